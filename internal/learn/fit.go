@@ -26,7 +26,6 @@ var DefaultFitOptions = FitOptions{MaxIterations: 1000, Tolerance: 1e-4, Acceler
 // FitResult is the outcome of EM from the best start.
 type FitResult struct {
 	Expected           model.Delta // the expected counts of the incomplete rows
-	Observed           model.Delta // see model.Fit
 	Iterations         int
 	Converged          bool
 	LogLikelihoods     []float64 // of all rows, without the prior, before each iteration
@@ -62,12 +61,7 @@ func (p *Posterior) Fit(ctx context.Context, engine *infer.Engine, options FitOp
 		}
 	}
 	final, err := em.likelihood(ctx, best.tables)
-	var observed model.Delta
-	if p.HasLearnedPrior() {
-		observed = em.expectation.Observed()
-	}
-	expected := model.DeltaOf(best.counts.Cells)
-	return &FitResult{expected, observed, len(best.trace), best.converged, best.trace, final.Log()}, err
+	return &FitResult{model.DeltaOf(best.counts.Cells), len(best.trace), best.converged, best.trace, final.Log()}, err
 }
 
 // em is what the climbs from all starts share.

@@ -24,7 +24,6 @@ func Apply(change Change, current *Model, name string, version int64) *Model {
 	if next.Incomplete.Len() == 0 {
 		next.dropFit()
 	}
-	next.moveBasis(current, change)
 	return &next
 }
 
@@ -55,7 +54,7 @@ func (c creation) apply(next *Model) {
 	next.last = milestones{defined: version, fitVoided: version}
 	next.touch(c.from.FitDue())
 	if status := c.from.FitStatus(); status != nil {
-		next.Fit = &Fit{c.from.Fit.Expected, c.from.Fit.Observed, status.Converged, version}
+		next.Fit = &Fit{c.from.Fit.Expected, status.Converged, version}
 		if !status.Stale {
 			next.last.fitted = version
 		}
@@ -106,7 +105,7 @@ func (m *Model) fadeBy(factor float64) {
 	}
 	m.fades = m.fades.times(factor)
 	if m.Fit != nil {
-		m.Fit = &Fit{m.Fit.Expected.Faded(factor), m.Fit.Observed.Faded(factor), m.Fit.Converged, m.Fit.Version}
+		m.Fit = &Fit{m.Fit.Expected.Faded(factor), m.Fit.Converged, m.Fit.Version}
 	}
 }
 
@@ -134,8 +133,7 @@ func (r redefinition) apply(next *Model) {
 	if from.Cells() != to.Cells() {
 		next.Counts = Counts{}.Plus(renumber(next.Counts.Delta(), from, to))
 		if fit := next.Fit; fit != nil {
-			moved := func(counts Counts) Counts { return Counts{}.Plus(renumber(counts.Delta(), from, to)) }
-			next.Fit = &Fit{moved(fit.Expected), moved(fit.Observed), fit.Converged, fit.Version}
+			next.Fit = &Fit{Counts{}.Plus(renumber(fit.Expected.Delta(), from, to)), fit.Converged, fit.Version}
 		}
 		next.last.fitVoided = next.Version
 	}
@@ -149,7 +147,6 @@ func (r redefinition) apply(next *Model) {
 // fitting replaces the expected counts.
 type fitting struct {
 	expected  Delta
-	observed  Delta
 	converged bool
 	input     int64 // milestones.changed of the model that was fitted; 0 if that had nothing to fit
 	pending   int64 // rows that came after it
@@ -157,7 +154,7 @@ type fitting struct {
 
 func (f fitting) apply(next *Model) {
 	if f.input > 0 {
-		next.Fit = &Fit{Counts{}.Plus(f.expected), Counts{}.Plus(f.observed), f.converged, next.Version}
+		next.Fit = &Fit{Counts{}.Plus(f.expected), f.converged, next.Version}
 		next.last.fitted, next.pending = f.input, f.pending
 	}
 }

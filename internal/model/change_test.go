@@ -127,7 +127,7 @@ func firstStateFit(m *model.Model) model.Edit {
 			}
 		}
 	}
-	return model.RecordFit(m, model.DeltaOf(colliderCounts(m.Network, filled)), model.Delta{}, true)
+	return model.RecordFit(m, model.DeltaOf(colliderCounts(m.Network, filled)), true)
 }
 
 func appendState(m *model.Model, node int) model.Edit {

@@ -37,14 +37,6 @@ func (d Delta) AddTo(dst []float64, first int) {
 	}
 }
 
-func (d Delta) times(factor float64) Delta {
-	weights := make([]float64, len(d.Weights))
-	for i, weight := range d.Weights {
-		weights[i] = weight * factor
-	}
-	return Delta{d.Cells, weights}
-}
-
 // Entry is one term of a Delta.
 type Entry struct {
 	Cell   uint32

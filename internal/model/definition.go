@@ -27,11 +27,10 @@ type NodeDefinition struct {
 	Fixed    bool             `json:"fixed,omitzero"`
 }
 
-// PriorDefinition gives Dirichlet pseudo-counts in exactly one of three ways.
+// PriorDefinition gives Dirichlet pseudo-counts in exactly one of two ways.
 type PriorDefinition struct {
-	Alpha   *Numbers `json:"alpha,omitzero"`
-	BDeu    *float64 `json:"bdeu,omitzero"`
-	Learned *bool    `json:"learned,omitzero"` // only true is valid
+	Alpha *Numbers `json:"alpha,omitzero"`
+	BDeu  *float64 `json:"bdeu,omitzero"`
 }
 
 // Spec is a validated, immutable Definition.

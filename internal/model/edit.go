@@ -194,7 +194,7 @@ func (n *Network) describeRow(row []State) string {
 
 // RecordFit stores the expected counts of input's incomplete rows. Fades since
 // input apply to them. After other changes the fit is stale, or ErrFitVoid.
-func RecordFit(input *Model, expected, observed Delta, converged bool) Edit {
+func RecordFit(input *Model, expected Delta, converged bool) Edit {
 	return func(current *Model) (Change, error) {
 		if current == nil || current.last.fitVoided > input.Version || current.last.fitted > input.last.changed {
 			return nil, ErrFitVoid
@@ -202,12 +202,12 @@ func RecordFit(input *Model, expected, observed Delta, converged bool) Edit {
 		if input.Incomplete.Len() == 0 {
 			return fitting{}, nil
 		}
-		for _, weight := range expected.Weights {
-			if !isStorable(weight) {
+		fade, faded := current.fades.since(input.fades), Delta{expected.Cells, make([]float64, len(expected.Cells))}
+		for i, weight := range expected.Weights {
+			if faded.Weights[i] = weight * fade; !isStorable(weight) {
 				return nil, Errorf(Internal, "the fit gave an expected count of %v, and was discarded", weight)
 			}
 		}
-		fade, pending := current.fades.since(input.fades), current.received-input.received
-		return fitting{expected.times(fade), observed.times(fade), converged, input.last.changed, pending}, nil
+		return fitting{faded, converged, input.last.changed, current.received - input.received}, nil
 	}
 }

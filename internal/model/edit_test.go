@@ -140,5 +140,5 @@ func TestWhatVoidsAFit(t *testing.T) {
 	if status := edited(t, windowed, firstStateFit(m)).FitStatus(); !status.Stale {
 		t.Errorf("after retracting a complete row: got %+v, want a stale fit", status)
 	}
-	refuses(t, m, model.RecordFit(m, model.DeltaOf([]float64{math.NaN()}), model.Delta{}, true), model.Internal)
+	refuses(t, m, model.RecordFit(m, model.DeltaOf([]float64{math.NaN()}), true), model.Internal)
 }

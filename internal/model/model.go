@@ -20,9 +20,6 @@ type Model struct {
 	faded    bool  // some rows may no longer have the weight that they came with
 	fades    product
 	last     milestones
-
-	basis *Basis  // nil without learned priors
-	drift float64 // see Lag
 }
 
 // milestones are the versions at which some kinds of change last happened.
@@ -37,7 +34,6 @@ type milestones struct {
 // Fit is what EM has made of a model's incomplete rows.
 type Fit struct {
 	Expected  Counts // by the network's cell
-	Observed  Counts // the part of Expected from families that a row shows wholly; kept only for learned priors
 	Converged bool
 	Version   int64 // of the model, when the fit was recorded
 }

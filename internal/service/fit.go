@@ -124,7 +124,7 @@ func (s *Service) fitOnce(ctx context.Context, input *learn.Posterior, request *
 	if err != nil {
 		return FitResult{}, err
 	}
-	recorded, err := s.Store.Commit(ctx, store.Write{Model: input.Name, Edit: model.RecordFit(input.Model, fitted.Expected, fitted.Observed, fitted.Converged)})
+	recorded, err := s.Store.Commit(ctx, store.Write{Model: input.Name, Edit: model.RecordFit(input.Model, fitted.Expected, fitted.Converged)})
 	if err != nil {
 		return FitResult{}, err
 	}

@@ -69,7 +69,7 @@ var script = []Write{
 		return model.Learn(m, batch, 0.5, false, model.NoLimits)(m)
 	}, "7"),
 	keyed("m", func(m *model.Model) (model.Change, error) {
-		return model.RecordFit(m, model.DeltaOf([]float64{1.5, 1, 0.5}), model.Delta{}, true)(m)
+		return model.RecordFit(m, model.DeltaOf([]float64{1.5, 1, 0.5}), true)(m)
 	}, "8"),
 	keyed("m", func(m *model.Model) (model.Change, error) { return model.Retract(m, rolls(m, 1), true)(m) }, "9"),
 	keyed("gone", model.Delete(), "10"),
