@@ -6,6 +6,7 @@ linters:
     - errorlint
     - gocritic
     - gocognit
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -18,6 +19,8 @@ linters:
   settings:
     gocognit:
       min-complexity: 30
+    lll:
+      line-length: 120
   exclusions:
     presets:
       - std-error-handling

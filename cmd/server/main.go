@@ -8,8 +8,6 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
-
-	"github.com/bayesd/bayesd/internal/parallel"
 )
 
 // version is set by -ldflags "-X main.version=...", or else comes from the build.
@@ -30,7 +28,6 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	parallel.KeepSpare()
 	logger := settings.logger(os.Stderr)
 	if err := run(ctx, &settings, logger); err != nil {
 		logger.Error("bayesd failed", "error", err)

@@ -86,11 +86,11 @@ func listen(address *net.TCPAddr, settings *config) (_ net.Listener, scheme stri
 		return nil, "", err
 	}
 	if settings.TLSCert == "" {
-		return quietly(plain), "http", nil
+		return plain, "http", nil
 	}
 	certificate, err := tls.LoadX509KeyPair(settings.TLSCert, settings.TLSKey)
 	if err != nil {
 		return nil, "", errors.Join(fmt.Errorf("loading --tls-cert and --tls-key: %w", err), plain.Close())
 	}
-	return tls.NewListener(quietly(plain), &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"http/1.1"}}), "https", nil
+	return tls.NewListener(plain, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"http/1.1"}}), "https", nil
 }

@@ -2,40 +2,73 @@
 package parallel
 
 import (
-	"cmp"
+	"context"
 	"fmt"
-	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+
+	"github.com/bayesd/bayesd/internal/budget"
 )
 
-var spare atomic.Int32
+// Cores returns the number of goroutines among which to divide work. It may change while the process runs.
+func Cores() int { return budget.Cores() }
 
-// KeepSpare gives the Go scheduler one thread more than Cores. While all its
-// threads compute, it looks at the network only every 10 ms; a spare one waits
-// there, so that short requests keep their speed beside long work.
-func KeepSpare() {
-	if spare.CompareAndSwap(0, 1) {
-		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+// Workers calls work for each worker from 0 to count−1 at the same time. The first
+// to fail ends the others' context, and its error is returned.
+func Workers(ctx context.Context, count int, work func(ctx context.Context, worker int) error) error {
+	if count <= 1 {
+		return Recovering(func() error { return work(ctx, 0) })
 	}
-}
-
-// Cores returns the number of goroutines among which to divide work.
-func Cores() int { return max(runtime.GOMAXPROCS(0)-int(spare.Load()), 1) }
-
-// Run calls work for each worker from 0 to count−1 at the same time, and returns
-// the error of the first that failed.
-func Run(count int, work func(worker int) error) error {
-	errs := make([]error, count)
-	guarded := func(worker int) { errs[worker] = Recovering(func() error { return work(worker) }) }
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var failure error
+	var failed sync.Once
+	run := func(ctx context.Context, worker int) {
+		defer budget.Idle(ctx)
+		if err := Recovering(func() error { return work(ctx, worker) }); err != nil {
+			failed.Do(func() { failure = err })
+			cancel()
+		}
+	}
 	var others sync.WaitGroup
 	for worker := 1; worker < count; worker++ {
-		others.Go(func() { guarded(worker) })
+		others.Go(func() { run(budget.Fork(ctx), worker) })
 	}
-	guarded(0)
+	run(ctx, 0)
 	others.Wait()
-	return cmp.Or(errs...)
+	return failure
+}
+
+// Each calls work for each index below count, on all cores, and yields between calls.
+func Each(ctx context.Context, count int, work func(ctx context.Context, worker, index int) error) error {
+	return EachAmong(ctx, Cores(), count, work)
+}
+
+// EachAmong is Each on at most so many workers, for callers that keep something for each worker.
+func EachAmong(
+	ctx context.Context, workers, count int, work func(ctx context.Context, worker, index int) error,
+) error {
+	var taken atomic.Int64
+	return Workers(ctx, min(workers, count), func(ctx context.Context, worker int) error {
+		for {
+			index := int(taken.Add(1)) - 1
+			if index >= count {
+				return nil
+			}
+			if err := budget.Yield(ctx); err != nil {
+				return err
+			}
+			if err := work(ctx, worker, index); err != nil {
+				return err
+			}
+		}
+	})
+}
+
+// Run is Workers without a context.
+func Run(count int, work func(worker int) error) error {
+	return Workers(context.Background(), count, func(_ context.Context, worker int) error { return work(worker) })
 }
 
 // Share returns the part of count things that falls to one of several workers.

@@ -1,6 +1,8 @@
 package parallel
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -8,7 +10,7 @@ import (
 
 func TestWorkersShareEverythingOnceAndSurviveAPanic(t *testing.T) {
 	visits := make([]int, 100)
-	err := Run(7, func(worker int) error {
+	err := Workers(t.Context(), 7, func(_ context.Context, worker int) error {
 		for from, to := Share(len(visits), worker, 7); from < to; from++ {
 			visits[from]++
 		}
@@ -22,11 +24,29 @@ func TestWorkersShareEverythingOnceAndSurviveAPanic(t *testing.T) {
 	}
 }
 
-func TestTheSpareThreadIsNoCore(t *testing.T) {
-	before := Cores()
-	KeepSpare()
-	KeepSpare()
-	if Cores() != before {
-		t.Errorf("%d cores became %d", before, Cores())
+func TestEachVisitsEveryIndexOnce(t *testing.T) {
+	for _, count := range []int{0, 1, 1000} {
+		visits := make([]int, count)
+		err := EachAmong(t.Context(), 5, count, func(_ context.Context, _, index int) error {
+			visits[index]++
+			return nil
+		})
+		if err != nil || !slices.Equal(visits, slices.Repeat([]int{1}, count)) {
+			t.Errorf("got %v after the visits %v", err, visits)
+		}
+	}
+}
+
+func TestTheFirstFailureStopsTheOthers(t *testing.T) {
+	failure := errors.New("on purpose")
+	err := Workers(t.Context(), 3, func(ctx context.Context, worker int) error {
+		if worker == 2 {
+			return failure
+		}
+		<-ctx.Done()
+		return ctx.Err()
+	})
+	if !errors.Is(err, failure) {
+		t.Errorf("got %v", err)
 	}
 }
