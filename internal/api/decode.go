@@ -19,6 +19,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/codec"
+	"github.com/bayesd/bayesd/internal/model/edit"
 )
 
 // readRequest decodes and validates a JSON request, whatever its Content-Type.
@@ -51,7 +53,7 @@ var strict = json.RejectUnknownMembers(true)
 func (c *call) strictWithFewNodes() json.Options {
 	most := c.Limits.Nodes
 	return json.JoinOptions(strict, json.WithUnmarshalers(json.JoinUnmarshalers(
-		atMost[model.NodeDefinition](most), atMost[model.NodePatch](most), atMost[model.NodeData](most))))
+		atMost[model.NodeDefinition](most), atMost[edit.NodePatch](most), atMost[codec.NodeData](most))))
 }
 
 func atMost[Node any](most int) *json.Unmarshalers {

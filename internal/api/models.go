@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/codec"
+	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/netfile"
 )
 
@@ -31,10 +33,12 @@ func getModel(c *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return streamJSON(p.Describe()), nil
+	return streamJSON(codec.Describe(p.Model)), nil
 }
 
-func described(m *model.Model) reply { return reply{Stamp: stampOf(m), Body: encode(m.Describe())} }
+func described(m *model.Model) reply {
+	return reply{Stamp: stampOf(m), Body: encode(codec.Describe(m))}
+}
 
 func created(m *model.Model) reply {
 	r := described(m)
@@ -79,7 +83,7 @@ func createModel(c *call, params *createParams) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	var document model.Document
+	var document codec.Document
 	if err := decode(text, &document, c.strictWithFewNodes()); err != nil {
 		return reply{}, adviseFormat(err, text)
 	}
@@ -136,23 +140,23 @@ func importModel(c *call, params *createParams) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return c.edit(params.Name, model.Create(spec), created)
+	return c.edit(params.Name, edit.Create(spec), created)
 }
 
 func patchModel(c *call) (reply, error) {
-	var patch model.Patch
+	var patch edit.Patch
 	if err := readLargeRequest(c, &patch); err != nil {
 		return reply{}, err
 	}
-	return c.editNamed(model.Amend(patch, c.Limits.Model()), described)
+	return c.editNamed(edit.Amend(patch, c.Limits.Model()), described)
 }
 
-func deleteModel(c *call) (reply, error) { return c.editNamed(model.Delete(), noContent) }
+func deleteModel(c *call) (reply, error) { return c.editNamed(edit.Delete(), noContent) }
 
-func forgetSamples(c *call) (reply, error) { return c.editNamed(model.Forget(), noContent) }
+func forgetSamples(c *call) (reply, error) { return c.editNamed(edit.Forget(), noContent) }
 
 // editNamed edits the route's model.
-func (c *call) editNamed(edit model.Edit, answer func(after *model.Model) reply) (reply, error) {
+func (c *call) editNamed(edit edit.Edit, answer func(after *model.Model) reply) (reply, error) {
 	if _, err := c.snapshot(); err != nil {
 		return reply{}, err
 	}
@@ -179,7 +183,7 @@ func copyModel(c *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return c.edit(request.Name, model.CreateFrom(original.Model), created)
+	return c.edit(request.Name, edit.CreateFrom(original.Model), created)
 }
 
 type exportParams struct {
@@ -199,7 +203,7 @@ func exportModel(c *call, params *exportParams) (reply, error) {
 	}
 	if params.Format == "" || params.Format == "json" {
 		c.offerAsFile(p.Name + ".json")
-		return streamJSON(p.Backup()), nil
+		return streamJSON(codec.Backup(p.Model)), nil
 	}
 	export, err := c.Export(c.ctx, p)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/store"
 )
 
@@ -114,7 +115,7 @@ func (c *call) change(answer func(after *model.Model) reply, commit func(store.W
 }
 
 // edit is change for a plain edit of one model.
-func (c *call) edit(name string, edit model.Edit, answer func(after *model.Model) reply) (reply, error) {
+func (c *call) edit(name string, edit edit.Edit, answer func(after *model.Model) reply) (reply, error) {
 	r, _, err := c.change(answer, func(write store.Write) (store.Result, error) {
 		write.Model, write.Edit = name, edit
 		return c.Store.Commit(c.ctx, write)

@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/codec"
 	"github.com/bayesd/bayesd/internal/service"
 )
 
@@ -185,7 +186,7 @@ func flips(count int) string { return "Coin\n" + strings.Repeat("heads\n", count
 
 func (s *site) expectRows(path string, want float64) {
 	s.t.Helper()
-	if got := decoded[model.Document](s.ok("GET "+path, "")).Rows; got != want {
+	if got := decoded[codec.Document](s.ok("GET "+path, "")).Rows; got != want {
 		s.t.Errorf("%s has %v rows, want %v", path, got, want)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/codec"
 )
 
 func TestAppendRowsReadsBack(t *testing.T) {
@@ -51,7 +52,7 @@ func TestTablesOfManyPiecesAreWhole(t *testing.T) {
 		} `json:"tables"`
 	}](s.ok("GET /v1/models/wide/tables", ""))
 	p, _ := s.Store.Get("wide")
-	for node, data := range p.Backup().Data.Nodes {
+	for node, data := range codec.Backup(p.Model).Data.Nodes {
 		got := answer.Tables[data.Name]
 		if !reflect.DeepEqual(got.Counts, data.Counts) || !reflect.DeepEqual(got.Probabilities, model.TableOf(p.Table(node), 27)) {
 			t.Errorf("the table of %s differs", data.Name)

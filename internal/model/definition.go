@@ -7,24 +7,29 @@ import (
 
 // Definition is a network and its priors as users write them.
 type Definition struct {
-	Prior    *PriorDefinition `json:"prior,omitzero"`    // of nodes with neither a prior nor a table
-	Strength *float64         `json:"strength,omitzero"` // of tables without their own
-	Nodes    []NodeDefinition `json:"nodes"`
+	Title       string           `json:"title,omitzero"`
+	Description string           `json:"description,omitzero"`
+	Prior       *PriorDefinition `json:"prior,omitzero"`    // of nodes with neither a prior nor a table
+	Strength    *float64         `json:"strength,omitzero"` // of tables without their own
+	Nodes       []NodeDefinition `json:"nodes"`
 }
 
 // NodeDefinition is one node of a Definition. It has at most one of Prior, Table, NoisyOr and NoisyMax.
 type NodeDefinition struct {
-	Name     string           `json:"name"`
-	States   []string         `json:"states"`
-	Parents  []string         `json:"parents"`
-	Latent   bool             `json:"latent,omitzero"`
-	Cuts     Row              `json:"cuts,omitzero"`
-	Prior    *PriorDefinition `json:"prior,omitzero"`
-	Table    Table            `json:"table,omitzero"`
-	NoisyOr  *NoisyOr         `json:"noisy_or,omitzero"`
-	NoisyMax *NoisyMax        `json:"noisy_max,omitzero"`
-	Strength *Numbers         `json:"strength,omitzero"` // one number, or one per row
-	Fixed    bool             `json:"fixed,omitzero"`
+	Name        string           `json:"name"`
+	Title       string           `json:"title,omitzero"`
+	Description string           `json:"description,omitzero"`
+	Position    Row              `json:"position,omitzero"` // x and y of its centre, y growing downwards
+	States      NameList         `json:"states"`
+	Parents     NameList         `json:"parents"`
+	Latent      bool             `json:"latent,omitzero"`
+	Cuts        Row              `json:"cuts,omitzero"`
+	Prior       *PriorDefinition `json:"prior,omitzero"`
+	Table       Table            `json:"table,omitzero"`
+	NoisyOr     *NoisyOr         `json:"noisy_or,omitzero"`
+	NoisyMax    *NoisyMax        `json:"noisy_max,omitzero"`
+	Strength    *Numbers         `json:"strength,omitzero"` // one number, or one per row
+	Fixed       bool             `json:"fixed,omitzero"`
 }
 
 // PriorDefinition gives Dirichlet pseudo-counts in exactly one of two ways.
@@ -49,6 +54,9 @@ func Compile(definition Definition, limits Limits) (*Spec, error) {
 		return nil, err
 	}
 	if err := definition.checkDefaults(); err != nil {
+		return nil, err
+	}
+	if err := definition.checkAnnotations(); err != nil {
 		return nil, err
 	}
 	definition.Nodes = slices.Clone(definition.Nodes)
@@ -76,7 +84,8 @@ func (d *Definition) Network(limits Limits) (*Network, error) {
 		for _, name := range node.Parents {
 			parent, found := index[name]
 			if !found {
-				return nil, NodeErrorf(UnknownNode, node.Name, "its parent %s is not a node; define it, or correct the name", Quote(name))
+				return nil, NodeErrorf(UnknownNode, node.Name,
+					"its parent %s is not a node; define it, or correct the name", Quote(name))
 			}
 			nodes[i].Parents = append(nodes[i].Parents, parent)
 		}
@@ -101,8 +110,9 @@ func (s *Spec) CheckLearnable() error {
 	for node := range s.Priors {
 		if s.Priors[node].Undecided {
 			return NodeErrorf(Invalid, s.Network.Nodes[node].Name,
-				`its table has no "strength" and is not "fixed", so data cannot be weighed against it; PATCH the model with `+
-					`{"strength": N} to make each given row worth N observations, or set "fixed": true on the node to keep its table`)
+				`its table has no "strength" and is not "fixed", so data cannot be weighed against it; `+
+					`give the model "strength": N to make each given row worth N observations, `+
+					`or set "fixed": true on the node to keep its table`)
 		}
 	}
 	return nil
@@ -113,8 +123,8 @@ var modelName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
 // CheckName refuses what cannot be the name of a model.
 func CheckName(name string) error {
 	if !modelName.MatchString(name) {
-		return Errorf(Invalid, "%s cannot be a model's name: use 1 to 128 letters, digits, '.', '_' or '-', beginning with a letter or digit",
-			Quote(name))
+		return Errorf(Invalid, "%s cannot be a model's name: use 1 to 128 letters, digits, '.', '_' or '-', "+
+			"beginning with a letter or digit", Quote(name))
 	}
 	return nil
 }

@@ -50,14 +50,16 @@ func TestACompiledDefinitionCompilesToItself(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if again, _ := json.Marshal(second.Definition); string(again) != string(text) || !reflect.DeepEqual(first.Priors, second.Priors) {
+		if again, _ := json.Marshal(second.Definition); string(again) != string(text) ||
+			!reflect.DeepEqual(first.Priors, second.Priors) {
 			t.Errorf("%s became %s", text, again)
 		}
 	}
 }
 
 func TestCompileLeavesItsArgumentAlone(t *testing.T) {
-	definition := Definition{Nodes: []NodeDefinition{{Name: "A", States: []string{"x", "y"}, Table: Table{{0.333, 0.666}}}}}
+	definition := Definition{Nodes: []NodeDefinition{{Name: "A", States: []string{"x", "y"},
+		Table: Table{{0.333, 0.666}}}}}
 	spec, err := Compile(definition, NoLimits)
 	if err != nil {
 		t.Fatal(err)
@@ -73,7 +75,8 @@ func TestParentsAreFoundByNameInAnyOrder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !slices.Equal(spec.Network.Nodes[0].Parents, []int{2, 1}) || !slices.Equal(spec.Network.Definition().Nodes[0].Parents, []string{"B", "A"}) {
+	if !slices.Equal(spec.Network.Nodes[0].Parents, []int{2, 1}) ||
+		!slices.Equal(spec.Network.Definition().Nodes[0].Parents, []string{"B", "A"}) {
 		t.Errorf("got %+v", spec.Network.Nodes[0])
 	}
 	_, err = compileJSON(`{"nodes": [{"name": "C", "states": ["x"], "parents": ["c"]}]}`)
@@ -83,7 +86,8 @@ func TestParentsAreFoundByNameInAnyOrder(t *testing.T) {
 func TestATableLearnsOnlyOnceItsWeightIsSaid(t *testing.T) {
 	const table = `"table": [[1, 0], [1, 0], [1, 0]],`
 	for fields, learnable := range map[[2]string]bool{
-		{"", table}: false, {`"strength": 0,`, table}: true, {"", table + `"strength": 1,`}: true, {"", table + `"fixed": true,`}: true,
+		{"", table}: false, {`"strength": 0,`, table}: true, {"", table + `"strength": 1,`}: true,
+		{"", table + `"fixed": true,`}: true,
 	} {
 		spec, err := compileChild(fields[0], fields[1])
 		if err != nil {

@@ -1,7 +1,33 @@
 package model
 
-// FamilyCells returns, for each row of a block, the cell of a node's table that
-// the row falls in, or -1 if the row has a gap in that family. It reuses dst.
+import "slices"
+
+// FamilyCell returns the cell of a node's table that a row falls in, or -1 if the row has a gap in that family.
+func (n *Network) FamilyCell(row []State, node int) int {
+	configuration := 0
+	for _, parent := range n.Nodes[node].Parents {
+		if row[parent] == Missing {
+			return -1
+		}
+		configuration = configuration*n.Arity(parent) + int(row[parent])
+	}
+	if row[node] == Missing {
+		return -1
+	}
+	return configuration*n.Arity(node) + int(row[node])
+}
+
+// FamilyStates is the inverse of FamilyCell: it sets, in row, the states that a node and its parents have in a cell.
+func (n *Network) FamilyStates(row []State, node, cell int) {
+	row[node] = State(cell % n.Arity(node))
+	configuration := cell / n.Arity(node)
+	for _, parent := range slices.Backward(n.Nodes[node].Parents) {
+		row[parent] = State(configuration % n.Arity(parent))
+		configuration /= n.Arity(parent)
+	}
+}
+
+// FamilyCells is FamilyCell for each row of a block. It reuses dst.
 func (n *Network) FamilyCells(dst []int32, block *Block, node int) []int32 {
 	dst = Resized(dst, block.Len)
 	own, parents := block.Column(node)[:len(dst)], n.Nodes[node].Parents

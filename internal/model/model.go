@@ -2,7 +2,8 @@ package model
 
 import "math"
 
-// Model is everything that is known of one model at one version. It is immutable.
+// Model is everything that is known of one model at one version. It is immutable
+// once package edit or package codec has built it.
 type Model struct {
 	Name    string
 	Version int64
@@ -13,22 +14,22 @@ type Model struct {
 	Incomplete RowSet
 	Fit        *Fit // nil until the incomplete rows have been fitted, and when there are none
 
-	completeWeight, incompleteWeight float64
+	CompleteWeight, IncompleteWeight float64
 
-	pending  int64 // incomplete rows that no fit has taken in, unweighted
-	received int64 // incomplete rows ever added, unweighted
-	faded    bool  // some rows may no longer have the weight that they came with
-	fades    product
-	last     milestones
+	Pending  int64 // incomplete rows that no fit has taken in, unweighted
+	Received int64 // incomplete rows ever added, unweighted
+	Faded    bool  // some rows may no longer have the weight that they came with
+	Fades    Product
+	Last     Milestones
 }
 
-// milestones are the versions at which some kinds of change last happened.
-type milestones struct {
-	defined   int64 // the definition was set
-	changed   int64 // the definition or the data changed
-	fitWanted int64 // they did, other than by a batch that put the fit off; 0 while there is nothing to fit
-	fitVoided int64 // expected counts from before stopped making sense
-	fitted    int64 // the value of changed in the input of Model.Fit
+// Milestones are the versions at which some kinds of change last happened.
+type Milestones struct {
+	Defined   int64 // the definition was set
+	Changed   int64 // the definition or the data changed
+	FitWanted int64 // they did, other than by a batch that put the fit off; 0 while there is nothing to fit
+	FitVoided int64 // expected counts from before stopped making sense
+	Fitted    int64 // the value of Changed in the input of Model.Fit
 }
 
 // Fit is what EM has made of a model's incomplete rows.
@@ -57,45 +58,54 @@ type Batch struct {
 }
 
 // TotalWeight returns the weight of all rows learned, complete or not.
-func (m *Model) TotalWeight() float64 { return m.completeWeight + m.incompleteWeight }
+func (m *Model) TotalWeight() float64 { return m.CompleteWeight + m.IncompleteWeight }
 
 // PendingRows returns the number of incomplete rows that no fit has taken in.
-func (m *Model) PendingRows() int64 { return m.pending }
+func (m *Model) PendingRows() int64 { return m.Pending }
 
 // FitStatus returns nil without a fit.
 func (m *Model) FitStatus() *FitStatus {
 	if m.Fit == nil {
 		return nil
 	}
-	return &FitStatus{Version: m.Fit.Version, Converged: m.Fit.Converged, Stale: m.last.changed > m.last.fitted}
+	return &FitStatus{Version: m.Fit.Version, Converged: m.Fit.Converged, Stale: m.Last.Changed > m.Last.Fitted}
 }
 
 // FitDue reports whether a background fit should run: the fit is missing or
 // stale, and not merely because of batches that put it off.
-func (m *Model) FitDue() bool { return m.last.fitWanted > m.last.fitted }
+func (m *Model) FitDue() bool { return m.Last.FitWanted > m.Last.Fitted }
 
-// product is fraction × 2^exponent: a product of positive factors that cannot
-// underflow. The zero value is the empty product.
-type product struct {
-	fraction float64
-	exponent int64
+// Touch notes, in a version that is being built, a change of the definition or the data.
+func (m *Model) Touch(wantsFit bool) {
+	m.Last.Changed = m.Version
+	if wantsFit {
+		m.Last.FitWanted = m.Version
+	}
 }
 
-func (p product) mantissa() float64 {
-	if p.fraction == 0 {
+// Product is fraction × 2^exponent: a product of positive factors that cannot
+// underflow. The zero value is the empty product.
+type Product struct {
+	Fraction float64
+	Exponent int64
+}
+
+func (p Product) mantissa() float64 {
+	if p.Fraction == 0 {
 		return 1
 	}
-	return p.fraction
+	return p.Fraction
 }
 
-func (p product) times(factor float64) product {
+// Times returns the product with one more factor.
+func (p Product) Times(factor float64) Product {
 	fraction, exponent := math.Frexp(factor)
 	fraction, carry := math.Frexp(fraction * p.mantissa())
-	return product{fraction, p.exponent + int64(exponent+carry)}
+	return Product{fraction, p.Exponent + int64(exponent+carry)}
 }
 
-// since returns the product of the factors that came after an earlier value.
-func (p product) since(earlier product) float64 {
+// Since returns the product of the factors that came after an earlier value.
+func (p Product) Since(earlier Product) float64 {
 	const underflow = -2000
-	return math.Ldexp(p.mantissa()/earlier.mantissa(), int(max(p.exponent-earlier.exponent, underflow)))
+	return math.Ldexp(p.mantissa()/earlier.mantissa(), int(max(p.Exponent-earlier.Exponent, underflow)))
 }

@@ -89,7 +89,8 @@ func (node *Node) check(position int) error {
 	case slices.Contains(node.States, ""):
 		return NodeErrorf(Invalid, node.Name, "a state has no name, and an empty cell means a missing value; name it")
 	case len(node.Cuts) > 0 && len(node.Cuts) != len(node.States)-1:
-		return NodeErrorf(Invalid, node.Name, "%d cuts need %d states, but it has %d", len(node.Cuts), len(node.Cuts)+1, len(node.States))
+		return NodeErrorf(Invalid, node.Name, "%d cuts need %d states, but it has %d", len(node.Cuts), len(node.Cuts)+1,
+			len(node.States))
 	}
 	if state, found := duplicate(node.States); found {
 		return NodeErrorf(Invalid, node.Name, "the state %s is listed twice; each state needs its own name", Quote(state))

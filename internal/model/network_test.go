@@ -50,12 +50,14 @@ func checkNetworkLayout(t *testing.T, network *Network) {
 		rows := 1
 		for _, parent := range node.Parents {
 			rows *= len(network.Nodes[parent].States)
-			if slices.Index(network.Order, parent) > slices.Index(network.Order, i) || !slices.Contains(network.Children[parent], i) {
+			if slices.Index(network.Order, parent) > slices.Index(network.Order, i) ||
+				!slices.Contains(network.Children[parent], i) {
 				t.Fatalf("%d is not placed as a child of %d", i, parent)
 			}
 		}
 		size := rows * len(node.States)
-		got := []int{network.Offset(i), network.TableRows(i), network.TableSize(i), network.NodeOfCell(cell), network.NodeOfCell(cell + size - 1)}
+		got := []int{network.Offset(i), network.TableRows(i), network.TableSize(i), network.NodeOfCell(cell),
+			network.NodeOfCell(cell + size - 1)}
 		if want := []int{cell, rows, size, i, i}; !slices.Equal(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
@@ -80,7 +82,8 @@ func TestNewNetworkRefusals(t *testing.T) {
 		"cut 2 is 1":                {{Name: "A", States: three, Cuts: []float64{1, 1}}},
 		"cut 1 is NaN":              {{Name: "A", States: three, Cuts: []float64{math.NaN(), 1}}},
 		`arrows "0" -> "0" form`:    {numberedNode(0, 2, 0)},
-		`"1" -> "2" -> "3" -> "1"`:  {numberedNode(0, 2, 1), numberedNode(1, 2, 3), numberedNode(2, 2, 1), numberedNode(3, 2, 2)},
+		`"1" -> "2" -> "3" -> "1"`: {numberedNode(0, 2, 1), numberedNode(1, 2, 3), numberedNode(2, 2, 1),
+			numberedNode(3, 2, 2)},
 	} {
 		_, err := NewNetwork(nodes, NoLimits)
 		expectFault(t, err, Invalid, says)

@@ -76,7 +76,8 @@ func (or *NoisyOr) table(network *Network, node int) (Table, error) {
 	declared := &network.Nodes[node]
 	on := slices.Index(declared.States, or.State)
 	if len(declared.States) != 2 || on < 0 {
-		return nil, NodeErrorf(Invalid, declared.Name, `noisy_or needs a node of two states, and in "state" the one that causes bring about; it has %s`,
+		return nil, NodeErrorf(Invalid, declared.Name,
+			`noisy_or needs a node of two states, and in "state" the one that causes bring about; it has %s`,
 			QuoteList(declared.States))
 	}
 	general := NoisyMax{Leak: Row{1 - or.Leak, or.Leak}, Causes: map[string]map[string]Row{}}
@@ -142,7 +143,8 @@ func (node *Node) effect(what string, given Row) (Row, error) {
 		return effect, nil
 	}
 	if len(given) != len(effect) || !(&Numbers{Row: given}).areCounts() {
-		return nil, NodeErrorf(Invalid, node.Name, "%s must give each of its %d states a probability from 0 to 1", what, len(effect))
+		return nil, NodeErrorf(Invalid, node.Name, "%s must give each of its %d states a probability from 0 to 1", what,
+			len(effect))
 	}
 	copy(effect, given)
 	if err := effect.Rescale(); err != nil {

@@ -49,7 +49,8 @@ func TestNoisyMaxTableAgreesWithEnumeration(t *testing.T) {
 			causes = longer
 		}
 		table := NoisyMaxTable(leak, effects)
-		if !slices.EqualFunc(table, causes, func(got Row, row []Row) bool { return slices.Min(got) >= 0 && nearlyEqual(got, strongestDraw(row)) }) {
+		if !slices.EqualFunc(table, causes,
+			func(got Row, row []Row) bool { return slices.Min(got) >= 0 && nearlyEqual(got, strongestDraw(row)) }) {
 			t.Fatalf("the leak %v and the effects %v gave %v", leak, effects, table)
 		}
 	}
@@ -65,7 +66,8 @@ func TestNoisyFormsAreWrittenOutAsTables(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if node := spec.Definition.Nodes[1]; !nearlyEqual(slices.Concat(node.Table...), want) || node.NoisyOr != nil || node.NoisyMax != nil {
+		if node := spec.Definition.Nodes[1]; !nearlyEqual(slices.Concat(node.Table...), want) || node.NoisyOr != nil ||
+			node.NoisyMax != nil {
 			t.Errorf("%s gave %+v", fields, node)
 		}
 	}

@@ -4,44 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
-
-// Row is a list of numbers. Unlike a plain slice, it refuses a JSON null among them.
-type Row []float64
-
-// UnmarshalJSONFrom implements json.UnmarshalerFrom.
-func (r *Row) UnmarshalJSONFrom(in *jsontext.Decoder) error {
-	if token, err := in.ReadToken(); err != nil {
-		return err
-	} else if token.Kind() != '[' {
-		return errors.New("expected a list of numbers; a table is a list of such rows, as in [[0.5, 0.5]]")
-	}
-	*r = Row{}
-	for in.PeekKind() != ']' {
-		number, err := readNumber(in)
-		if err != nil {
-			return err
-		}
-		*r = append(*r, number)
-	}
-	_, err := in.ReadToken()
-	return err
-}
-
-func readNumber(in *jsontext.Decoder) (float64, error) {
-	value, err := in.ReadValue()
-	if err != nil {
-		return 0, err
-	}
-	number, ok := ParseNumber(string(value))
-	if !ok {
-		return 0, fmt.Errorf("expected a finite number, not %s", Quote(string(value)))
-	}
-	return number, nil
-}
 
 // Table has a row per configuration of a node's parents, the last changing
 // fastest, and in each row a number per state.
@@ -90,7 +57,7 @@ func (n *Numbers) UnmarshalJSONFrom(in *jsontext.Decoder) (err error) {
 		return nil
 	}
 	n.Row = nil
-	if json.Unmarshal(list, &n.Table) == nil {
+	if json.Unmarshal(list, &n.Table) == nil && !slices.ContainsFunc(n.Table, func(row Row) bool { return row == nil }) {
 		return nil
 	}
 	return errors.New("expected a number, a list of numbers or a list of such lists")
@@ -102,13 +69,16 @@ const MaxCount = 1e100
 // IsCount reports whether x can be a weight or a pseudo-count.
 func IsCount(x float64) bool { return x >= 0 && x <= MaxCount }
 
+// IsStorable reports whether a stored model can hold a weight.
+func IsStorable(weight float64) bool { return weight >= 0 && weight <= math.MaxFloat64 }
+
 // Flatten checks that a table has the node's shape and holds no negative or
 // non-finite number, and returns a copy of its cells. what names it in errors.
 func (n *Network) Flatten(node int, what string, table Table) ([]float64, error) {
 	name := n.Nodes[node].Name
 	if len(table) != n.TableRows(node) {
-		return nil, NodeErrorf(Invalid, name, "%s has %d rows, but needs %d: one per configuration of the parents",
-			what, len(table), n.TableRows(node))
+		return nil, NodeErrorf(Invalid, name, "%s has %d rows, but needs %d: one per configuration of the parents, "+
+			"each a list, as in [[0.5, 0.5]]", what, len(table), n.TableRows(node))
 	}
 	cells := make([]float64, 0, n.TableSize(node))
 	for i, row := range table {
@@ -118,7 +88,8 @@ func (n *Network) Flatten(node int, what string, table Table) ([]float64, error)
 		}
 		for _, x := range row {
 			if !IsCount(x) {
-				return nil, NodeErrorf(Invalid, name, "row %d of %s holds %v; each number must be from 0 to %g", i+1, what, x, MaxCount)
+				return nil, NodeErrorf(Invalid, name, "row %d of %s holds %v; each number must be from 0 to %g", i+1, what, x,
+					MaxCount)
 			}
 		}
 		cells = append(cells, row...)

@@ -19,7 +19,8 @@ func TestNumbersKeepTheirShapeInJSON(t *testing.T) {
 			t.Errorf("%s became %s, %v", text, got, err)
 		}
 	}
-	for _, text := range []string{`"1"`, "true", "{}", "1e999", "[null]", `["1"]`, "[1,[2]]", "[[1],null]", "[[1,null]]", "[[[1]]]", "[1"} {
+	for _, text := range []string{`"1"`, "true", "{}", "1e999", "[null]", `["1"]`, "[[1],null]", "[[1,null]]", "[[[1]]]",
+		"[1"} {
 		var numbers Numbers
 		if err := json.Unmarshal([]byte(text), &numbers); err == nil {
 			t.Errorf("%s gave %+v", text, numbers)

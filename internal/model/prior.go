@@ -89,7 +89,7 @@ func (s *Spec) compilePrior(node int) (Prior, error) {
 		return s.tablePrior(node)
 	case given.Fixed || given.Strength != nil:
 		return Prior{}, NodeErrorf(Invalid, given.Name, `"fixed" and "strength" apply to a "table", and it has none; `+
-			`to keep what it has learned, give its "probabilities" from GET .../tables as the "table"`)
+			`to keep what it has learned, give its present "probabilities" as the "table"`)
 	}
 	return s.dirichletPrior(node)
 }
@@ -116,7 +116,8 @@ func (s *Spec) dirichletPrior(node int) (Prior, error) {
 		}
 	case prior.Alpha.Row != nil:
 		if alpha = prior.Alpha.Row; len(alpha) != network.Arity(node) {
-			return Prior{}, NodeErrorf(Invalid, name, "%s has %d numbers, but needs %d: one per state", what, len(alpha), network.Arity(node))
+			return Prior{}, NodeErrorf(Invalid, name, "%s has %d numbers, but needs %d: one per state", what, len(alpha),
+				network.Arity(node))
 		}
 	default:
 		alpha = []float64{prior.Alpha.Number}
@@ -152,7 +153,8 @@ func (s *Spec) tablePrior(node int) (Prior, error) {
 	case len(strength.Row) == network.TableRows(node):
 		prior.strength = strength.Row
 	default:
-		return Prior{}, NodeErrorf(Invalid, given.Name, "its strength must be one number, or a list of %d: one per row of its table",
+		return Prior{}, NodeErrorf(Invalid, given.Name,
+			"its strength must be one number, or a list of %d: one per row of its table",
 			network.TableRows(node))
 	}
 	if smallest := slices.Min(cells); prior.Learns() {

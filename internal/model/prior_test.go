@@ -30,7 +30,8 @@ func TestEachFormOfPriorGivesItsPseudoCounts(t *testing.T) {
 		}
 		for firstRow := range 3 {
 			got := slices.Repeat([]float64{-1}, 6-2*firstRow)
-			if spec.Priors[1].Alpha(got, firstRow, 2); !nearlyEqual(got, c.want[2*firstRow:]) || spec.Priors[1].Positive != c.positive {
+			if spec.Priors[1].Alpha(got, firstRow, 2); !nearlyEqual(got, c.want[2*firstRow:]) ||
+				spec.Priors[1].Positive != c.positive {
 				t.Errorf("%+v from row %d: got %v, positive %v", c, firstRow, got, spec.Priors[1].Positive)
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/bayesd/bayesd/internal/job"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/store"
 )
 
@@ -106,7 +107,7 @@ func (s *Service) fit(ctx context.Context, name string, request *FitRequest, rep
 		began := time.Now()
 		result, err := s.fitOnce(ctx, input, request, report)
 		s.Metrics.fitted(time.Since(began), err)
-		if !errors.Is(err, model.ErrFitVoid) {
+		if !errors.Is(err, edit.ErrFitVoid) {
 			return result, err
 		}
 	}
@@ -124,7 +125,7 @@ func (s *Service) fitOnce(ctx context.Context, input *learn.Posterior, request *
 	if err != nil {
 		return FitResult{}, err
 	}
-	recorded, err := s.Store.Commit(ctx, store.Write{Model: input.Name, Edit: model.RecordFit(input.Model, fitted.Expected, fitted.Converged)})
+	recorded, err := s.Store.Commit(ctx, store.Write{Model: input.Name, Edit: edit.RecordFit(input.Model, fitted.Expected, fitted.Converged)})
 	if err != nil {
 		return FitResult{}, err
 	}

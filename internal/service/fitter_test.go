@@ -14,6 +14,7 @@ import (
 	"github.com/bayesd/bayesd/internal/job"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/pgtest"
 	"github.com/bayesd/bayesd/internal/store"
 )
@@ -248,7 +249,7 @@ func TestARunningFitShowsItsTraceAndEndsWithItsModel(t *testing.T) {
 		var partial FitResult
 		return err == nil && json.Unmarshal(running.Result, &partial) == nil && len(partial.LogLikelihoods) > 0
 	})
-	f.edit("m", model.Delete())
+	f.edit("m", edit.Delete())
 	if ended := f.Await(t.Context(), started, time.Minute); ended.State != job.Failed || ended.Error.Code != model.NotFound {
 		t.Errorf("the job is %s: %v", ended.State, ended.Error)
 	}

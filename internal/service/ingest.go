@@ -6,6 +6,7 @@ import (
 	"github.com/bayesd/bayesd/internal/dataset"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/store"
 )
 
@@ -36,7 +37,7 @@ func (s *Service) Learn(ctx context.Context, write store.Write, upload *Upload, 
 	if err := learn.CheckFittable(ctx, s.Engine, upload.Batch); err != nil {
 		return store.Result{}, err
 	}
-	write.Model, write.Edit = upload.seen.Name, model.Learn(upload.seen, upload.Batch, fade, fitLater, s.Limits.Model())
+	write.Model, write.Edit = upload.seen.Name, edit.Learn(upload.seen, upload.Batch, fade, fitLater, s.Limits.Model())
 	result, err := s.Store.Commit(ctx, write)
 	if err == nil && !result.Repeated {
 		s.Metrics.ingested(write.Model, upload.Rows, upload.score)
@@ -46,7 +47,7 @@ func (s *Service) Learn(ctx context.Context, write store.Write, upload *Upload, 
 
 // Retract subtracts an upload. write holds the key and the receipt, if any.
 func (s *Service) Retract(ctx context.Context, write store.Write, upload *Upload, weighted bool) (store.Result, error) {
-	write.Model, write.Edit = upload.seen.Name, model.Retract(upload.seen, upload.Batch, weighted)
+	write.Model, write.Edit = upload.seen.Name, edit.Retract(upload.seen, upload.Batch, weighted)
 	return s.Store.Commit(ctx, write)
 }
 
@@ -55,7 +56,7 @@ func (s *Service) createLearned(ctx context.Context, name string, spec *model.Sp
 	if err := learn.CheckFittable(ctx, s.Engine, batch); err != nil {
 		return nil, err
 	}
-	result, err := s.Store.Commit(ctx, store.Write{Model: name, Edit: model.CreateLearned(spec, batch, s.Limits.Model())})
+	result, err := s.Store.Commit(ctx, store.Write{Model: name, Edit: edit.CreateLearned(spec, batch, s.Limits.Model())})
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
 )
 
 // Metrics is a prometheus.Collector of everything but HTTP. The series of
@@ -70,7 +71,7 @@ func (m *Metrics) fitted(took time.Duration, err error) {
 	switch {
 	case err == nil:
 		outcome = "done"
-	case errors.Is(err, model.ErrFitVoid):
+	case errors.Is(err, edit.ErrFitVoid):
 		outcome = "void"
 	case errors.Is(err, context.Canceled):
 		outcome = "cancelled"

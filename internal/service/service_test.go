@@ -12,6 +12,7 @@ import (
 	"github.com/bayesd/bayesd/internal/dataset"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/store"
 )
 
@@ -66,7 +67,7 @@ func (f *fixture) get(name string) *learn.Posterior {
 	return p
 }
 
-func (f *fixture) edit(name string, edit model.Edit) {
+func (f *fixture) edit(name string, edit edit.Edit) {
 	f.t.Helper()
 	_, err := f.Store.Commit(f.t.Context(), store.Write{Model: name, Edit: edit})
 	f.must(err)
@@ -79,7 +80,7 @@ func (f *fixture) create(name string) *fixture {
 		{Name: "X", States: []string{"0", "1"}}, {Name: "Y", States: []string{"0", "1"}, Parents: []string{"X"}},
 	}}, model.NoLimits)
 	f.must(err)
-	f.edit(name, model.Create(spec))
+	f.edit(name, edit.Create(spec))
 	return f
 }
 

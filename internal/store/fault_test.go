@@ -15,6 +15,8 @@ import (
 	"modernc.org/sqlite"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/codec"
+	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/testkit"
 )
 
@@ -43,36 +45,36 @@ func execSQL(t *testing.T, path, statements string) {
 func (s *server) state() string {
 	var text []byte
 	for _, p := range s.List() {
-		backup, err := json.Marshal(p.Backup())
+		backup, err := json.Marshal(codec.Backup(p.Model))
 		testkit.Must(s.t, err)
 		text = append(append(text, backup...), '\n')
 	}
 	return string(text)
 }
 
-func addFace(m *model.Model) (model.Change, error) {
-	patch := model.Patch{Nodes: []model.NodePatch{{Name: "Die", States: die(m.Network.Arity(0) + 1).Network.Nodes[0].States}}}
-	return model.Amend(patch, model.NoLimits)(m)
+func addFace(m *model.Model) (edit.Change, error) {
+	patch := edit.Patch{Nodes: []edit.NodePatch{{Name: "Die", States: die(m.Network.Arity(0) + 1).Network.Nodes[0].States}}}
+	return edit.Amend(patch, model.NoLimits)(m)
 }
 
 // script makes every kind of entry and change. It leaves what scriptHasRun expects.
 var script = []Write{
-	keyed("gone", model.Create(die(2)), "1"),
-	keyed("m", model.Create(die(2)), "2"),
+	keyed("gone", edit.Create(die(2)), "1"),
+	keyed("m", edit.Create(die(2)), "2"),
 	keyed("m", roll(9, 9), "3"),
-	keyed("m", model.Forget(), "4"),
+	keyed("m", edit.Forget(), "4"),
 	keyed("m", roll(8, 4), "5"),
 	keyed("m", addFace, "6"),
-	keyed("m", func(m *model.Model) (model.Change, error) {
+	keyed("m", func(m *model.Model) (edit.Change, error) {
 		batch := rolls(m, 0, 0, 1.5)
 		batch.Incomplete, batch.IncompleteRows = model.Rows{Width: 1, Cells: []model.State{model.Missing}, Weights: []float64{3}}, 3
-		return model.Learn(m, batch, 0.5, false, model.NoLimits)(m)
+		return edit.Learn(m, batch, 0.5, false, model.NoLimits)(m)
 	}, "7"),
-	keyed("m", func(m *model.Model) (model.Change, error) {
-		return model.RecordFit(m, model.DeltaOf([]float64{1.5, 1, 0.5}), true)(m)
+	keyed("m", func(m *model.Model) (edit.Change, error) {
+		return edit.RecordFit(m, model.DeltaOf([]float64{1.5, 1, 0.5}), true)(m)
 	}, "8"),
-	keyed("m", func(m *model.Model) (model.Change, error) { return model.Retract(m, rolls(m, 1), true)(m) }, "9"),
-	keyed("gone", model.Delete(), "10"),
+	keyed("m", func(m *model.Model) (edit.Change, error) { return edit.Retract(m, rolls(m, 1), true)(m) }, "9"),
+	keyed("gone", edit.Delete(), "10"),
 }
 
 func (s *server) scriptHasRun() {
@@ -165,7 +167,7 @@ func testFixture(t *testing.T, path string) {
 	if result, err := s.Commit(t.Context(), script[4]); err != nil || !result.Repeated || string(result.Receipt) != "4" {
 		t.Errorf("a repeat gave %+v, %v", result, err)
 	}
-	s.do("gone", model.Create(die(2)))
+	s.do("gone", edit.Create(die(2)))
 	s.restart().holds("gone", 3, 0, 0)
 }
 

@@ -7,13 +7,14 @@ import (
 	"testing"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/testkit"
 )
 
 // The limit on file sizes holds for the whole process, so this test must not run in parallel with others.
 func TestAFullDisk(t *testing.T) {
 	s := open(t, sqliteFile(t))
-	s.do("m", model.Create(die(2)))
+	s.do("m", edit.Create(die(2)))
 	var usual syscall.Rlimit
 	testkit.Must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
 	makeRoom := func() { testkit.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual)) }

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/bayesd/bayesd/internal/journal"
-	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/codec"
 )
 
 // errGap means that an entry does not continue the version at hand.
@@ -108,7 +108,7 @@ func replay(read journal.Reader, after journal.Position, before func(name string
 	if err != nil {
 		return nil, journal.Position{}, err
 	}
-	var loader model.Loader
+	var loader codec.Loader
 	var workers errgroup.Group
 	workers.SetLimit(4 * runtime.GOMAXPROCS(0))
 	slots := make(map[string]*slot, len(byModel))
@@ -127,7 +127,7 @@ func replay(read journal.Reader, after journal.Position, before func(name string
 	return slots, position, workers.Wait()
 }
 
-func (s *slot) apply(entry journal.Entry, loader *model.Loader) (err error) {
+func (s *slot) apply(entry journal.Entry, loader *codec.Loader) (err error) {
 	switch entry.Kind {
 	case journal.Deletion:
 		s.model = nil
@@ -137,7 +137,7 @@ func (s *slot) apply(entry journal.Entry, loader *model.Loader) (err error) {
 		if s.model == nil {
 			return errGap
 		}
-		if s.model, err = s.model.Replay(entry.Data); err == nil && s.model.Version != entry.Version {
+		if s.model, err = codec.Replay(s.model, entry.Data); err == nil && s.model.Version != entry.Version {
 			err = errGap
 		}
 	default:

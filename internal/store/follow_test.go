@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/pgtest"
 	"github.com/bayesd/bayesd/internal/testkit"
 )
@@ -69,14 +70,14 @@ func pair() *model.Spec {
 
 // move is a change of a pair, and the same change of a plain table of weights by the states of A and B.
 type move struct {
-	edit   model.Edit
+	edit   edit.Edit
 	effect func(weights map[[2]int]float64)
 }
 
 func randomMove(random *rand.Rand, s *server) move {
 	seen, err := s.Get("m")
 	if err != nil {
-		return move{edit: model.Create(pair()), effect: func(weights map[[2]int]float64) { clear(weights) }}
+		return move{edit: edit.Create(pair()), effect: func(weights map[[2]int]float64) { clear(weights) }}
 	}
 	network := seen.Network
 	a, b := random.IntN(network.Arity(1)), random.IntN(network.Arity(0))
@@ -85,16 +86,16 @@ func randomMove(random *rand.Rand, s *server) move {
 	batch := &model.Batch{Network: network, Complete: model.DeltaOf(cells), CompleteWeight: 1}
 	switch choice := random.IntN(100); {
 	case choice < 2:
-		return move{edit: model.Delete(), effect: func(map[[2]int]float64) {}}
+		return move{edit: edit.Delete(), effect: func(map[[2]int]float64) {}}
 	case choice < 7:
 		node := network.Nodes[random.IntN(2)]
-		patch := model.NodePatch{Name: node.Name, States: append(slices.Clone(node.States), fmt.Sprint(len(node.States)))}
-		return move{edit: model.Amend(model.Patch{Nodes: []model.NodePatch{patch}}, model.NoLimits), effect: func(map[[2]int]float64) {}}
+		patch := edit.NodePatch{Name: node.Name, States: append(slices.Clone(node.States), fmt.Sprint(len(node.States)))}
+		return move{edit: edit.Amend(edit.Patch{Nodes: []edit.NodePatch{patch}}, model.NoLimits), effect: func(map[[2]int]float64) {}}
 	case choice < 35:
-		return move{edit: model.Retract(seen.Model, batch, true), effect: func(weights map[[2]int]float64) { weights[[2]int{a, b}]-- }}
+		return move{edit: edit.Retract(seen.Model, batch, true), effect: func(weights map[[2]int]float64) { weights[[2]int{a, b}]-- }}
 	}
 	fade := []float64{1, 1, 1, 0.75}[random.IntN(4)]
-	return move{edit: model.Learn(seen.Model, batch, fade, false, model.NoLimits), effect: func(weights map[[2]int]float64) {
+	return move{edit: edit.Learn(seen.Model, batch, fade, false, model.NoLimits), effect: func(weights map[[2]int]float64) {
 		for states := range weights {
 			weights[states] *= fade
 		}
@@ -166,15 +167,15 @@ func always(fault pgtest.Fault) func([]byte) pgtest.Fault {
 func testAway(t *testing.T, url string, proxy *pgtest.Proxy) {
 	here := open(t, url)
 	for _, name := range []string{"m", "gone", "reborn"} {
-		here.do(name, model.Create(die(2)))
+		here.do(name, edit.Create(die(2)))
 	}
 	away := open(t, proxy.Through(url))
 	proxy.Inject(always(pgtest.LoseRequest))
 	testkit.Eventually(t, "the loss to be noticed", func() bool { return away.Healthy() != nil })
 	here.flood(1, 50, func(int) Write { return Write{Model: "m", Edit: roll(1, 0)} })
-	here.do("gone", model.Delete())
-	here.do("reborn", model.Delete())
-	here.do("reborn", model.Create(die(3)))
+	here.do("gone", edit.Delete())
+	here.do("reborn", edit.Delete())
+	here.do("reborn", edit.Create(die(3)))
 	wantCode(t, away.try("m", roll(0, 1)), model.Unavailable)
 	away.holds("m", 1, 0, 0)
 
@@ -188,7 +189,7 @@ func testAway(t *testing.T, url string, proxy *pgtest.Proxy) {
 // testLostMessages breaks the connection at every step of a write, COMMIT and its answer among them.
 func testLostMessages(t *testing.T, url string, proxy *pgtest.Proxy) {
 	s, witness := open(t, proxy.Through(url)), open(t, url)
-	s.do("m", model.Create(die(2)))
+	s.do("m", edit.Create(die(2)))
 	accepted, refused := int64(0), 0
 	for _, fault := range []pgtest.Fault{pgtest.LoseRequest, pgtest.LoseAnswer} {
 		for n, pastCommit := int64(1), false; !pastCommit; n++ {
@@ -228,7 +229,7 @@ func isCommit(message []byte) bool { return bytes.HasSuffix(message, []byte("\x0
 
 func testUnsettledCommit(t *testing.T, url string, proxy *pgtest.Proxy) {
 	s := open(t, proxy.Through(url))
-	s.do("m", model.Create(die(2)))
+	s.do("m", edit.Create(die(2)))
 	loseAnswer := func(afterwards pgtest.Fault) {
 		proxy.Inject(func(message []byte) pgtest.Fault {
 			if !isCommit(message) {
@@ -256,7 +257,7 @@ func testUnsettledCommit(t *testing.T, url string, proxy *pgtest.Proxy) {
 
 func testSilence(t *testing.T, url string, proxy *pgtest.Proxy) {
 	s := open(t, proxy.Through(url))
-	s.do("m", model.Create(die(2)))
+	s.do("m", edit.Create(die(2)))
 	proxy.Inject(always(pgtest.Hang))
 	wantCode(t, s.try("m", roll(1, 0)), model.Unavailable)
 	wantCode(t, s.Healthy(), model.Unavailable)
@@ -268,9 +269,9 @@ func testSilence(t *testing.T, url string, proxy *pgtest.Proxy) {
 
 func testRewind(t *testing.T, url string, _ *pgtest.Proxy) {
 	s := open(t, url)
-	s.do("m", model.Create(die(2)))
+	s.do("m", edit.Create(die(2)))
 	s.do("m", roll(1, 0))
-	s.do("later", model.Create(die(2)))
+	s.do("later", edit.Create(die(2)))
 	db, err := sql.Open("pgx", url)
 	testkit.Must(t, err)
 	defer db.Close()
@@ -291,7 +292,7 @@ func testOtherHistory(t *testing.T, url string, proxy *pgtest.Proxy) {
 	writer, away := open(t, url), open(t, proxy.Through(url))
 	for _, rolls := range []int64{1, 2} {
 		name := fmt.Sprint("m", rolls)
-		writer.do(name, model.Create(die(2)))
+		writer.do(name, edit.Create(die(2)))
 		_, err = db.Exec(`DROP TABLE IF EXISTS backup; CREATE TABLE backup AS TABLE bayesd_head`)
 		testkit.Must(t, err)
 		writer.do(name, roll(1, 0))
@@ -315,7 +316,7 @@ func TestPostgreSQLRestartsUnderLoad(t *testing.T) {
 	t.Parallel()
 	postgres := pgtest.Start(t)
 	servers := []*server{open(t, postgres.URL), open(t, postgres.URL)}
-	servers[0].do("m", model.Create(die(2)))
+	servers[0].do("m", edit.Create(die(2)))
 	var accepted atomic.Int64
 	var enough atomic.Bool
 	var all sync.WaitGroup

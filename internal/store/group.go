@@ -7,6 +7,8 @@ import (
 	"github.com/bayesd/bayesd/internal/journal"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/codec"
+	"github.com/bayesd/bayesd/internal/model/edit"
 )
 
 // group is the writes of one transaction. Each sees those before it, and readers see none until all are committed.
@@ -106,7 +108,7 @@ func (g *group) change(r *request) (Result, error) {
 	}
 	now := before
 	now.version++
-	now.model, now.posterior = model.Apply(change, before.model, r.Model, now.version), nil
+	now.model, now.posterior = edit.Apply(change, before.model, r.Model, now.version), nil
 	if now.model != nil {
 		now.posterior = learn.NewPosterior(now.model)
 	}
@@ -148,7 +150,7 @@ func (g *group) remember(key Key, body []byte) {
 }
 
 // record adds a change to its model's entry.
-func (g *group) record(name string, change model.Change) (err error) {
+func (g *group) record(name string, change edit.Change) (err error) {
 	if !g.store.journal.Durable() {
 		return nil
 	}
@@ -156,11 +158,11 @@ func (g *group) record(name string, change model.Change) (err error) {
 		g.entries = map[string]journal.Entry{}
 	}
 	entry := g.entries[name]
-	if model.Supersedes(change) || entry.Kind == journal.Checkpoint {
+	if edit.Supersedes(change) || entry.Kind == journal.Checkpoint {
 		entry.Kind = journal.Checkpoint
 	} else {
 		entry.Kind = journal.Changes
-		entry.Data, err = model.AppendChange(entry.Data, change)
+		entry.Data, err = codec.AppendChange(entry.Data, change)
 	}
 	if err == nil {
 		g.entries[name] = entry
@@ -177,7 +179,7 @@ func (g *group) seal() (entries []journal.Entry, checkpoints int64, err error) {
 		case now.model == nil:
 			entry.Kind, entry.Data = journal.Deletion, nil
 		case entry.Kind == journal.Checkpoint || now.checkpointDue(len(entry.Data)):
-			if entry.Data, err = now.model.Encode(); err != nil {
+			if entry.Data, err = codec.Encode(now.model); err != nil {
 				return nil, 0, err
 			}
 			entry.Kind = journal.Checkpoint

@@ -111,7 +111,7 @@ func (s *Store) slot(name string) slot {
 }
 
 func notFound(name string) error {
-	return model.Errorf(model.NotFound, "there is no model named %s; GET /v1/models lists those that exist", model.Quote(name))
+	return model.Errorf(model.NotFound, "there is no model named %s", model.Quote(name))
 }
 
 // Get returns the newest version of a model that this server has.

@@ -14,6 +14,7 @@ import (
 	"github.com/bayesd/bayesd/internal/journal"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/pgtest"
 	"github.com/bayesd/bayesd/internal/testkit"
 )
@@ -88,16 +89,16 @@ func rolls(m *model.Model, counts ...float64) *model.Batch {
 }
 
 // roll adds counts to whatever version is the newest.
-func roll(counts ...float64) model.Edit {
-	return func(m *model.Model) (model.Change, error) {
+func roll(counts ...float64) edit.Edit {
+	return func(m *model.Model) (edit.Change, error) {
 		if m == nil {
-			return model.Forget()(nil)
+			return edit.Forget()(nil)
 		}
-		return model.Learn(m, rolls(m, counts...), 1, false, model.NoLimits)(m)
+		return edit.Learn(m, rolls(m, counts...), 1, false, model.NoLimits)(m)
 	}
 }
 
-func keyed(name string, edit model.Edit, key string) Write {
+func keyed(name string, edit edit.Edit, key string) Write {
 	return Write{name, edit, Key{key, []byte("request")}, func(after *model.Model) []byte {
 		if after == nil {
 			return []byte("deleted")
@@ -106,12 +107,12 @@ func keyed(name string, edit model.Edit, key string) Write {
 	}}
 }
 
-func (s *server) try(name string, edit model.Edit) error {
+func (s *server) try(name string, edit edit.Edit) error {
 	_, err := s.Commit(s.t.Context(), Write{Model: name, Edit: edit})
 	return err
 }
 
-func (s *server) do(name string, edit model.Edit) *learn.Posterior {
+func (s *server) do(name string, edit edit.Edit) *learn.Posterior {
 	s.t.Helper()
 	result, err := s.Commit(s.t.Context(), Write{Model: name, Edit: edit})
 	testkit.Must(s.t, err)
@@ -147,14 +148,14 @@ func TestOnEachDatabase(t *testing.T) {
 
 func testVersions(t *testing.T, location string) {
 	s := open(t, location)
-	s.do("b", model.Create(die(2)))
-	s.do("a", model.CreateFrom(s.do("b", roll(1, 2)).Model))
+	s.do("b", edit.Create(die(2)))
+	s.do("a", edit.CreateFrom(s.do("b", roll(1, 2)).Model))
 	s.do("a", roll(1, 0))
-	s.do("b", model.Delete())
+	s.do("b", edit.Delete())
 	s = s.restart()
 	_, err := s.Get("b")
 	wantCode(t, err, model.NotFound)
-	s.do("b", model.Create(die(3)))
+	s.do("b", edit.Create(die(3)))
 	s = s.restart()
 	s.holds("a", 2, 2, 2)
 	s.holds("b", 4, 0, 0, 0)
@@ -169,7 +170,7 @@ func testKeys(t *testing.T, location string) {
 	write := keyed("m", roll(1, 0), key)
 	_, err := s.Commit(ctx, write)
 	wantCode(t, err, model.NotFound) // which leaves the key unused
-	s.do("m", model.Create(die(2)))
+	s.do("m", edit.Create(die(2)))
 	for _, repeated := range []bool{false, true, true} {
 		if result, err := s.Commit(ctx, write); err != nil || result.Repeated != repeated || string(result.Receipt) != "2" {
 			t.Fatalf("got %+v and %v", result, err)
@@ -197,7 +198,7 @@ func testConcurrentWriters(t *testing.T, location string) {
 	const writers, writes, models = 100, 6, 5
 	s := open(t, location)
 	for i := range models {
-		s.do(fmt.Sprint("m", i), model.Create(die(2)))
+		s.do(fmt.Sprint("m", i), edit.Create(die(2)))
 	}
 	var all sync.WaitGroup
 	for writer := range 2 * writers { // two send each key
@@ -219,13 +220,13 @@ func testConcurrentWriters(t *testing.T, location string) {
 
 func testRefusals(t *testing.T, location string) {
 	s := open(t, location, Options{MaxModels: 1})
-	wantCode(t, s.try("no\x00name", model.Create(die(2))), model.Invalid)
-	if err := s.try("absent", model.Delete()); model.CodeOf(err) != model.NotFound || !strings.Contains(err.Error(), `"absent"`) {
+	wantCode(t, s.try("no\x00name", edit.Create(die(2))), model.Invalid)
+	if err := s.try("absent", edit.Delete()); model.CodeOf(err) != model.NotFound || !strings.Contains(err.Error(), `"absent"`) {
 		t.Errorf("got %v", err)
 	}
-	s.do("m", model.Create(die(2)))
-	wantCode(t, s.try("second", model.Create(die(2))), model.TooLarge)
-	wantCode(t, s.try("m", func(*model.Model) (model.Change, error) { panic("a bug") }), model.Internal)
+	s.do("m", edit.Create(die(2)))
+	wantCode(t, s.try("second", edit.Create(die(2))), model.TooLarge)
+	wantCode(t, s.try("m", func(*model.Model) (edit.Change, error) { panic("a bug") }), model.Internal)
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err := s.Commit(ended, Write{Model: "m", Edit: roll(1, 1)})
@@ -244,14 +245,14 @@ func testAwait(t *testing.T, location string) {
 			t.Errorf("got %v, %v", p, err)
 		}
 	})
-	s.do("m", model.Create(die(2)))
+	s.do("m", edit.Create(die(2)))
 	s.do("m", roll(1, 0))
 	waiter.Wait()
 	short, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 	defer cancel()
 	_, err := s.Await(short, "m", 3)
 	wantCode(t, err, model.Unavailable)
-	s.do("m", model.Delete())
+	s.do("m", edit.Delete())
 	_, err = s.Await(t.Context(), "m", 3)
 	wantCode(t, err, model.NotFound)
 }
@@ -263,9 +264,9 @@ func testAnnouncements(t *testing.T, location string) {
 		OnChange: func(name string, now *learn.Posterior) { told = append(told, fmt.Sprint(name, " ", now != nil)) },
 		OnCommit: func(n, _ int, _ time.Duration, _ error) { changes += n },
 	})
-	s.do("m", model.Create(die(2)))
-	wantCode(t, s.try("m", model.Create(die(2))), model.Conflict)
-	s.do("m", model.Delete())
+	s.do("m", edit.Create(die(2)))
+	wantCode(t, s.try("m", edit.Create(die(2))), model.Conflict)
+	s.do("m", edit.Delete())
 	if !slices.Equal(told, []string{"m true", "m false"}) || changes != 2 {
 		t.Errorf("was told %q, and of %d changes", told, changes)
 	}

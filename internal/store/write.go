@@ -6,6 +6,7 @@ import (
 
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
 )
 
 // Key makes a write safe to repeat. With an empty Value there is none.
@@ -17,7 +18,7 @@ type Key struct {
 // Write is a request to change one model.
 type Write struct {
 	Model string
-	Edit  model.Edit
+	Edit  edit.Edit
 	Key   Key
 	// Receipt returns what a repeat is to get. It is called only with a key, and with nil after a deletion.
 	Receipt func(after *model.Model) []byte

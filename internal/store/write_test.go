@@ -9,20 +9,22 @@ import (
 	"time"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/codec"
+	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/pgtest"
 	"github.com/bayesd/bayesd/internal/testkit"
 )
 
 // together runs edits of the model "m" in order and in one transaction, and returns their errors.
-func (s *server) together(whileQueued func(), edits ...model.Edit) []error {
+func (s *server) together(whileQueued func(), edits ...edit.Edit) []error {
 	entered, release := make(chan struct{}), make(chan struct{})
 	errs := make([]error, len(edits))
 	var all sync.WaitGroup
 	all.Go(func() {
-		_ = s.try("blocker", func(*model.Model) (model.Change, error) {
+		_ = s.try("blocker", func(*model.Model) (edit.Change, error) {
 			close(entered)
 			<-release
-			return model.Delete()(nil)
+			return edit.Delete()(nil)
 		})
 	})
 	<-entered
@@ -38,14 +40,14 @@ func (s *server) together(whileQueued func(), edits ...model.Edit) []error {
 
 func TestWritesOfAGroupSeeEachOtherAndReadersSeeNone(t *testing.T) {
 	s := open(t, sqliteFile(t))
-	s.do("m", model.Create(die(2)))
-	peek := func(m *model.Model) (model.Change, error) {
+	s.do("m", edit.Create(die(2)))
+	peek := func(m *model.Model) (edit.Change, error) {
 		if p, _ := s.Get("m"); p == nil || p.Version != 1 {
 			t.Errorf("a reader saw %v before the commit", p)
 		}
 		return roll(0, 0, 1)(m)
 	}
-	errs := s.together(func() {}, roll(1, 1), model.Delete(), roll(1, 1), model.Create(die(3)), model.Create(die(2)), peek)
+	errs := s.together(func() {}, roll(1, 1), edit.Delete(), roll(1, 1), edit.Create(die(3)), edit.Create(die(2)), peek)
 	for i, code := range []model.Code{"", "", model.NotFound, "", model.Conflict, ""} {
 		if code == "" {
 			testkit.Must(t, errs[i])
@@ -58,7 +60,7 @@ func TestWritesOfAGroupSeeEachOtherAndReadersSeeNone(t *testing.T) {
 
 func TestAFullQueueIsBusyAndCloseDrainsIt(t *testing.T) {
 	s := open(t, sqliteFile(t), Options{MaxQueued: 2})
-	s.do("m", model.Create(die(2)))
+	s.do("m", edit.Create(die(2)))
 	errs := s.together(func() {
 		wantCode(t, s.try("m", roll(9, 9)), model.Busy)
 		go s.Close()
@@ -88,7 +90,7 @@ func (s *server) flood(writers, count int, write func(i int) Write) {
 
 func TestCheckpointsBoundTheFile(t *testing.T) {
 	s := open(t, sqliteFile(t))
-	s.do("m", model.Create(die(2)))
+	s.do("m", edit.Create(die(2)))
 	var sizes []int64
 	for _, count := range []int{500, 20000} {
 		s.flood(32, count, func(int) Write { return Write{Model: "m", Edit: roll(1, 0)} })
@@ -109,7 +111,7 @@ func TestCheckpointsBoundTheFile(t *testing.T) {
 
 func TestSmallChangesDoNotRewriteALargeModel(t *testing.T) {
 	s := open(t, sqliteFile(t))
-	s.do("m", model.Create(die(20000)))
+	s.do("m", edit.Create(die(20000)))
 	s.flood(1, 100, func(int) Write { return Write{Model: "m", Edit: roll(1)} })
 	if stats := s.Stats(); stats.Checkpoints != 1 || stats.JournalRecords != 100 || stats.JournalBytes > 100*16 {
 		t.Errorf("got %+v", stats)
@@ -134,8 +136,8 @@ func chain(b *testing.B, length int) (*model.Spec, *model.Batch) {
 	return spec, &model.Batch{Network: spec.Network, Complete: model.DeltaOf(row), CompleteWeight: 1, Rows: 1}
 }
 
-func learning(m *model.Model, batch *model.Batch) model.Edit {
-	return model.Learn(m, batch, 1, false, model.NoLimits)
+func learning(m *model.Model, batch *model.Batch) edit.Edit {
+	return edit.Learn(m, batch, 1, false, model.NoLimits)
 }
 
 // BenchmarkCommit commits one-row batches of a 37-node network.
@@ -144,8 +146,8 @@ func BenchmarkCommit(b *testing.B) {
 	measure := func(b *testing.B, location string) {
 		transactions := 0
 		s := open(b, location, Options{OnCommit: func(int, int, time.Duration, error) { transactions++ }})
-		edit := learning(s.do("bench", model.Create(spec)).Model, batch)
-		defer s.do("bench", model.Delete())
+		batchEdit := learning(s.do("bench", edit.Create(spec)).Model, batch)
+		defer s.do("bench", edit.Delete())
 		run := 0
 		for _, c := range []struct {
 			writers int
@@ -155,9 +157,9 @@ func BenchmarkCommit(b *testing.B) {
 				run, transactions = run+1, 0
 				s.flood(c.writers, b.N, func(i int) Write {
 					if c.keys {
-						return keyed("bench", edit, fmt.Sprint(os.Getpid(), run, i))
+						return keyed("bench", batchEdit, fmt.Sprint(os.Getpid(), run, i))
 					}
-					return Write{Model: "bench", Edit: edit}
+					return Write{Model: "bench", Edit: batchEdit}
 				})
 				b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "writes/s")
 				b.ReportMetric(float64(b.N)/float64(transactions), "writes/transaction")
@@ -184,7 +186,7 @@ func BenchmarkDelta(b *testing.B) {
 				testkit.Must(b, err)
 				var data []byte
 				for b.Loop() {
-					data, _ = model.AppendChange(data[:0], change)
+					data, _ = codec.AppendChange(data[:0], change)
 				}
 				b.ReportMetric(float64(len(data)), "bytes/delta")
 			})
@@ -199,9 +201,9 @@ func BenchmarkStart(b *testing.B) {
 			spec, batch := chain(b, c.nodes)
 			s := open(b, sqliteFile(b))
 			name := func(i int) string { return fmt.Sprint("m", i%c.models) }
-			s.flood(256, c.models, func(i int) Write { return Write{Model: name(i), Edit: model.Create(spec)} })
-			edit := learning(s.List()[0].Model, batch)
-			s.flood(256, c.batches, func(i int) Write { return Write{Model: name(i), Edit: edit} })
+			s.flood(256, c.models, func(i int) Write { return Write{Model: name(i), Edit: edit.Create(spec)} })
+			batchEdit := learning(s.List()[0].Model, batch)
+			s.flood(256, c.batches, func(i int) Write { return Write{Model: name(i), Edit: batchEdit} })
 			for b.Loop() {
 				s = s.restart()
 			}

@@ -1,4 +1,4 @@
-package model_test
+package codec_test
 
 import (
 	"os"
@@ -6,36 +6,12 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
-	"pgregory.net/rapid"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/codec"
+	"github.com/bayesd/bayesd/internal/model/edit"
+	mt "github.com/bayesd/bayesd/internal/model/modeltest"
 )
-
-func backupText(t rapid.TB, m *model.Model) string {
-	t.Helper()
-	text, err := json.Marshal(m.Backup())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
-
-func documentEdit(text string, limits model.Limits) (model.Edit, error) {
-	var document model.Document
-	if err := json.Unmarshal([]byte(text), &document, json.RejectUnknownMembers(true)); err != nil {
-		return nil, err
-	}
-	return document.Edit(limits)
-}
-
-func restoredFrom(t rapid.TB, text string) *model.Model {
-	t.Helper()
-	edit, err := documentEdit(text, model.NoLimits)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return edited(t, nil, edit)
-}
 
 // testdata/backup-1.json was written by the first release, and must never be changed.
 func firstFormatBackup(t *testing.T) string {
@@ -48,13 +24,16 @@ func firstFormatBackup(t *testing.T) string {
 }
 
 func TestBackupOfTheFirstFormatOpens(t *testing.T) {
-	m := restoredFrom(t, firstFormatBackup(t))
-	wantRows(t, m, []weightedRow{{[3]model.State{1, 1, 2}, 1.5}, {[3]model.State{gap, 0, 1}, 0.5}, cab(0, gap, gap)})
-	wantCounts(t, m.Fit.Expected, colliderCounts(m.Network, []weightedRow{{[3]model.State{0, 0, 1}, 0.5}}))
-	if status := m.FitStatus(); m.PendingRows() != 1 || !status.Stale || !status.Converged || !m.FitDue() || !m.Priors[1].Fixed {
+	m := mt.RestoredFrom(t, firstFormatBackup(t))
+	mt.WantRows(t, m, []mt.WeightedRow{{States: [3]model.State{1, 1, 2}, Weight: 1.5},
+		{States: [3]model.State{mt.Gap, 0, 1}, Weight: 0.5}, mt.Cab(0, mt.Gap, mt.Gap)})
+	mt.WantCounts(t, m.Fit.Expected,
+		mt.ColliderCounts(m.Network, []mt.WeightedRow{{States: [3]model.State{0, 0, 1}, Weight: 0.5}}))
+	if status := m.FitStatus(); m.PendingRows() != 1 || !status.Stale || !status.Converged || !m.FitDue() ||
+		!m.Priors[1].Fixed {
 		t.Errorf("got %+v with the fit %+v", m, status)
 	}
-	refuses(t, m, model.Retract(m, colliderBatch(m, cab(1, 1, 2)), false), model.Invalid, "faded")
+	mt.Refuses(t, m, edit.Retract(m, mt.ColliderBatch(m, mt.Cab(1, 1, 2)), false), model.Invalid, "faded")
 }
 
 func TestBadBackupsAreRefused(t *testing.T) {
@@ -78,33 +57,34 @@ func TestBadBackupsAreRefused(t *testing.T) {
 		{`"pending_rows":1`, `"pending_rows":-1`, "pending_rows"},
 		{`,"data"` + data, `}`, `no "data"`},
 	} {
-		_, err := documentEdit(strings.Replace(good, c.old, c.new, 1), model.NoLimits)
-		wantError(t, err, model.Invalid, c.word)
+		_, err := mt.DocumentEdit(strings.Replace(good, c.old, c.new, 1), model.NoLimits)
+		mt.WantError(t, err, model.Invalid, c.word)
 	}
 	for _, state := range []string{"0.5", "-1", "65535", `"c0"`} {
-		if _, err := documentEdit(strings.Replace(good, `[null,0]`, `[null,`+state+`]`, 1), model.NoLimits); err == nil {
+		if _, err := mt.DocumentEdit(strings.Replace(good, `[null,0]`, `[null,`+state+`]`, 1), model.NoLimits); err == nil {
 			t.Errorf("the state index %s was accepted", state)
 		}
 	}
-	_, err := documentEdit(good, model.Limits{Nodes: 9, TableCells: 99, IncompleteRows: 1})
-	wantError(t, err, model.TooLarge, "incomplete rows")
+	_, err := mt.DocumentEdit(good, model.Limits{Nodes: 9, TableCells: 99, IncompleteRows: 1})
+	mt.WantError(t, err, model.TooLarge, "incomplete rows")
 }
 
 func TestDescriptionCreatesAModelWithoutData(t *testing.T) {
-	text, err := json.Marshal(restoredFrom(t, firstFormatBackup(t)).Describe())
+	text, err := json.Marshal(codec.Describe(mt.RestoredFrom(t, firstFormatBackup(t))))
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := restoredFrom(t, string(text))
-	wantRows(t, m, nil)
+	m := mt.RestoredFrom(t, string(text))
+	mt.WantRows(t, m, nil)
 	if m.Fit != nil || m.PendingRows() != 0 || !m.Priors[1].Fixed {
 		t.Errorf("got %+v", m)
 	}
 }
 
 func TestBackupOpensAfterRoundingHasUnbalancedTheTables(t *testing.T) {
-	huge := weightedRow{weight: 1e20}
-	m := colliderWith(t, cab(0, 1, 1), huge)
-	m = edited(t, m, model.Retract(m, colliderBatch(m, huge), true))
-	wantCounts(t, restoredFrom(t, backupText(t, m)).Counts, colliderCounts(m.Network, []weightedRow{cab(0, 1, 1)}))
+	huge := mt.WeightedRow{Weight: 1e20}
+	m := mt.ColliderWith(t, mt.Cab(0, 1, 1), huge)
+	m = mt.Edited(t, m, edit.Retract(m, mt.ColliderBatch(m, huge), true))
+	mt.WantCounts(t, mt.RestoredFrom(t, mt.BackupText(t, m)).Counts,
+		mt.ColliderCounts(m.Network, []mt.WeightedRow{mt.Cab(0, 1, 1)}))
 }

@@ -1,10 +1,14 @@
-package model
+// Package codec has the stored forms of models: the journal's entries and the JSON backup.
+package codec
 
 import (
 	"encoding/binary"
 	"math"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
 )
 
 // Each stored value begins with a tag that names its layout. A layout never
@@ -17,52 +21,43 @@ const (
 	tagFitting      = 5
 )
 
-// Supersedes reports whether a change makes all before it irrelevant. Such a
-// change has no encoding: what is stored is the model that results.
-func Supersedes(change Change) bool {
-	switch change.(type) {
-	case creation, deletion, forgetting:
-		return true
-	}
-	return false
-}
-
 // AppendChange appends the encoding of a change that does not supersede. Replay reads a run of them.
-func AppendChange(dst []byte, change Change) ([]byte, error) {
+func AppendChange(dst []byte, change edit.Change) ([]byte, error) {
 	e := encoder{bytes: dst}
 	switch c := change.(type) {
-	case learning:
+	case edit.Learning:
 		e.integer(tagLearning)
-		e.weight(c.fade)
-		e.flag(c.fitLater)
-		e.batch(c.batch)
-	case retraction:
+		e.weight(c.Fade)
+		e.flag(c.FitLater)
+		e.batch(c.Batch)
+	case edit.Retraction:
 		e.integer(tagRetraction)
-		e.batch(c.batch)
-	case redefinition:
+		e.batch(c.Batch)
+	case edit.Redefinition:
 		e.integer(tagRedefinition)
-		e.definition(&c.spec.Definition)
-	case fitting:
+		e.definition(&c.Spec.Definition)
+	case edit.Fitting:
 		e.integer(tagFitting)
-		e.delta(c.expected)
-		e.flag(c.converged)
-		e.integer(c.input)
-		e.integer(c.pending)
+		e.delta(c.Expected)
+		e.flag(c.Converged)
+		e.integer(c.Input)
+		e.integer(c.Pending)
 	}
 	return e.bytes, e.err
 }
 
 // Encode returns the whole model, except for its name and version. Loader.Decode reads it.
-func (m *Model) Encode() ([]byte, error) {
+func Encode(m *model.Model) ([]byte, error) {
 	var e encoder
-	for _, n := range []int64{tagModel, m.Born, m.last.defined, m.last.changed, m.last.fitWanted, m.last.fitVoided, m.last.fitted,
-		m.pending, m.received, m.fades.exponent} {
+	for _, n := range []int64{tagModel, m.Born, m.Last.Defined, m.Last.Changed, m.Last.FitWanted, m.Last.FitVoided,
+		m.Last.Fitted,
+		m.Pending, m.Received, m.Fades.Exponent} {
 		e.integer(n)
 	}
-	e.weight(m.fades.fraction)
-	e.weight(m.completeWeight)
-	e.weight(m.incompleteWeight)
-	e.flag(m.faded)
+	e.weight(m.Fades.Fraction)
+	e.weight(m.CompleteWeight)
+	e.weight(m.IncompleteWeight)
+	e.flag(m.Faded)
 	e.definition(&m.Definition)
 	e.delta(m.Counts.Delta())
 	e.rows(m.Incomplete.Rows())
@@ -100,7 +95,7 @@ func (e *encoder) weight(x float64) {
 }
 
 // delta writes each cell as the number of cells skipped before it.
-func (e *encoder) delta(delta Delta) {
+func (e *encoder) delta(delta model.Delta) {
 	e.integer(int64(len(delta.Cells)))
 	next := uint32(0)
 	for i, cell := range delta.Cells {
@@ -111,7 +106,7 @@ func (e *encoder) delta(delta Delta) {
 }
 
 // rows writes each state plus 1, which wraps Missing around to 0.
-func (e *encoder) rows(rows Rows) {
+func (e *encoder) rows(rows model.Rows) {
 	e.integer(int64(rows.Len()))
 	for i, weight := range rows.Weights {
 		e.weight(weight)
@@ -121,19 +116,16 @@ func (e *encoder) rows(rows Rows) {
 	}
 }
 
-func (e *encoder) batch(batch *Batch) {
+func (e *encoder) batch(batch *model.Batch) {
 	e.delta(batch.Complete)
 	e.weight(batch.CompleteWeight)
 	e.rows(batch.Incomplete)
 	e.integer(batch.IncompleteRows)
 }
 
-func (e *encoder) definition(definition *Definition) {
+func (e *encoder) definition(definition *model.Definition) {
 	var text []byte
 	text, e.err = json.Marshal(definition)
 	e.integer(int64(len(text)))
 	e.bytes = append(e.bytes, text...)
 }
-
-// isStorable reports whether the decoder accepts a weight.
-func isStorable(weight float64) bool { return weight >= 0 && weight <= math.MaxFloat64 }

@@ -1,4 +1,4 @@
-package model
+package codec
 
 import (
 	"errors"
@@ -7,36 +7,40 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/bayesd/bayesd/internal/model"
 )
 
 // Document is a model as JSON. With FormatVersion and Data it is a backup.
 // Without them it is a definition, and the fields that describe data are ignored on the way in.
 type Document struct {
-	FormatVersion BackupFormat `json:"format_version,omitzero"` // first, so that a newer format is refused before its unknown fields are
+	// first, so that a newer format is refused before its unknown fields are
+	FormatVersion BackupFormat `json:"format_version,omitzero"`
 	Name          string       `json:"name"`
-	Definition
-	Version     int64      `json:"version"`
-	Rows        float64    `json:"rows"`
-	PendingRows int64      `json:"pending_rows"`
-	Fit         *FitStatus `json:"fit,omitzero"`
-	Data        *Data      `json:"data,omitzero"`
+	model.Definition
+	Version     int64            `json:"version"`
+	Rows        float64          `json:"rows"`
+	PendingRows int64            `json:"pending_rows"`
+	Fit         *model.FitStatus `json:"fit,omitzero"`
+	Data        *Data            `json:"data,omitzero"`
 }
 
 // Data is what a backup holds beyond the definition.
 type Data struct {
-	CompleteWeight    float64    `json:"complete_weight"`
-	Uneven            bool       `json:"uneven,omitzero"` // rounding in retractions has left a table whose total is not CompleteWeight
+	CompleteWeight float64 `json:"complete_weight"`
+	// rounding in retractions has left a table whose total is not CompleteWeight
+	Uneven            bool       `json:"uneven,omitzero"`
 	Faded             bool       `json:"faded"`
 	FitDue            bool       `json:"fit_due"`
-	IncompleteWeights Row        `json:"incomplete_weights"` // one per distinct incomplete row
+	IncompleteWeights model.Row  `json:"incomplete_weights"` // one per distinct incomplete row
 	Nodes             []NodeData `json:"nodes"`              // in the order of the definition
 }
 
 // NodeData is one node's part of a backup.
 type NodeData struct {
 	Name             string      `json:"name"`
-	Counts           Table       `json:"counts"`
-	ExpectedCounts   Table       `json:"expected_counts,omitzero"` // exactly if there is a fit
+	Counts           model.Table `json:"counts"`
+	ExpectedCounts   model.Table `json:"expected_counts,omitzero"` // exactly if there is a fit
 	IncompleteStates StateColumn `json:"incomplete_states"`
 }
 
@@ -56,16 +60,18 @@ func (f *BackupFormat) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 func (f BackupFormat) check() error {
 	switch {
 	case f > backupFormat:
-		return Errorf(Invalid, "the backup has format_version %d, and this release reads up to %d; restore it with a newer bayesd", f, backupFormat)
+		return model.Errorf(model.Invalid,
+			"the backup has format_version %d, and this release reads up to %d; restore it with a newer bayesd", f, backupFormat)
 	case f < 1:
-		return Errorf(Invalid, `a backup needs the "format_version" that it was exported with, which is at least 1`)
+		return model.Errorf(model.Invalid,
+			`a backup needs the "format_version" that it was exported with, which is at least 1`)
 	}
 	return nil
 }
 
 // StateColumn is a node's state in each of some rows. JSON has each as its
 // index from 0, or as null where it is Missing.
-type StateColumn []State
+type StateColumn []model.State
 
 // MarshalJSONTo implements json.MarshalerTo.
 func (c StateColumn) MarshalJSONTo(out *jsontext.Encoder) error {
@@ -74,7 +80,7 @@ func (c StateColumn) MarshalJSONTo(out *jsontext.Encoder) error {
 	}
 	for _, state := range c {
 		token := jsontext.Null
-		if state != Missing {
+		if state != model.Missing {
 			token = jsontext.Uint(uint64(state))
 		}
 		if err := out.WriteToken(token); err != nil {
@@ -103,51 +109,52 @@ func (c *StateColumn) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	return err
 }
 
-func readState(in *jsontext.Decoder) (State, error) {
-	if in.PeekKind() == 'n' {
-		_, err := in.ReadToken()
-		return Missing, err
+func readState(in *jsontext.Decoder) (model.State, error) {
+	value, err := in.ReadValue()
+	if err != nil || value.Kind() == 'n' {
+		return model.Missing, err
 	}
-	index, err := readNumber(in)
-	if err == nil && (index < 0 || index >= MaxStates || index != math.Trunc(index)) {
-		err = errors.New("expected the index of a state, or null")
+	index, ok := model.ParseNumber(string(value))
+	if !ok || index < 0 || index >= model.MaxStates || index != math.Trunc(index) {
+		return model.Missing, errors.New("expected the index of a state, or null")
 	}
-	return State(index), err
+	return model.State(index), nil
 }
 
 // Describe returns the model without its data.
-func (m *Model) Describe() Document {
+func Describe(m *model.Model) Document {
 	return Document{Name: m.Name, Definition: m.Definition, Version: m.Version,
-		Rows: m.TotalWeight(), PendingRows: m.pending, Fit: m.FitStatus()}
+		Rows: m.TotalWeight(), PendingRows: m.Pending, Fit: m.FitStatus()}
 }
 
 // Backup returns the whole model.
-func (m *Model) Backup() Document {
+func Backup(m *model.Model) Document {
 	rows := m.Incomplete.Rows()
-	data := &Data{CompleteWeight: m.completeWeight, Faded: m.faded, FitDue: m.FitDue(),
+	data := &Data{CompleteWeight: m.CompleteWeight, Faded: m.Faded, FitDue: m.FitDue(),
 		IncompleteWeights: rows.Weights, Nodes: make([]NodeData, len(m.Network.Nodes))}
 	for node := range data.Nodes {
-		part := NodeData{Name: m.Network.Nodes[node].Name, Counts: m.tableOf(m.Counts, node), IncompleteStates: make(StateColumn, rows.Len())}
+		part := NodeData{Name: m.Network.Nodes[node].Name, Counts: tableOf(m, m.Counts, node),
+			IncompleteStates: make(StateColumn, rows.Len())}
 		if m.Fit != nil {
-			part.ExpectedCounts = m.tableOf(m.Fit.Expected, node)
+			part.ExpectedCounts = tableOf(m, m.Fit.Expected, node)
 		}
 		for row := range part.IncompleteStates {
 			part.IncompleteStates[row] = rows.Cells[row*rows.Width+node]
 		}
-		data.Nodes[node], data.Uneven = part, data.Uneven || !part.Counts.sumsTo(m.completeWeight)
+		data.Nodes[node], data.Uneven = part, data.Uneven || !sumsTo(part.Counts, m.CompleteWeight)
 	}
-	document := m.Describe()
+	document := Describe(m)
 	document.FormatVersion, document.Data = backupFormat, data
 	return document
 }
 
-func (m *Model) tableOf(counts Counts, node int) Table {
+func tableOf(m *model.Model, counts model.Counts, node int) model.Table {
 	cells := make([]float64, m.Network.TableSize(node))
 	counts.AddTo(cells, m.Network.Offset(node))
-	return TableOf(cells, m.Network.Arity(node))
+	return model.TableOf(cells, m.Network.Arity(node))
 }
 
-func (t Table) sumsTo(want float64) bool {
+func sumsTo(t model.Table, want float64) bool {
 	sum := 0.0
 	for _, row := range t {
 		sum += floats.Sum(row)

@@ -1,43 +1,33 @@
-package model_test
+package codec_test
 
 import (
 	"slices"
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/codec"
+	"github.com/bayesd/bayesd/internal/model/edit"
+	mt "github.com/bayesd/bayesd/internal/model/modeltest"
 )
 
-func reloaded(t rapid.TB, m, earlier *model.Model) *model.Model {
-	t.Helper()
-	data, err := m.Encode()
-	if err == nil {
-		m, err = new(model.Loader).Decode(data, m.Name, m.Version, earlier)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return m
-}
-
 func TestDecodeSharesAnUnchangedDefinition(t *testing.T) {
-	first := colliderWith(t)
-	if reloaded(t, edited(t, first, learnRows(first, 1, cab(0, 0, 0))), first).Spec != first.Spec {
+	first := mt.ColliderWith(t)
+	if mt.Reloaded(t, mt.Edited(t, first, mt.LearnRows(first, 1, mt.Cab(0, 0, 0))), first).Spec != first.Spec {
 		t.Error("the definition was compiled again")
 	}
-	if reloaded(t, edited(t, first, appendState(first, 0)), first).Network.Arity(0) != 3 {
+	if mt.Reloaded(t, mt.Edited(t, first, mt.AppendState(first, 0)), first).Network.Arity(0) != 3 {
 		t.Error("the old definition was kept")
 	}
 }
 
 func TestEqualDefinitionsAreCompiledOnce(t *testing.T) {
-	var loader model.Loader
-	first := colliderWith(t)
+	var loader codec.Loader
+	first := mt.ColliderWith(t)
 	var specs []*model.Spec
-	for _, m := range []*model.Model{first, colliderWith(t, cab(0, 0, 0)), edited(t, first, appendState(first, 0))} {
-		data, _ := m.Encode()
+	for _, m := range []*model.Model{first, mt.ColliderWith(t, mt.Cab(0, 0, 0)),
+		mt.Edited(t, first, mt.AppendState(first, 0))} {
+		data, _ := codec.Encode(m)
 		loaded, err := loader.Decode(data, "m", 1, nil)
 		if err != nil {
 			t.Fatal(err)
@@ -50,16 +40,17 @@ func TestEqualDefinitionsAreCompiledOnce(t *testing.T) {
 }
 
 func TestDamagedBytesNeverPanic(t *testing.T) {
-	m := restoredFrom(t, firstFormatBackup(t))
-	whole, _ := m.Encode()
+	m := mt.RestoredFrom(t, firstFormatBackup(t))
+	whole, _ := codec.Encode(m)
 	readers := map[string]func([]byte) (*model.Model, error){
-		string(whole): func(data []byte) (*model.Model, error) { return new(model.Loader).Decode(data, "m", 1, nil) },
+		string(whole): func(data []byte) (*model.Model, error) { return new(codec.Loader).Decode(data, "m", 1, nil) },
 	}
-	for _, edit := range []model.Edit{learnRows(m, 0.3, cab(0, 1, 2), cab(gap, 1, 1)), firstStateFit(m), appendState(m, 0),
-		model.Retract(m, colliderBatch(m, cab(1, 1, 2), cab(0, gap, gap)), true)} {
-		change, _ := edit(m)
-		data, _ := model.AppendChange(nil, change)
-		readers[string(data)] = m.Replay
+	for _, e := range []edit.Edit{mt.LearnRows(m, 0.3, mt.Cab(0, 1, 2), mt.Cab(mt.Gap, 1, 1)), mt.FirstStateFit(m),
+		mt.AppendState(m, 0),
+		edit.Retract(m, mt.ColliderBatch(m, mt.Cab(1, 1, 2), mt.Cab(0, mt.Gap, mt.Gap)), true)} {
+		change, _ := e(m)
+		data, _ := codec.AppendChange(nil, change)
+		readers[string(data)] = func(data []byte) (*model.Model, error) { return codec.Replay(m, data) }
 	}
 	for text, read := range readers {
 		data := []byte(text)
@@ -74,7 +65,7 @@ func TestDamagedBytesNeverPanic(t *testing.T) {
 				damaged := slices.Clone(data)
 				damaged[at] ^= flip
 				if got, err := read(damaged); err == nil {
-					got.Backup()
+					codec.Backup(got)
 				}
 			}
 		}

@@ -1,4 +1,4 @@
-package model_test
+package edit_test
 
 import (
 	"testing"
@@ -6,17 +6,19 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
+	mt "github.com/bayesd/bayesd/internal/model/modeltest"
 )
 
-func patchOf(t *testing.T, text string) model.Edit {
+func patchOf(t *testing.T, text string) edit.Edit {
 	t.Helper()
-	return model.Amend(fromJSON[model.Patch](t, text), model.Limits{TableCells: 12})
+	return edit.Amend(mt.FromJSON[edit.Patch](t, text), model.Limits{TableCells: 12})
 }
 
 // parentAnd returns a model of a node P and its child X, which has the given fields.
 func parentAnd(t *testing.T, fields string) *model.Model {
 	t.Helper()
-	return edited(t, nil, model.Create(specOf(t, `{"nodes": [{"name": "P", "states": ["p", "q"]},
+	return mt.Edited(t, nil, edit.Create(mt.SpecOf(t, `{"nodes": [{"name": "P", "states": ["p", "q"]},
 		{"name": "X", "states": ["x", "y"], "parents": ["P"]`+fields+`}]}`)))
 }
 
@@ -37,7 +39,7 @@ func TestPatchMerges(t *testing.T) {
 	} {
 		before := parentAnd(t, c.before)
 		untouched, _ := json.Marshal(before.Definition)
-		got, _ := json.Marshal(edited(t, before, patchOf(t, `{"nodes": [{"name": "X"`+c.patch+`}]}`)).Definition)
+		got, _ := json.Marshal(mt.Edited(t, before, patchOf(t, `{"nodes": [{"name": "X"`+c.patch+`}]}`)).Definition)
 		if want, _ := json.Marshal(parentAnd(t, c.after).Definition); string(got) != string(want) {
 			t.Errorf("patching%s with%s:\n got %s\nwant %s", c.before, c.patch, got, want)
 		}
@@ -48,16 +50,17 @@ func TestPatchMerges(t *testing.T) {
 }
 
 func TestPatchOfPriorsKeepsTheNetworkWhateverTheLimits(t *testing.T) {
-	before := colliderWith(t, cab(0, 1, 2))
-	after := edited(t, edited(t, before, patchOf(t, `{"prior": {"alpha": 3}}`)), patchOf(t, `{"strength": 2}`))
+	before := mt.ColliderWith(t, mt.Cab(0, 1, 2))
+	after := mt.Edited(t, mt.Edited(t, before, patchOf(t, `{"prior": {"alpha": 3}}`)), patchOf(t, `{"strength": 2}`))
 	if after.Network != before.Network || after.Definition.Prior.Alpha.Number != 3 || *after.Definition.Strength != 2 {
 		t.Errorf("got %+v", after.Spec)
 	}
-	wantRows(t, after, []weightedRow{cab(0, 1, 2)})
+	mt.WantRows(t, after, []mt.WeightedRow{mt.Cab(0, 1, 2)})
 }
 
 func TestPatchAppendsABin(t *testing.T) {
-	m := edited(t, parentAnd(t, `, "cuts": [5]`), patchOf(t, `{"nodes": [{"name": "X", "states": ["x", "y", "z"], "cuts": [5, 9]}]}`))
+	m := mt.Edited(t, parentAnd(t, `, "cuts": [5]`),
+		patchOf(t, `{"nodes": [{"name": "X", "states": ["x", "y", "z"], "cuts": [5, 9]}]}`))
 	if state, err := m.Network.StateOf(1, "10"); state != 2 || err != nil {
 		t.Errorf("10 has the state %d (%v), want 2", state, err)
 	}
@@ -81,10 +84,11 @@ func TestPatchRefusals(t *testing.T) {
 		{"", `{"name": "P", "states": ["p", "q", "r", "s", "t"]}`, model.TooLarge, "12"},
 		{table, third, model.Invalid, "give again"},
 		{`, "prior": {"alpha": [[1, 1], [2, 2]]}`, third, model.Invalid, "give again"},
-		{table + `, "strength": [1, 2]`, third + `, {"name": "X", "table": [[1, 0], [0, 1], [0, 1]]}`, model.Invalid, "strength"},
+		{table + `, "strength": [1, 2]`, third + `, {"name": "X", "table": [[1, 0], [0, 1], [0, 1]]}`, model.Invalid,
+			"strength"},
 		{`, "cuts": [5]`, `{"name": "X", "cuts": [6]}`, model.Invalid, "by bin"},
 		{`, "cuts": [5]`, `{"name": "X", "states": ["x", "y", "z"]}`, model.Invalid, "cuts"},
 	} {
-		refuses(t, parentAnd(t, c.before), patchOf(t, `{"nodes": [`+c.nodes+`]}`), c.code, c.word)
+		mt.Refuses(t, parentAnd(t, c.before), patchOf(t, `{"nodes": [`+c.nodes+`]}`), c.code, c.word)
 	}
 }

@@ -1,9 +1,13 @@
-package model
+package edit
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/bayesd/bayesd/internal/model"
+)
 
 // renumber moves a delta's cells to a network that has the same graph, with states appended.
-func renumber(delta Delta, from, to *Network) Delta {
+func renumber(delta model.Delta, from, to *model.Network) model.Delta {
 	if from.Cells() == to.Cells() {
 		return delta
 	}
@@ -21,19 +25,20 @@ func renumber(delta Delta, from, to *Network) Delta {
 		}
 		cells[i] = uint32(to.Offset(node) + moved)
 	}
-	return Delta{cells, delta.Weights}
+	return model.Delta{Cells: cells, Weights: delta.Weights}
 }
 
 // sameNodes reports whether a patch has left a network as it was.
-func sameNodes(before, after *Network) bool {
-	return slices.EqualFunc(before.Nodes, after.Nodes, func(a, b Node) bool {
+func sameNodes(before, after *model.Network) bool {
+	return slices.EqualFunc(before.Nodes, after.Nodes, func(a, b model.Node) bool {
 		return len(a.States) == len(b.States) && a.Latent == b.Latent && slices.Equal(a.Cuts, b.Cuts)
 	})
 }
 
 // extends reports whether a network is an earlier one, at most with states appended.
-func extends(later, earlier *Network) bool {
-	return later == earlier || slices.EqualFunc(later.Nodes, earlier.Nodes, func(a, b Node) bool {
-		return a.Name == b.Name && slices.Equal(a.Parents, b.Parents) && slices.Equal(a.States[:min(len(a.States), len(b.States))], b.States)
+func extends(later, earlier *model.Network) bool {
+	return later == earlier || slices.EqualFunc(later.Nodes, earlier.Nodes, func(a, b model.Node) bool {
+		return a.Name == b.Name && slices.Equal(a.Parents, b.Parents) &&
+			slices.Equal(a.States[:min(len(a.States), len(b.States))], b.States)
 	})
 }

@@ -1,4 +1,4 @@
-package model
+package codec
 
 import (
 	"encoding/binary"
@@ -8,6 +8,9 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
 )
 
 // Loader decodes models, and lets those with equal definitions share one Spec.
@@ -16,10 +19,10 @@ type Loader struct {
 	specs sync.Map // a definition's JSON → *Spec
 }
 
-func (l *Loader) spec(d *decoder, text []byte) *Spec {
+func (l *Loader) spec(d *decoder, text []byte) *model.Spec {
 	key := string(text)
 	if spec, found := l.specs.Load(key); found {
-		return spec.(*Spec)
+		return spec.(*model.Spec)
 	}
 	spec := d.compile(text)
 	if spec != nil {
@@ -30,26 +33,27 @@ func (l *Loader) spec(d *decoder, text []byte) *Spec {
 
 // Decode reads what Encode wrote, whatever the limits are now. If earlier, which
 // may be nil, is a version of the model with the same definition, the two share it.
-func (l *Loader) Decode(data []byte, name string, version int64, earlier *Model) (*Model, error) {
+func (l *Loader) Decode(data []byte, name string, version int64, earlier *model.Model) (*model.Model, error) {
 	d := decoder{bytes: data}
 	if tag := d.integer(); tag != tagModel {
 		d.unknown(tag)
 	}
-	m := &Model{Name: name, Version: version}
-	for _, n := range []*int64{&m.Born, &m.last.defined, &m.last.changed, &m.last.fitWanted, &m.last.fitVoided, &m.last.fitted,
-		&m.pending, &m.received, &m.fades.exponent} {
+	m := &model.Model{Name: name, Version: version}
+	for _, n := range []*int64{&m.Born, &m.Last.Defined, &m.Last.Changed, &m.Last.FitWanted, &m.Last.FitVoided,
+		&m.Last.Fitted,
+		&m.Pending, &m.Received, &m.Fades.Exponent} {
 		*n = d.integer()
 	}
-	m.fades.fraction, m.completeWeight, m.incompleteWeight, m.faded = d.weight(), d.weight(), d.weight(), d.flag()
-	if text := d.text(); earlier != nil && earlier.last.defined == m.last.defined {
+	m.Fades.Fraction, m.CompleteWeight, m.IncompleteWeight, m.Faded = d.weight(), d.weight(), d.weight(), d.flag()
+	if text := d.text(); earlier != nil && earlier.Last.Defined == m.Last.Defined {
 		m.Spec = earlier.Spec
 	} else if m.Spec = l.spec(&d, text); d.err != nil {
 		return nil, d.err
 	}
 	counts, rows := d.delta(m.Network), d.rows(m.Network)
-	var expected Delta
+	var expected model.Delta
 	if d.flag() {
-		expected, m.Fit = d.delta(m.Network), &Fit{}
+		expected, m.Fit = d.delta(m.Network), &model.Fit{}
 		m.Fit.Converged, m.Fit.Version = d.flag(), d.integer()
 	}
 	if len(d.bytes) > 0 {
@@ -58,21 +62,21 @@ func (l *Loader) Decode(data []byte, name string, version int64, earlier *Model)
 	if d.err != nil {
 		return nil, d.err
 	}
-	m.Counts, m.Incomplete = Counts{}.Plus(counts), RowSet{}.Plus(rows)
+	m.Counts, m.Incomplete = model.Counts{}.Plus(counts), model.RowSet{}.Plus(rows)
 	if m.Fit != nil {
-		m.Fit.Expected = Counts{}.Plus(expected)
+		m.Fit.Expected = model.Counts{}.Plus(expected)
 	}
 	return m, nil
 }
 
 // Replay applies a run of encoded changes, each of which makes the next version.
-func (m *Model) Replay(data []byte) (*Model, error) {
+func Replay(m *model.Model, data []byte) (*model.Model, error) {
 	for d := (decoder{bytes: data}); len(d.bytes) > 0; {
 		change := d.change(m.Network)
 		if d.err != nil {
 			return nil, d.err
 		}
-		m = Apply(change, m, m.Name, m.Version+1)
+		m = edit.Apply(change, m, m.Name, m.Version+1)
 	}
 	return m, nil
 }
@@ -93,32 +97,33 @@ func (d *decoder) unknown(tag int64) {
 	d.fail("its format %d is unknown to this release; a newer bayesd may have written it", tag)
 }
 
-func (d *decoder) change(network *Network) Change {
+func (d *decoder) change(network *model.Network) edit.Change {
 	switch tag := d.integer(); tag {
 	case tagLearning:
-		change := learning{fade: d.weight(), fitLater: d.flag(), batch: d.batch(network)}
-		if change.fade > 1 {
-			d.fail("it has a fade of %v", change.fade)
+		change := edit.Learning{Fade: d.weight(), FitLater: d.flag(), Batch: d.batch(network)}
+		if change.Fade > 1 {
+			d.fail("it has a fade of %v", change.Fade)
 		}
 		return change
 	case tagRetraction:
-		return retraction{d.batch(network)}
+		return edit.Retraction{Batch: d.batch(network)}
 	case tagRedefinition:
 		spec := d.compile(d.text())
 		if d.err == nil && !slices.EqualFunc(network.Nodes, spec.Network.Nodes, grewInto) {
 			d.fail("its definition has another graph than the model")
 		}
-		return redefinition{spec}
+		return edit.Redefinition{Spec: spec}
 	case tagFitting:
-		return fitting{expected: d.delta(network), converged: d.flag(), input: d.integer(), pending: d.integer()}
+		return edit.Fitting{Expected: d.delta(network), Converged: d.flag(), Input: d.integer(), Pending: d.integer()}
 	default:
 		d.unknown(tag)
 		return nil
 	}
 }
 
-func grewInto(before, after Node) bool {
-	return slices.Equal(before.Parents, after.Parents) && startsWith(after.States, before.States)
+func grewInto(before, after model.Node) bool {
+	return slices.Equal(before.Parents, after.Parents) &&
+		slices.Equal(after.States[:min(len(before.States), len(after.States))], before.States)
 }
 
 func (d *decoder) integer() int64 {
@@ -148,7 +153,7 @@ func (d *decoder) weight() float64 {
 	if x == -1 && len(d.bytes) >= 8 {
 		x, d.bytes = math.Float64frombits(binary.LittleEndian.Uint64(d.bytes)), d.bytes[8:]
 	}
-	if !isStorable(x) {
+	if !model.IsStorable(x) {
 		d.fail("it has the weight %v", x)
 		return 0
 	}
@@ -165,9 +170,10 @@ func (d *decoder) count(itemBytes int) int {
 	return int(n)
 }
 
-func (d *decoder) delta(network *Network) Delta {
+func (d *decoder) delta(network *model.Network) model.Delta {
 	count := d.count(2)
-	delta, next := Delta{make([]uint32, count), make([]float64, count)}, 0
+	delta := model.Delta{Cells: make([]uint32, count), Weights: make([]float64, count)}
+	next := 0
 	for i := range count {
 		cell := next + d.below(network.Cells()-next)
 		delta.Cells[i], delta.Weights[i], next = uint32(cell), d.weight(), cell+1
@@ -175,21 +181,21 @@ func (d *decoder) delta(network *Network) Delta {
 	return delta
 }
 
-func (d *decoder) rows(network *Network) Rows {
+func (d *decoder) rows(network *model.Network) model.Rows {
 	width := len(network.Nodes)
 	count := d.count(width + 1)
-	rows := Rows{width, make([]State, count*width), make([]float64, count)}
+	rows := model.Rows{Width: width, Cells: make([]model.State, count*width), Weights: make([]float64, count)}
 	for i := range count {
 		rows.Weights[i] = d.weight()
 		for node := range width {
-			rows.Cells[i*width+node] = State(d.below(network.Arity(node)+1)) - 1
+			rows.Cells[i*width+node] = model.State(d.below(network.Arity(node)+1)) - 1
 		}
 	}
 	return rows
 }
 
-func (d *decoder) batch(network *Network) *Batch {
-	return &Batch{Network: network, Complete: d.delta(network), CompleteWeight: d.weight(),
+func (d *decoder) batch(network *model.Network) *model.Batch {
+	return &model.Batch{Network: network, Complete: d.delta(network), CompleteWeight: d.weight(),
 		Incomplete: d.rows(network), IncompleteRows: d.integer()}
 }
 
@@ -200,11 +206,11 @@ func (d *decoder) text() []byte {
 	return text
 }
 
-func (d *decoder) compile(text []byte) (spec *Spec) {
-	var definition Definition
+func (d *decoder) compile(text []byte) (spec *model.Spec) {
+	var definition model.Definition
 	err := json.Unmarshal(text, &definition, json.RejectUnknownMembers(true))
 	if err == nil {
-		spec, err = Compile(definition, NoLimits)
+		spec, err = model.Compile(definition, model.NoLimits)
 	}
 	if err != nil {
 		d.fail("its definition cannot be read: %v", err)

@@ -1,0 +1,142 @@
+package codec
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
+)
+
+// Edit validates the document, and returns the Edit that creates its model, with data if it is a backup.
+func (d *Document) Edit(limits model.Limits) (edit.Edit, error) {
+	if err := model.CheckName(d.Name); err != nil {
+		return nil, err
+	}
+	spec, err := model.Compile(d.Definition, limits)
+	if err != nil {
+		return nil, err
+	}
+	if d.FormatVersion == 0 && d.Data == nil {
+		return edit.Create(spec), nil
+	}
+	if err := d.checkBackup(spec.Network); err != nil {
+		return nil, err
+	}
+	restored, err := d.restore(spec, limits)
+	if err != nil {
+		return nil, err
+	}
+	return edit.CreateFrom(restored), nil
+}
+
+// checkBackup checks that the parts of a backup belong together.
+func (d *Document) checkBackup(network *model.Network) error {
+	if err := d.FormatVersion.check(); err != nil {
+		return err
+	}
+	if d.Data == nil {
+		return model.Errorf(model.Invalid, `the backup has no "data"; send it as it was exported, `+
+			`or leave out "format_version" to create the model without data`)
+	}
+	if len(d.Data.Nodes) != len(network.Nodes) {
+		return model.Errorf(model.Invalid, "the backup has data for %d nodes, but defines %d", len(d.Data.Nodes),
+			len(network.Nodes))
+	}
+	incomplete := len(d.Data.IncompleteWeights)
+	switch {
+	case !model.IsCount(d.Data.CompleteWeight):
+		return model.Errorf(model.Invalid, "the backup's complete_weight is %v; it must be from 0 to %g",
+			d.Data.CompleteWeight, model.MaxCount)
+	case incomplete == 0 && (d.Fit != nil || d.PendingRows != 0):
+		return model.Errorf(model.Invalid, "the backup has a fit or pending rows, but no incomplete rows")
+	case d.PendingRows < 0 || d.PendingRows > 1<<53 || d.PendingRows == 0 && incomplete > 0 && d.Fit == nil:
+		return model.Errorf(model.Invalid,
+			"the backup's pending_rows is %d; it must count the incomplete rows that no fit has taken in", d.PendingRows)
+	}
+	for node, part := range d.Data.Nodes {
+		switch name := network.Nodes[node].Name; {
+		case part.Name != name:
+			return model.NodeErrorf(model.Invalid, name,
+				"the backup has the data of %s in its place; both lists of nodes must have the same order", model.Quote(part.Name))
+		case len(part.IncompleteStates) != incomplete:
+			return model.NodeErrorf(model.Invalid, name, "it has %d incomplete_states, but needs %d: one per incomplete weight",
+				len(part.IncompleteStates), incomplete)
+		case (part.ExpectedCounts != nil) != (d.Fit != nil):
+			return model.NodeErrorf(model.Invalid, name, `it must have "expected_counts" exactly if the backup has a "fit"`)
+		}
+	}
+	return nil
+}
+
+func (d *Document) restore(spec *model.Spec, limits model.Limits) (m *model.Model, err error) {
+	data, network := d.Data, spec.Network
+	m = &model.Model{Spec: spec, CompleteWeight: data.CompleteWeight, IncompleteWeight: floats.Sum(data.IncompleteWeights),
+		Pending: d.PendingRows, Faded: data.Faded, Version: 1}
+	if m.Counts, err = data.counts(network, `"counts"`,
+		func(part NodeData) model.Table { return part.Counts }); err != nil {
+		return nil, err
+	}
+	for _, part := range data.Nodes {
+		if !data.Uneven && !sumsTo(part.Counts, data.CompleteWeight) {
+			return nil, model.NodeErrorf(model.Invalid, part.Name,
+				"its counts must sum to the backup's complete_weight, %v, and do not", data.CompleteWeight)
+		}
+	}
+	if m.Incomplete, err = data.incompleteRows(network, limits); err != nil {
+		return nil, err
+	}
+	m.Touch(data.FitDue)
+	if d.Fit == nil {
+		return m, nil
+	}
+	m.Fit = &model.Fit{Converged: d.Fit.Converged}
+	if !d.Fit.Stale && d.PendingRows == 0 {
+		m.Last.Fitted = m.Last.Changed
+	}
+	m.Fit.Expected, err = data.counts(network, `"expected_counts"`,
+		func(part NodeData) model.Table { return part.ExpectedCounts })
+	return m, err
+}
+
+func (d *Data) counts(network *model.Network, what string, table func(NodeData) model.Table) (model.Counts, error) {
+	var all []float64
+	for node, part := range d.Nodes {
+		cells, err := network.Flatten(node, what, table(part))
+		if err != nil {
+			return model.Counts{}, err
+		}
+		all = append(all, cells...)
+	}
+	return model.Counts{}.Plus(model.DeltaOf(all)), nil
+}
+
+func (d *Data) incompleteRows(network *model.Network, limits model.Limits) (model.RowSet, error) {
+	width, count := len(network.Nodes), len(d.IncompleteWeights)
+	rows := model.Rows{Width: width, Cells: make([]model.State, width*count), Weights: d.IncompleteWeights}
+	for node, part := range d.Nodes {
+		for row, state := range part.IncompleteStates {
+			if state != model.Missing && int(state) >= network.Arity(node) {
+				return model.RowSet{}, model.NodeErrorf(model.Invalid, part.Name,
+					"incomplete row %d has the state index %d; it must be from 0 to %d, or null",
+					row+1, state, network.Arity(node)-1)
+			}
+			rows.Cells[row*width+node] = state
+		}
+	}
+	for row, weight := range rows.Weights {
+		if weight == 0 || !model.IsCount(weight) {
+			return model.RowSet{}, model.Errorf(model.Invalid,
+				"incomplete row %d has the weight %v; it must be above 0 and at most %g", row+1, weight, model.MaxCount)
+		}
+		if !slices.Contains(rows.Row(row), model.Missing) {
+			return model.RowSet{}, model.Errorf(model.Invalid,
+				"incomplete row %d has no null; complete rows belong in the counts", row+1)
+		}
+	}
+	if err := limits.CheckRoom(model.RowSet{}, rows); err != nil {
+		return model.RowSet{}, err
+	}
+	return model.RowSet{}.Plus(rows), nil
+}

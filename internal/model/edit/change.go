@@ -1,0 +1,168 @@
+package edit
+
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// Change is one step from a model's version to the next. Applying it cannot
+// fail, gives the same result everywhere, and costs what the change holds.
+type Change interface {
+	// apply changes a copy of the model that already has its new version.
+	apply(next *model.Model)
+}
+
+// Apply returns the model after a change, or nil if the change deletes it.
+// current is what the change's Edit was given.
+func Apply(change Change, current *model.Model, name string, version int64) *model.Model {
+	if _, deletes := change.(deletion); deletes {
+		return nil
+	}
+	var next model.Model
+	if current != nil {
+		next = *current
+	}
+	next.Name, next.Version = name, version
+	change.apply(&next)
+	if next.Incomplete.Len() == 0 {
+		dropFit(&next)
+	}
+	return &next
+}
+
+// Supersedes reports whether a change makes all before it irrelevant. Such a
+// change has no encoding: what is stored is the model that results.
+func Supersedes(change Change) bool {
+	switch change.(type) {
+	case creation, deletion, forgetting:
+		return true
+	}
+	return false
+}
+
+// dropFit is for a model that has no incomplete rows.
+func dropFit(m *model.Model) {
+	m.Fit, m.Pending, m.IncompleteWeight, m.Last.FitWanted = nil, 0, 0, 0
+}
+
+type deletion struct{}
+
+func (deletion) apply(*model.Model) {}
+
+// creation starts a model with the definition and data of another, and a history of its own.
+type creation struct{ from *model.Model }
+
+func (c creation) apply(next *model.Model) {
+	name, version := next.Name, next.Version
+	*next = *c.from
+	next.Name, next.Version, next.Born = name, version, version
+	next.Last = model.Milestones{Defined: version, FitVoided: version}
+	next.Touch(c.from.FitDue())
+	if status := c.from.FitStatus(); status != nil {
+		next.Fit = &model.Fit{Expected: c.from.Fit.Expected, Converged: status.Converged, Version: version}
+		if !status.Stale {
+			next.Last.Fitted = version
+		}
+	}
+}
+
+type forgetting struct{}
+
+func (forgetting) apply(next *model.Model) {
+	*next = model.Model{Name: next.Name, Version: next.Version, Born: next.Born, Spec: next.Spec, Last: next.Last}
+	next.Last.FitVoided = next.Version
+	next.Touch(true)
+}
+
+// Learning fades what was learned, then adds a batch.
+type Learning struct {
+	Batch    *model.Batch
+	Fade     float64
+	FitLater bool
+}
+
+func (l Learning) apply(next *model.Model) {
+	if l.Fade != 1 {
+		fadeBy(next, l.Fade)
+	}
+	next.Counts = next.Counts.Plus(l.Batch.Complete)
+	next.CompleteWeight += l.Batch.CompleteWeight
+	if rows := l.Batch.Incomplete; rows.Len() > 0 {
+		next.Incomplete = next.Incomplete.Plus(rows)
+		next.IncompleteWeight += floats.Sum(rows.Weights)
+		next.Pending += l.Batch.IncompleteRows
+		next.Received += l.Batch.IncompleteRows
+	}
+	next.Touch(!l.FitLater)
+}
+
+func fadeBy(m *model.Model, factor float64) {
+	m.Faded = true
+	m.Counts, m.CompleteWeight = m.Counts.Faded(factor), m.CompleteWeight*factor
+	if m.Incomplete.Len() == 0 {
+		return
+	}
+	m.Incomplete, m.IncompleteWeight = m.Incomplete.Faded(factor), m.IncompleteWeight*factor
+	if m.Incomplete.Len() == 0 {
+		dropFit(m)
+		m.Last.FitVoided = m.Version
+		return
+	}
+	m.Fades = m.Fades.Times(factor)
+	if m.Fit != nil {
+		m.Fit = &model.Fit{Expected: m.Fit.Expected.Faded(factor), Converged: m.Fit.Converged, Version: m.Fit.Version}
+	}
+}
+
+// Retraction subtracts a batch.
+type Retraction struct{ Batch *model.Batch }
+
+func (r Retraction) apply(next *model.Model) {
+	next.Counts = next.Counts.Minus(r.Batch.Complete)
+	next.CompleteWeight = model.Less(next.CompleteWeight, r.Batch.CompleteWeight)
+	if rows := r.Batch.Incomplete; rows.Len() > 0 {
+		next.Incomplete = next.Incomplete.Minus(rows)
+		next.IncompleteWeight = model.Less(next.IncompleteWeight, floats.Sum(rows.Weights))
+		next.Last.FitVoided = next.Version
+		if next.Fit == nil { // only then is it known that the rows were among the pending ones
+			next.Pending = max(next.Pending-r.Batch.IncompleteRows, int64(next.Incomplete.Len()))
+		}
+	}
+	next.Touch(true)
+}
+
+// Redefinition keeps the data under a definition with the same graph, and perhaps more states.
+type Redefinition struct{ Spec *model.Spec }
+
+func (r Redefinition) apply(next *model.Model) {
+	from, to := next.Network, r.Spec.Network
+	if from.Cells() != to.Cells() {
+		next.Counts = model.Counts{}.Plus(renumber(next.Counts.Delta(), from, to))
+		if fit := next.Fit; fit != nil {
+			next.Fit = &model.Fit{Expected: model.Counts{}.Plus(renumber(fit.Expected.Delta(), from, to)),
+				Converged: fit.Converged, Version: fit.Version}
+		}
+		next.Last.FitVoided = next.Version
+	}
+	next.Spec, next.Last.Defined = r.Spec, next.Version
+	if sameNodes(from, to) { // keep what has been derived from the network
+		next.Spec = &model.Spec{Definition: r.Spec.Definition, Network: from, Priors: r.Spec.Priors}
+	}
+	next.Touch(true)
+}
+
+// Fitting replaces the expected counts.
+type Fitting struct {
+	Expected  model.Delta
+	Converged bool
+	Input     int64 // Milestones.Changed of the model that was fitted; 0 if that had nothing to fit
+	Pending   int64 // rows that came after it
+}
+
+func (f Fitting) apply(next *model.Model) {
+	if f.Input > 0 {
+		next.Fit = &model.Fit{Expected: model.Counts{}.Plus(f.Expected), Converged: f.Converged, Version: next.Version}
+		next.Last.Fitted, next.Pending = f.Input, f.Pending
+	}
+}
