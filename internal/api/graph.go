@@ -3,8 +3,8 @@ package api
 import (
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/model"
-	"github.com/bayesd/bayesd/internal/structure"
 )
 
 type graphParams struct {
@@ -28,21 +28,21 @@ type graphEdge struct {
 }
 
 var graphEdges = model.Derivation[[]graphEdge]{Build: func(n *model.Network) []graphEdge {
-	compelled, _ := structure.EquivalenceClass(n)
-	isCompelled := make(map[structure.Edge]bool, len(compelled))
+	compelled, _ := graph.EquivalenceClass(n)
+	isCompelled := make(map[graph.Edge]bool, len(compelled))
 	for _, edge := range compelled {
 		isCompelled[edge] = true
 	}
 	var edges []graphEdge
 	for child, node := range n.Nodes {
 		for _, parent := range node.Parents {
-			edges = append(edges, graphEdge{n.Nodes[parent].Name, node.Name, isCompelled[structure.Edge{From: parent, To: child}]})
+			edges = append(edges, graphEdge{n.Nodes[parent].Name, node.Name, isCompelled[graph.Edge{From: parent, To: child}]})
 		}
 	}
 	return edges
 }}
 
-func graph(c *call, params *graphParams) (reply, error) {
+func getGraph(c *call, params *graphParams) (reply, error) {
 	p, err := c.snapshot()
 	if err != nil {
 		return reply{}, err
@@ -54,7 +54,7 @@ func graph(c *call, params *graphParams) (reply, error) {
 	}
 	answer := graphAnswer{stamp: c.stamp, Edges: graphEdges.Of(network), Blankets: map[string][]string{}}
 	for _, centre := range centres {
-		answer.Blankets[network.Nodes[centre].Name] = namesOf(network, structure.MarkovBlanket(network, centre))
+		answer.Blankets[network.Nodes[centre].Name] = namesOf(network, graph.MarkovBlanket(network, centre))
 	}
 	if answer.Separated, err = params.separated(network); err != nil {
 		return reply{}, err
@@ -76,7 +76,7 @@ func (p *graphParams) separated(network *model.Network) (*bool, error) {
 		return nil, err
 	}
 	to, given := len(p.From), len(p.From)+len(p.To)
-	return new(structure.Separated(network, nodes[:to], nodes[to:given], nodes[given:])), nil
+	return new(graph.Separated(network, nodes[:to], nodes[to:given], nodes[given:])), nil
 }
 
 func namesOf(network *model.Network, nodes []int) []string {

@@ -90,7 +90,7 @@ func (s *server) routes() []route {
 		{del, named, changing, nil, plain(deleteModel)},
 		{post, named + "/copy", changing, object, plain(copyModel)},
 		{get, named + "/export", reading, nil, withParams(exportModel)},
-		{get, named + "/graph", reading, object, withParams(graph)},
+		{get, named + "/graph", reading, object, withParams(getGraph)},
 
 		{post, named + "/samples", changing, object, withParams(addSamples)},
 		{del, named + "/samples", changing, nil, plain(forgetSamples)},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/nettest"
 )
 
 func (f fixture) hide(share float64) {
@@ -41,7 +42,7 @@ func TestGapsInEveryRowStillGiveTheGraphOfTheCompleteRows(t *testing.T) {
 			f.rows.Column(row % 7)[row] = model.Missing
 		}
 		before := slices.Clone(f.rows.Cells)
-		if _, got := f.learn(t, o); pattern(got) != pattern(want) {
+		if _, got := f.learn(t, o); nettest.Pattern(got) != nettest.Pattern(want) {
 			t.Errorf("seed %d: got %v, want %v", seed, got, want)
 		}
 		if !slices.Equal(before, f.rows.Cells) {

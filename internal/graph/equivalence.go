@@ -1,4 +1,4 @@
-package structure
+package graph
 
 import (
 	"cmp"
@@ -6,47 +6,6 @@ import (
 
 	"github.com/bayesd/bayesd/internal/model"
 )
-
-// MarkovBlanket returns a node's parents, its children and their other parents, rising.
-func MarkovBlanket(n *model.Network, node int) []int {
-	blanket := slices.Concat(n.Nodes[node].Parents, n.Children[node])
-	for _, child := range n.Children[node] {
-		blanket = append(blanket, n.Nodes[child].Parents...)
-	}
-	slices.Sort(blanket)
-	return slices.DeleteFunc(slices.Compact(blanket), func(member int) bool { return member == node })
-}
-
-// Separated reports whether given d-separates the nodes a from the nodes b, by
-// Bayes-ball (Shachter, 1998). A given node is separated from every node, and no
-// other node is separated from itself.
-func Separated(n *model.Network, a, b, given []int) bool {
-	size := len(n.Nodes)
-	observed, reached, wentUp, wentDown := newBitset(size), newBitset(size), newBitset(size), newBitset(size)
-	for _, node := range given {
-		observed.add(node)
-	}
-	var visit func(node int, fromChild bool)
-	visit = func(node int, fromChild bool) {
-		reached.add(node)
-		if fromChild != observed.has(node) && !wentUp.has(node) {
-			wentUp.add(node)
-			for _, parent := range n.Nodes[node].Parents {
-				visit(parent, true)
-			}
-		}
-		if !observed.has(node) && !wentDown.has(node) {
-			wentDown.add(node)
-			for _, child := range n.Children[node] {
-				visit(child, false)
-			}
-		}
-	}
-	for _, node := range a {
-		visit(node, true)
-	}
-	return !slices.ContainsFunc(b, func(node int) bool { return reached.has(node) && !observed.has(node) })
-}
 
 // EquivalenceClass splits a network's arrows into those that every graph with
 // the same independences shares, and those that one of them has reversed
