@@ -64,9 +64,9 @@ info:
 
     `BAYESD_TOKEN` allows everything, and `BAYESD_READ_TOKEN` whatever changes nothing. With neither, the server listens
     only on loopback and answers only to loopback `Host` names. A browser's cross-origin request is `forbidden` unless
-    its method is `GET` or `HEAD`.
+    its method is `GET` or `HEAD`, or `--allow-origin` names its origin.
 servers:
-  - url: /
+  - url: .
 security:
   - token: []
   - {}
@@ -101,7 +101,7 @@ paths:
                       unevaluatedProperties: false
                       properties:
                         name: {$ref: "#/components/schemas/ModelName"}
-                        rows: {type: number, description: The total weight learned.}
+                        rows: {type: number, format: double, description: The total weight learned.}
                         nodes: {type: integer, description: The number of nodes.}
         default: {$ref: "#/components/responses/Problem"}
     post:
@@ -120,9 +120,9 @@ paths:
         - {name: name, in: query, schema: {$ref: "#/components/schemas/ModelName"}, description: "Required for a network file. It overrides the name in JSON."}
         - {name: format, in: query, schema: {type: string, enum: [json, bif, xmlbif, xdsl, net, dne, dsc, uai], default: json}}
         - {name: tables, in: query, schema: {type: string, enum: [ignore]}, description: "Keep only the file's nodes, states and arrows."}
-        - {name: alpha, in: query, schema: {type: number, minimum: 0}, description: "For a file: the model's prior, as a pseudo-count in every cell."}
-        - {name: bdeu, in: query, schema: {type: number, minimum: 0}, description: "For a file: the model's prior, as BDeu's equivalent sample size."}
-        - {name: strength, in: query, schema: {type: number, minimum: 0}, description: "For a file: how many observations each row of its tables is worth."}
+        - {name: alpha, in: query, schema: {type: number, format: double, minimum: 0}, description: "For a file: the model's prior, as a pseudo-count in every cell."}
+        - {name: bdeu, in: query, schema: {type: number, format: double, minimum: 0}, description: "For a file: the model's prior, as BDeu's equivalent sample size."}
+        - {name: strength, in: query, schema: {type: number, format: double, minimum: 0}, description: "For a file: how many observations each row of its tables is worth."}
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody:
         required: true
@@ -152,7 +152,7 @@ paths:
       summary: Read a model's definition
       description: The answer can be posted back as a definition, without the data.
       responses:
-        "200": {$ref: "#/components/responses/Model"}
+        "200": {$ref: "#/components/responses/ModelAnswer"}
         default: {$ref: "#/components/responses/Problem"}
     patch:
       operationId: patchModel
@@ -171,7 +171,7 @@ paths:
             schema: {$ref: "#/components/schemas/Patch"}
             example: {nodes: [{name: Rain, prior: {alpha: 2}}]}
       responses:
-        "200": {$ref: "#/components/responses/Model"}
+        "200": {$ref: "#/components/responses/ModelAnswer"}
         default: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: deleteModel
@@ -308,13 +308,13 @@ paths:
         - $ref: "#/components/parameters/Ignore"
         - $ref: "#/components/parameters/Sheet"
         - $ref: "#/components/parameters/Unknown"
-        - {name: fade, in: query, schema: {type: number, minimum: 0, maximum: 1, default: 1}, description: "First multiply everything learned so far, but not the prior, by this factor."}
+        - {name: fade, in: query, schema: {type: number, format: double, minimum: 0, maximum: 1, default: 1}, description: "First multiply everything learned so far, but not the prior, by this factor."}
         - {name: fit, in: query, schema: {type: string, enum: [later]}, description: "Leave incomplete rows pending until the next fit or change. Neither another such batch nor a restart starts one."}
         - $ref: "#/components/parameters/Prefer"
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
-        "200": {$ref: "#/components/responses/Receipt"}
+        "200": {$ref: "#/components/responses/ReceiptAnswer"}
         "202":
           description: |
             The rows are committed, but their fit is not done. `job` and `Location` are absent if no job could be
@@ -362,7 +362,7 @@ paths:
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
-        "200": {$ref: "#/components/responses/Receipt"}
+        "200": {$ref: "#/components/responses/ReceiptAnswer"}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/models/{name}/tables:
@@ -395,6 +395,7 @@ paths:
                 properties:
                   log_marginal_likelihood:
                     type: [number, "null"]
+                    format: double
                     description: "`null` where it has no closed form (incomplete rows) or no meaning (an observed cell without prior)."
                   tables:
                     type: object
@@ -426,7 +427,7 @@ paths:
               additionalProperties: false
               properties:
                 max_iterations: {type: integer, minimum: 1, default: 1000, description: "Passes over the rows, for each start."}
-                tolerance: {type: number, minimum: 0, default: 0.0001, description: "How near the fixed point to stop. 0 runs exactly `max_iterations`."}
+                tolerance: {type: number, format: double, minimum: 0, default: 0.0001, description: "How near the fixed point to stop. 0 runs exactly `max_iterations`."}
                 accelerate: {type: boolean, default: true, description: Extrapolate between EM steps.}
                 start:
                   type: object
@@ -462,7 +463,7 @@ paths:
           in: query
           schema: {type: string, enum: [bic, bdeu, k2], default: bic}
           description: "BIC is log-likelihood − ½ × free parameters × log(rows), counting every configuration of the parents, seen or not."
-        - {name: ess, in: query, schema: {type: number, exclusiveMinimum: 0, default: 1}, description: BDeu's equivalent sample size.}
+        - {name: ess, in: query, schema: {type: number, format: double, exclusiveMinimum: 0, default: 1}, description: BDeu's equivalent sample size.}
         - {name: max_parents, in: query, schema: {type: integer, minimum: 0}}
         - {name: order, in: query, schema: {$ref: "#/components/schemas/Names"}, description: "No arrow leads from one of these columns to an earlier one. `k2` needs all columns."}
         - {name: class, in: query, schema: {type: string}, description: "The column that `tan` and `naive_bayes` predict."}
@@ -515,7 +516,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/Prefer"
       responses:
-        "200": {$ref: "#/components/responses/Job"}
+        "200": {$ref: "#/components/responses/JobAnswer"}
         default: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: cancelJob
@@ -525,7 +526,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
       responses:
-        "200": {$ref: "#/components/responses/Job"}
+        "200": {$ref: "#/components/responses/JobAnswer"}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/models/{name}/query:
@@ -578,13 +579,13 @@ paths:
                     properties:
                       nodes: {$ref: "#/components/schemas/Names"}
                       probabilities: {$ref: "#/components/schemas/Row", description: The last node changes fastest.}
-                  log_evidence: {type: [number, "null"]}
+                  log_evidence: {type: [number, "null"], format: double}
                   intervals:
                     type: object
                     description: "By node and state: the lower and the upper end."
                     additionalProperties:
                       type: object
-                      additionalProperties: {type: array, minItems: 2, maxItems: 2, items: {type: [number, "null"]}}
+                      additionalProperties: {type: array, minItems: 2, maxItems: 2, items: {type: [number, "null"], format: double}}
                   interval_method:
                     type: string
                     enum: [exact, delta, draws, gibbs, gibbs_unmixed]
@@ -623,7 +624,7 @@ paths:
                 unevaluatedProperties: false
                 properties:
                   states: {$ref: "#/components/schemas/States"}
-                  log_probability: {type: number, description: "The log of the joint probability of these states, times any likelihoods."}
+                  log_probability: {type: number, format: double, description: "The log of the joint probability of these states, times any likelihoods."}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/models/{name}/predict:
@@ -699,7 +700,7 @@ paths:
                 required: [log_likelihood, rows, impossible_rows, too_complex_rows, ignored_columns]
                 unevaluatedProperties: false
                 properties:
-                  log_likelihood: {type: [number, "null"], description: "The weighted sum, or `null` if any row is impossible or too complex."}
+                  log_likelihood: {type: [number, "null"], format: double, description: "The weighted sum, or `null` if any row is impossible or too complex."}
                   rows: {type: integer}
                   impossible_rows: {type: integer}
                   too_complex_rows: {type: integer}
@@ -731,7 +732,7 @@ paths:
               properties:
                 rows: {type: integer, minimum: 0}
                 seed: {$ref: "#/components/schemas/Seed", description: "Without it, a random one."}
-                hide: {type: number, minimum: 0, maximum: 1, default: 0, description: The probability with which each cell is left blank.}
+                hide: {type: number, format: double, minimum: 0, maximum: 1, default: 0, description: The probability with which each cell is left blank.}
             example: {rows: 10, seed: 1, hide: 0.5}
       responses:
         "200":
@@ -1008,7 +1009,7 @@ components:
               type: {type: string, description: "`urn:bayesd:problem:` and the code."}
               title: {type: string}
               status: {type: integer}
-    Model:
+    ModelAnswer:
       description: The model.
       headers:
         Bayesd-Version: {$ref: "#/components/headers/Version"}
@@ -1026,7 +1027,7 @@ components:
       content:
         application/json:
           schema: {allOf: [{$ref: "#/components/schemas/Model"}], required: [name, version, rows, pending_rows]}
-    Receipt:
+    ReceiptAnswer:
       description: The rows are committed.
       headers:
         Bayesd-Version: {$ref: "#/components/headers/Version"}
@@ -1055,7 +1056,7 @@ components:
               results: {type: array, items: {$ref: "#/components/schemas/RowResult"}}
         text/csv: {}
         application/x-ndjson: {}
-    Job:
+    JobAnswer:
       description: The job.
       content:
         application/json:
@@ -1076,17 +1077,17 @@ components:
   schemas:
     ModelName: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$"}
     Names: {type: array, items: {type: string}}
-    Row: {type: array, items: {type: number}}
+    Row: {type: array, items: {type: number, format: double}}
     Table:
       type: array
       description: A row per configuration of the parents, the last parent changing fastest, and in it a number per state.
       items: {$ref: "#/components/schemas/Row"}
-    Level: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, examples: [0.95]}
-    Seed: {type: integer, minimum: 0, description: The same seed gives the same answer on any number of cores.}
+    Level: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1, examples: [0.95]}
+    Seed: {type: integer, format: int64, minimum: 0, description: The same seed gives the same answer on any number of cores.}
     States: {type: object, description: A state by node., additionalProperties: {type: string}}
     ByNodeAndState:
       type: object
-      additionalProperties: {type: object, additionalProperties: {type: number}}
+      additionalProperties: {type: object, additionalProperties: {type: number, format: double}}
 
     Versioned:
       type: object
@@ -1117,14 +1118,14 @@ components:
       properties:
         name: {$ref: "#/components/schemas/ModelName"}
         prior: {$ref: "#/components/schemas/Prior", description: "Of nodes with neither a prior nor a table. The default is `{\"alpha\": 1}`."}
-        strength: {type: number, minimum: 0, description: Of tables without their own.}
+        strength: {type: number, format: double, minimum: 0, description: Of tables without their own.}
         nodes:
           type: array
           description: In any order.
           minItems: 1
           items: {allOf: [{$ref: "#/components/schemas/Node"}], required: [states]}
         version: {type: integer}
-        rows: {type: number, description: The total weight learned.}
+        rows: {type: number, format: double, description: The total weight learned.}
         pending_rows: {type: integer}
         fit: {$ref: "#/components/schemas/FitStatus"}
         format_version: {type: integer, minimum: 1, description: Of a backup. Every later release reads it.}
@@ -1161,7 +1162,7 @@ components:
           additionalProperties: false
           properties:
             state: {type: string}
-            leak: {type: number, description: "The probability of `state` without any cause."}
+            leak: {type: number, format: double, description: "The probability of `state` without any cause."}
             causes: {$ref: "#/components/schemas/ByNodeAndState", description: "By parent and its state: the probability that it brings `state` about."}
         noisy_max:
           type: object
@@ -1176,7 +1177,7 @@ components:
               additionalProperties: {type: object, additionalProperties: {$ref: "#/components/schemas/Row"}}
         strength:
           description: "How many observations each row of the table is worth: one number, or one per row."
-          anyOf: [{type: number, minimum: 0}, {$ref: "#/components/schemas/Row"}]
+          anyOf: [{type: number, format: double, minimum: 0}, {$ref: "#/components/schemas/Row"}]
         fixed: {type: boolean, description: Data does not move the table.}
     Prior:
       type: object
@@ -1186,14 +1187,14 @@ components:
       properties:
         alpha:
           description: "The pseudo-count of every cell, or one row or a whole table of them. 0 is maximum likelihood."
-          anyOf: [{type: number, minimum: 0}, {$ref: "#/components/schemas/Row"}, {$ref: "#/components/schemas/Table"}]
-        bdeu: {type: number, minimum: 0, description: "An equivalent sample size, shared evenly among the table's cells."}
+          anyOf: [{type: number, format: double, minimum: 0}, {$ref: "#/components/schemas/Row"}, {$ref: "#/components/schemas/Table"}]
+        bdeu: {type: number, format: double, minimum: 0, description: "An equivalent sample size, shared evenly among the table's cells."}
     Patch:
       type: object
       additionalProperties: false
       properties:
         prior: {$ref: "#/components/schemas/Prior"}
-        strength: {type: number, minimum: 0}
+        strength: {type: number, format: double, minimum: 0}
         nodes:
           type: array
           description: |
@@ -1207,7 +1208,7 @@ components:
       required: [complete_weight, faded, fit_due, incomplete_weights, nodes]
       additionalProperties: false
       properties:
-        complete_weight: {type: number}
+        complete_weight: {type: number, format: double}
         uneven: {type: boolean, description: "Rounding in retractions has left a table whose total is not `complete_weight`."}
         faded: {type: boolean}
         fit_due: {type: boolean}
@@ -1254,7 +1255,7 @@ components:
     Estimates:
       type: array
       description: "A table. A row is `null` where the estimate does not exist, as the `mle` of a row without data."
-      items: {type: [array, "null"], items: {type: [number, "null"]}}
+      items: {type: [array, "null"], items: {type: [number, "null"], format: double}}
 
     Given:
       type: object
@@ -1269,7 +1270,7 @@ components:
         likelihood:
           type: object
           description: "Virtual evidence, by node: a finite number ≥ 0 for every state. It multiplies as given, in `log_evidence` and `log_probability` too."
-          additionalProperties: {type: [object, "null"], additionalProperties: {type: number, minimum: 0}}
+          additionalProperties: {type: [object, "null"], additionalProperties: {type: number, format: double, minimum: 0}}
         do:
           type: object
           description: "By node: set it to this state and cut it from its parents, taking the arrows as causal. Such a node takes no other evidence."
@@ -1282,7 +1283,7 @@ components:
         keep: {type: object, description: "The cells of the columns in `keep`."}
         marginals: {$ref: "#/components/schemas/ByNodeAndState"}
         states: {$ref: "#/components/schemas/States"}
-        log_likelihood: {type: number}
+        log_likelihood: {type: number, format: double}
         error: {type: string, enum: [impossible_evidence, too_complex]}
 
     Job:
@@ -1295,7 +1296,7 @@ components:
         kind: {type: string, enum: [fit, structure]}
         model: {type: string}
         state: {type: string, enum: [queued, running, done, failed, cancelled]}
-        progress: {type: number, minimum: 0, maximum: 1}
+        progress: {type: number, format: double, minimum: 0, maximum: 1}
         created_at: {type: string, format: date-time}
         result:
           anyOf: [{$ref: "#/components/schemas/FitResult"}, {$ref: "#/components/schemas/StructureResult"}, {type: "null"}]
@@ -1318,8 +1319,8 @@ components:
         log_likelihood:
           type: array
           description: "Of all rows, without the prior, before each iteration."
-          items: {type: [number, "null"]}
-        final_log_likelihood: {type: [number, "null"], description: The same after the last iteration.}
+          items: {type: [number, "null"], format: double}
+        final_log_likelihood: {type: [number, "null"], format: double, description: The same after the last iteration.}
     StructureResult:
       type: object
       required: [network, algorithm, score, rows, ignored_columns]
@@ -1327,12 +1328,12 @@ components:
       properties:
         network: {$ref: "#/components/schemas/Model", description: "A definition, which needs only a `name`."}
         algorithm: {type: string}
-        score: {type: [number, "null"]}
+        score: {type: [number, "null"], format: double}
         rows: {type: integer}
         ignored_columns: {$ref: "#/components/schemas/Names"}
         gaps: {type: string, description: "How rows with gaps were used, if there were any."}
         edge_probabilities: {$ref: "#/components/schemas/ByNodeAndState", description: "By parent, then child. Absent means 0."}
-        chain_disagreement: {type: number, description: "After sampling: the widest gap between two chains' probabilities of an arrow."}
+        chain_disagreement: {type: number, format: double, description: "After sampling: the widest gap between two chains' probabilities of an arrow."}
         model:
           allOf: [{$ref: "#/components/schemas/Versioned"}]
           description: "The model that `name` created."

@@ -2,7 +2,7 @@
 groups:
   - name: bayesd-models
     rules:
-      # Mean -log P(row) of the complete rows, each scored before it was learned.
+      # Mean -log P(row) of the rows, each scored before it was learned.
       - record: model:bayesd_log_loss:mean1h
         expr: |
           sum by (job, model) (increase(bayesd_log_loss_total[1h]))
@@ -21,9 +21,12 @@ groups:
         annotations:
           summary: "New rows fit the model {{ $labels.model }} worse than those of the day before."
 
-      # A row of probability zero has no log-loss, so the rule above cannot see it.
+      # A row of probability zero has no log-loss, so the rule above cannot see it. A model that is
+      # created and fed between two scrapes is never seen at 0, so a new series counts in full.
       - alert: BayesdImpossibleRows
-        expr: sum by (job, model) (increase(bayesd_impossible_rows_total[15m])) > 0
+        expr: |
+          sum by (job, model) (increase(bayesd_impossible_rows_total[15m])) > 0
+            or sum by (job, model) (bayesd_impossible_rows_total unless bayesd_impossible_rows_total offset 15m) > 0
         labels: {severity: warning}
         annotations:
           summary: "The model {{ $labels.model }} was given rows that it held to be impossible."

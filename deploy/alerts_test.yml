@@ -38,6 +38,19 @@ tests:
             exp_annotations: {summary: The model m was given rows that it held to be impossible.}
       - {eval_time: 30m, alertname: BayesdImpossibleRows}
 
+  - name: impossible rows before a model's first scrape
+    interval: 1m
+    input_series:
+      - {series: 'bayesd_impossible_rows_total{job="bayesd",instance="a",model="new"}', values: _x20 3x30}
+      - {series: 'bayesd_impossible_rows_total{job="bayesd",instance="a",model="sound"}', values: _x20 0x30}
+    alert_rule_test:
+      - eval_time: 21m
+        alertname: BayesdImpossibleRows
+        exp_alerts:
+          - exp_labels: {job: bayesd, model: new, severity: warning}
+            exp_annotations: {summary: The model new was given rows that it held to be impossible.}
+      - {eval_time: 40m, alertname: BayesdImpossibleRows}
+
   - name: stale fits
     interval: 1m
     input_series:

@@ -9,19 +9,22 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/bayesd/bayesd/internal/api"
 	"github.com/bayesd/bayesd/internal/service"
 )
 
+//nolint:lll // a struct tag cannot be wrapped
 type config struct {
 	Listen string `default:"127.0.0.1:8080" help:"Address to listen on. Beyond loopback it needs a token or --no-auth."`
 	DB     string `default:"bayesd.db" help:"A SQLite path, a postgres:// URL, or \"memory\" to keep nothing."`
 	Demo   bool   `help:"Create the example models \"sprinkler\" and \"die\", unless they exist."`
 
-	Token     string `group:"Access" placeholder:"SECRET" help:"Bearer token that allows everything. Prefer the variable: other users can see a process's flags."`
-	ReadToken string `group:"Access" placeholder:"SECRET" help:"Bearer token that allows whatever changes nothing."`
-	NoAuth    bool   `group:"Access" help:"Listen beyond loopback without a token, for a server behind something that authenticates."`
-	TLSCert   string `group:"Access" and:"tls" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
-	TLSKey    string `group:"Access" and:"tls" placeholder:"FILE" help:"The certificate's PEM private key."`
+	Token       string       `group:"Access" placeholder:"SECRET" help:"Bearer token that allows everything. Prefer the variable: other users can see a process's flags."`
+	ReadToken   string       `group:"Access" placeholder:"SECRET" help:"Bearer token that allows whatever changes nothing."`
+	NoAuth      bool         `group:"Access" help:"Answer any address and Host without a token, behind something that authenticates."`
+	AllowOrigin []api.Origin `group:"Access" placeholder:"URL" help:"Let web pages of this origin call the API. Repeatable."`
+	TLSCert     string       `group:"Access" and:"tls" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
+	TLSKey      string       `group:"Access" and:"tls" placeholder:"FILE" help:"The certificate's PEM private key."`
 
 	LogLevel        slog.Level       `default:"info" help:"One of debug, info, warn and error."`
 	LogFormat       string           `default:"text" enum:"text,json" help:"Either text or json."`

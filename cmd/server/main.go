@@ -8,6 +8,8 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
 // version is set by -ldflags "-X main.version=...", or else comes from the build.
@@ -29,6 +31,9 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	logger := settings.logger(os.Stderr)
+	if _, err := memlimit.Set(); err != nil { // as outside Linux; GOMEMLIMIT still works
+		logger.Debug("no container's memory limit was found", "error", err)
+	}
 	if err := run(ctx, &settings, logger); err != nil {
 		logger.Error("bayesd failed", "error", err)
 		os.Exit(1)

@@ -41,8 +41,13 @@ func run(ctx context.Context, settings *config, logger *slog.Logger) (err error)
 	// Bodies have no overall deadline, which would stop a slow upload: the handler sets one for each read and write.
 	server := &http.Server{
 		Handler: api.New(svc, api.Options{
-			Token: settings.Token, ReadToken: settings.ReadToken, LoopbackOnly: address.IP.IsLoopback() && !settings.hasToken(),
-			Console: console.Handler(), Version: currentVersion(), Logger: logger,
+			Token:        settings.Token,
+			ReadToken:    settings.ReadToken,
+			LoopbackOnly: !settings.hasToken() && !settings.NoAuth,
+			Origins:      settings.AllowOrigin,
+			Console:      console.Handler(),
+			Version:      currentVersion(),
+			Logger:       logger,
 		}),
 		ReadHeaderTimeout: settings.Limits.Stall(),
 		IdleTimeout:       2 * time.Minute,
@@ -50,7 +55,8 @@ func run(ctx context.Context, settings *config, logger *slog.Logger) (err error)
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	logger.Info("listening", "url", scheme+"://"+listener.Addr().String(), "version", currentVersion(), "models", len(svc.Store.List()))
+	url := scheme + "://" + listener.Addr().String()
+	logger.Info("listening", "url", url, "version", currentVersion(), "models", len(svc.Store.List()))
 	select {
 	case err := <-failed:
 		return err
@@ -74,7 +80,8 @@ func (c *config) address() (*net.TCPAddr, error) {
 		return nil, fmt.Errorf("--listen must be a host and a port, as in 127.0.0.1:8080: %w", err)
 	}
 	if !address.IP.IsLoopback() && !c.hasToken() && !c.NoAuth {
-		return nil, fmt.Errorf("refusing to listen on %s without a token: set BAYESD_TOKEN, or give --no-auth if something else authenticates", c.Listen)
+		return nil, fmt.Errorf("refusing to listen on %s without a token: "+
+			"set BAYESD_TOKEN, or give --no-auth if something else authenticates", c.Listen)
 	}
 	return address, nil
 }
@@ -92,5 +99,6 @@ func listen(address *net.TCPAddr, settings *config) (_ net.Listener, scheme stri
 	if err != nil {
 		return nil, "", errors.Join(fmt.Errorf("loading --tls-cert and --tls-key: %w", err), plain.Close())
 	}
-	return tls.NewListener(plain, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"http/1.1"}}), "https", nil
+	secure := &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"http/1.1"}}
+	return tls.NewListener(plain, secure), "https", nil
 }

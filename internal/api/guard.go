@@ -39,7 +39,7 @@ type guard struct {
 }
 
 func newGuard(options Options) guard {
-	g := guard{loopbackOnly: options.LoopbackOnly, origins: http.NewCrossOriginProtection()}
+	g := guard{loopbackOnly: options.LoopbackOnly, origins: newOriginCheck(options.Origins)}
 	if options.Token != "" {
 		g.token = digest(options.Token)
 	}
@@ -58,11 +58,14 @@ func digest(token string) []byte {
 func (g *guard) admit(request *http.Request, needs access) (access, error) {
 	if g.loopbackOnly && !isLoopbackName(request.Host) {
 		return public, model.Errorf(model.Forbidden,
-			"a server without a token answers only to localhost and loopback addresses, not to the Host %s; set BAYESD_TOKEN to use other names",
+			"a server without a token answers only to localhost and loopback addresses, not to the Host %s; "+
+				"set BAYESD_TOKEN to use other names, or give --no-auth behind a proxy that authenticates",
 			model.Quote(request.Host))
 	}
 	if g.origins.Check(request) != nil {
-		return public, model.Errorf(model.Forbidden, "a web page of another origin cannot send this request; send it from a program or from the console")
+		return public, model.Errorf(model.Forbidden,
+			"a web page of the origin %s cannot send this request; if it is yours, name it in --allow-origin",
+			model.Quote(request.Header.Get("Origin")))
 	}
 	if needs == public {
 		return public, nil
@@ -70,9 +73,11 @@ func (g *guard) admit(request *http.Request, needs access) (access, error) {
 	granted := g.grant(request.Header.Get("Authorization"))
 	switch {
 	case granted == public:
-		return public, model.Errorf(model.Unauthorized, `the token is missing or wrong; send it as "Authorization: Bearer TOKEN"`)
+		return public, model.Errorf(model.Unauthorized,
+			`the token is missing or wrong; send it as "Authorization: Bearer TOKEN"`)
 	case granted < needs:
-		return public, model.Errorf(model.Forbidden, "the read token cannot change anything; this request needs the token in BAYESD_TOKEN")
+		return public, model.Errorf(model.Forbidden,
+			"the read token cannot change anything; this request needs the token in BAYESD_TOKEN")
 	}
 	return granted, nil
 }

@@ -20,6 +20,7 @@ import (
 type Options struct {
 	Token, ReadToken string // with neither, everyone may do everything
 	LoopbackOnly     bool   // answer only to loopback Host names
+	Origins          []Origin
 	Console          http.Handler
 	Version          string
 	Logger           *slog.Logger
@@ -38,7 +39,7 @@ type server struct {
 
 // New returns the handler of all routes.
 func New(svc *service.Service, options Options) http.Handler {
-	return newServer(svc, options).router
+	return withCORS(options.Origins, newServer(svc, options).router)
 }
 
 func newServer(svc *service.Service, options Options) *server {
