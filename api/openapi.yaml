@@ -1213,6 +1213,7 @@ components:
         faded: {type: boolean}
         fit_due: {type: boolean}
         incomplete_weights: {$ref: "#/components/schemas/Row", description: One per distinct incomplete row.}
+        fitted_weights: {$ref: "#/components/schemas/Row", description: "Their weights in the fit, if rows have come or gone since."}
         nodes:
           type: array
           items:

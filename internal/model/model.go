@@ -34,7 +34,8 @@ type Milestones struct {
 
 // Fit is what EM has made of a model's incomplete rows.
 type Fit struct {
-	Expected  Counts // by the network's cell
+	Rows      RowSet // as the fit took them in, and faded since: without pending rows, and with retracted ones
+	Expected  Counts // of those rows, by the network's cell
 	Converged bool
 	Version   int64 // of the model, when the fit was recorded
 }

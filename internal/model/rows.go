@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"hash/maphash"
+	"math"
 	"slices"
 	"sync"
 )
@@ -19,6 +20,12 @@ func (r Rows) Len() int { return len(r.Weights) }
 
 // Row returns the state of each node in one row.
 func (r Rows) Row(row int) []State { return r.Cells[row*r.Width:][:r.Width] }
+
+// Append adds a copy of a row.
+func (r *Rows) Append(row []State, weight float64) {
+	r.Cells = append(r.Cells, row...)
+	r.Weights = append(r.Weights, weight)
+}
 
 // RowIndex numbers distinct rows in the order of their first appearance. The zero value is empty.
 type RowIndex struct {
@@ -89,6 +96,13 @@ type sharedRows struct {
 	width int
 }
 
+// snapshot returns the rows so far, without weights.
+func (s *sharedRows) snapshot() (all Rows, count int) {
+	s.Lock()
+	defer s.Unlock()
+	return Rows{Width: s.width, Cells: s.Cells}, s.Len()
+}
+
 // Len returns the number of distinct rows.
 func (s RowSet) Len() int { return s.length }
 
@@ -97,9 +111,7 @@ func (s RowSet) Rows() Rows {
 	if s.length == 0 {
 		return Rows{}
 	}
-	s.shared.Lock()
-	all := Rows{Width: s.shared.width, Cells: s.shared.Cells}
-	s.shared.Unlock()
+	all, _ := s.shared.snapshot()
 	held := s.weights.Delta()
 	rows := Rows{all.Width, make([]State, 0, len(held.Cells)*all.Width), held.Weights}
 	for _, number := range held.Cells {
@@ -146,14 +158,87 @@ func (s RowSet) Weight(row []State) float64 {
 	return 0
 }
 
-// Faded returns the set with each weight multiplied by a factor from 0 to 1.
-func (s RowSet) Faded(factor float64) RowSet {
-	faded := s.weights.Faded(factor)
-	if lightest := s.lightest * factor; lightest > 1e-300 {
-		return RowSet{s.shared, faded, s.length, lightest}
+// With returns the set with the given rows at the given weights. A weight of 0 removes its row.
+func (s RowSet) With(rows Rows) RowSet {
+	held := Rows{Width: rows.Width, Cells: rows.Cells, Weights: make([]float64, rows.Len())}
+	for i := range held.Weights {
+		held.Weights[i] = s.Weight(rows.Row(i))
 	}
-	s.weights = faded // some may have underflowed to 0, so the rows are counted again
-	return RowSet{}.Plus(s.Rows())
+	return s.Minus(held).Plus(rows)
+}
+
+// Differences returns the rows whose weight in another set is not the same but for
+// rounding, each with its weight there. So s.With(s.Differences(other)) is other.
+func (s RowSet) Differences(other RowSet) Rows {
+	if s.shared != nil && s.shared == other.shared {
+		return s.differencesByNumber(other)
+	}
+	own, theirs := s.Rows(), other.Rows()
+	changed := Rows{Width: max(own.Width, theirs.Width)}
+	for i, weight := range theirs.Weights {
+		if differ(s.Weight(theirs.Row(i)), weight) {
+			changed.Append(theirs.Row(i), weight)
+		}
+	}
+	for i := range own.Len() {
+		if other.Weight(own.Row(i)) == 0 {
+			changed.Append(own.Row(i), 0)
+		}
+	}
+	return changed
+}
+
+func (s RowSet) differencesByNumber(other RowSet) Rows {
+	all, count := s.shared.snapshot()
+	changed := Rows{Width: all.Width}
+	var own, theirs [512]float64
+	for first := 0; first < count; first += len(own) {
+		clear(own[:])
+		clear(theirs[:])
+		s.weights.AddTo(own[:], first)
+		other.weights.AddTo(theirs[:], first)
+		for i := range own {
+			if own[i] != theirs[i] && differ(own[i], theirs[i]) {
+				changed.Append(all.Row(first+i), theirs[i])
+			}
+		}
+	}
+	return changed
+}
+
+// differ allows for the same fades having been multiplied in another order.
+func differ(a, b float64) bool { return math.Abs(a-b) > 1e-12*max(a, b) }
+
+// Faded returns the set with each weight multiplied by a factor from 0 to 1. No row
+// is left whose weight is below the rounding of total, the faded weight of all that
+// was learned. Rows of up to twice that go with it, so that sweeps are rare.
+func (s RowSet) Faded(factor, total float64) RowSet {
+	s.weights = s.weights.Faded(factor)
+	s.lightest *= factor
+	negligible := max(total*0x1p-53, 1e-299)
+	if s.lightest >= negligible {
+		return s
+	}
+	held := s.weights.Delta()
+	if len(held.Cells) == 0 {
+		return RowSet{}
+	}
+	// The true minimum decides, since a restart forgets how loose the bound was.
+	s.lightest = slices.Min(held.Weights)
+	if s.lightest >= negligible && len(held.Cells) == s.length {
+		return s
+	}
+	var gone Delta
+	s.length, s.lightest = len(held.Cells), MaxCount
+	for i, weight := range held.Weights {
+		if weight < 2*negligible {
+			gone.Cells = append(gone.Cells, held.Cells[i])
+			gone.Weights = append(gone.Weights, weight)
+		} else {
+			s.lightest = min(s.lightest, weight)
+		}
+	}
+	return s.reweighted(s.weights.Minus(gone), gone.Cells)
 }
 
 func (s RowSet) find(row []State) (int, bool) {

@@ -32,7 +32,7 @@ func changeRowSet(random *rand.Rand, set RowSet, before rowWeights) (RowSet, row
 		for row := range want {
 			want[row] *= factor
 		}
-		return set.Faded(factor), want
+		return set.Faded(factor, 0), want
 	}
 	for range random.IntN(8) {
 		row, weight := [2]State{State(random.IntN(4)), Missing - State(random.IntN(3))}, float64(random.IntN(3))
@@ -92,7 +92,7 @@ func TestRetractedRowsDoNotPileUp(t *testing.T) {
 
 func TestRowsThatFadeToNothingLeaveTheSet(t *testing.T) {
 	set := RowSet{}.Plus(Rows{2, []State{0, 0, 1, 1}, []float64{1e-300, 1}})
-	checkRowSet(t, set.Faded(1e-30), rowWeights{{1, 1}: 1e-30})
+	checkRowSet(t, set.Faded(1e-30, 0), rowWeights{{1, 1}: 1e-30})
 }
 
 func TestRowMergerKeepsTheOrderOfFirstAppearance(t *testing.T) {
@@ -104,5 +104,34 @@ func TestRowMergerKeepsTheOrderOfFirstAppearance(t *testing.T) {
 	}
 	if got := merger.Rows(); got.Width != 2 || !slices.Equal(got.Cells, []State{0, 3, 0, 1, 0, Missing}) || !slices.Equal(got.Weights, []float64{4, 7, 4}) {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestAFadingStreamKeepsOnlyRowsThatCount(t *testing.T) {
+	var set RowSet
+	total := 0.0
+	for i := range 3000 {
+		total *= 0.9
+		set = set.Faded(0.9, total).Plus(Rows{2, []State{State(i), Missing}, []float64{1}})
+		if lightest := slices.Min(set.Rows().Weights); lightest < total*0x1p-53 {
+			t.Fatalf("batch %d left a row of weight %v", i, lightest)
+		}
+		total++
+	}
+	// 0.9^n passes 10 × 2^-52 at n = 320, and 10 × 2^-53 at 327.
+	if set.Len() < 320 || set.Len() > 328 || set.shared.Len() > 2000 {
+		t.Errorf("it holds %d rows, and has %d in its index", set.Len(), set.shared.Len())
+	}
+}
+
+func TestDifferencesLeadFromOneSetToAnother(t *testing.T) {
+	from := RowSet{}.Plus(Rows{2, []State{0, 0, 0, 1, 1, 1}, []float64{1, 2, 1e9}})
+	to := from.With(Rows{2, []State{0, 1, 1, 1, 1, 0}, []float64{0, 0.3, 5}})
+	for _, other := range []RowSet{to, RowSet{}.Plus(to.Rows())} {
+		changed := from.Differences(other)
+		if changed.Len() != 3 {
+			t.Errorf("the differences are %v", changed)
+		}
+		checkRowSet(t, from.With(changed), rowWeights{{0, 0}: 1, {1, 1}: 0.3, {1, 0}: 5})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
@@ -35,7 +36,8 @@ func (l *Loader) spec(d *decoder, text []byte) *model.Spec {
 // may be nil, is a version of the model with the same definition, the two share it.
 func (l *Loader) Decode(data []byte, name string, version int64, earlier *model.Model) (*model.Model, error) {
 	d := decoder{bytes: data}
-	if tag := d.integer(); tag != tagModel {
+	tag := d.integer()
+	if tag != tagModel && tag != tagModel2 {
 		d.unknown(tag)
 	}
 	m := &model.Model{Name: name, Version: version}
@@ -52,9 +54,13 @@ func (l *Loader) Decode(data []byte, name string, version int64, earlier *model.
 	}
 	counts, rows := d.delta(m.Network), d.rows(m.Network)
 	var expected model.Delta
+	var asFitted model.Rows
 	if d.flag() {
 		expected, m.Fit = d.delta(m.Network), &model.Fit{}
 		m.Fit.Converged, m.Fit.Version = d.flag(), d.integer()
+		if tag == tagModel2 {
+			asFitted = d.rows(m.Network)
+		}
 	}
 	if len(d.bytes) > 0 {
 		d.fail("%d bytes follow the model", len(d.bytes))
@@ -65,8 +71,30 @@ func (l *Loader) Decode(data []byte, name string, version int64, earlier *model.
 	m.Counts, m.Incomplete = model.Counts{}.Plus(counts), model.RowSet{}.Plus(rows)
 	if m.Fit != nil {
 		m.Fit.Expected = model.Counts{}.Plus(expected)
+		if tag == tagModel {
+			asFitted = guessPending(m)
+		}
+		m.Fit.Rows = m.Incomplete.With(asFitted)
 	}
 	return m, nil
+}
+
+// guessPending is for the first formats, which do not say which rows a fit took in. It takes
+// the weight that the fit lacks from the newest rows, and returns those with what is left.
+func guessPending(m *model.Model) model.Rows {
+	if m.Pending == 0 {
+		return model.Rows{}
+	}
+	fitted := make([]float64, m.Network.TableSize(0))
+	m.Fit.Expected.AddTo(fitted, 0)
+	lacking := model.Less(m.IncompleteWeight, floats.Sum(fitted))
+	rows := m.Incomplete.Rows()
+	left := model.Rows{Width: rows.Width}
+	for row := rows.Len() - 1; row >= 0 && lacking > 0; row-- {
+		left.Append(rows.Row(row), model.Less(rows.Weights[row], lacking))
+		lacking = model.Less(lacking, rows.Weights[row])
+	}
+	return left
 }
 
 // Replay applies a run of encoded changes, each of which makes the next version.
@@ -113,8 +141,12 @@ func (d *decoder) change(network *model.Network) edit.Change {
 			d.fail("its definition has another graph than the model")
 		}
 		return edit.Redefinition{Spec: spec}
-	case tagFitting:
-		return edit.Fitting{Expected: d.delta(network), Converged: d.flag(), Input: d.integer(), Pending: d.integer()}
+	case tagFitting, tagFitting2:
+		change := edit.Fitting{Expected: d.delta(network), Converged: d.flag(), Input: d.integer(), Pending: d.integer()}
+		if tag == tagFitting2 {
+			change.Before = d.rows(network)
+		}
+		return change
 	default:
 		d.unknown(tag)
 		return nil

@@ -29,11 +29,13 @@ type Document struct {
 type Data struct {
 	CompleteWeight float64 `json:"complete_weight"`
 	// rounding in retractions has left a table whose total is not CompleteWeight
-	Uneven            bool       `json:"uneven,omitzero"`
-	Faded             bool       `json:"faded"`
-	FitDue            bool       `json:"fit_due"`
-	IncompleteWeights model.Row  `json:"incomplete_weights"` // one per distinct incomplete row
-	Nodes             []NodeData `json:"nodes"`              // in the order of the definition
+	Uneven            bool      `json:"uneven,omitzero"`
+	Faded             bool      `json:"faded"`
+	FitDue            bool      `json:"fit_due"`
+	IncompleteWeights model.Row `json:"incomplete_weights"` // one per distinct incomplete row
+	// the weights with which the fit took those rows in, unless they are the same
+	FittedWeights model.Row  `json:"fitted_weights,omitzero"`
+	Nodes         []NodeData `json:"nodes"` // in the order of the definition
 }
 
 // NodeData is one node's part of a backup.
@@ -47,7 +49,7 @@ type NodeData struct {
 // BackupFormat is the version of the backup's format.
 type BackupFormat int
 
-const backupFormat BackupFormat = 1
+const backupFormat BackupFormat = 2
 
 // UnmarshalJSONFrom implements json.UnmarshalerFrom.
 func (f *BackupFormat) UnmarshalJSONFrom(in *jsontext.Decoder) error {
@@ -129,9 +131,9 @@ func Describe(m *model.Model) Document {
 
 // Backup returns the whole model.
 func Backup(m *model.Model) Document {
-	rows := m.Incomplete.Rows()
+	rows, fitted := backupRows(m)
 	data := &Data{CompleteWeight: m.CompleteWeight, Faded: m.Faded, FitDue: m.FitDue(),
-		IncompleteWeights: rows.Weights, Nodes: make([]NodeData, len(m.Network.Nodes))}
+		IncompleteWeights: rows.Weights, FittedWeights: fitted, Nodes: make([]NodeData, len(m.Network.Nodes))}
 	for node := range data.Nodes {
 		part := NodeData{Name: m.Network.Nodes[node].Name, Counts: tableOf(m, m.Counts, node),
 			IncompleteStates: make(StateColumn, rows.Len())}
@@ -146,6 +148,27 @@ func Backup(m *model.Model) Document {
 	document := Describe(m)
 	document.FormatVersion, document.Data = backupFormat, data
 	return document
+}
+
+// backupRows returns the incomplete rows, and at weight 0 those that only the fit still has.
+func backupRows(m *model.Model) (rows model.Rows, fitted []float64) {
+	rows = m.Incomplete.Rows()
+	if m.Fit == nil {
+		return rows, nil
+	}
+	changed := m.Incomplete.Differences(m.Fit.Rows)
+	if changed.Len() == 0 {
+		return rows, nil
+	}
+	for i := range changed.Len() {
+		if m.Incomplete.Weight(changed.Row(i)) == 0 {
+			rows.Append(changed.Row(i), 0)
+		}
+	}
+	for i := range rows.Len() {
+		fitted = append(fitted, m.Fit.Rows.Weight(rows.Row(i)))
+	}
+	return rows, fitted
 }
 
 func tableOf(m *model.Model, counts model.Counts, node int) model.Table {

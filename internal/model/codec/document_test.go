@@ -40,7 +40,7 @@ func TestBadBackupsAreRefused(t *testing.T) {
 	good := firstFormatBackup(t)
 	_, data, _ := strings.Cut(good, `,"data"`)
 	for _, c := range []struct{ old, new, word string }{
-		{`"format_version":1,`, `"format_version":2,"novelty":1,`, "format_version 2"},
+		{`"format_version":1,`, `"format_version":3,"novelty":1,`, "format_version 3"},
 		{`"format_version":1,`, ``, "format_version"},
 		{`"name":"m"`, `"name":"-"`, "name"},
 		{`"complete_weight":1.5`, `"complete_weight":2`, "sum"},

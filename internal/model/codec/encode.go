@@ -19,6 +19,8 @@ const (
 	tagRetraction   = 3
 	tagRedefinition = 4
 	tagFitting      = 5
+	tagModel2       = 6
+	tagFitting2     = 9
 )
 
 // AppendChange appends the encoding of a change that does not supersede. Replay reads a run of them.
@@ -37,11 +39,12 @@ func AppendChange(dst []byte, change edit.Change) ([]byte, error) {
 		e.integer(tagRedefinition)
 		e.definition(&c.Spec.Definition)
 	case edit.Fitting:
-		e.integer(tagFitting)
+		e.integer(tagFitting2)
 		e.delta(c.Expected)
 		e.flag(c.Converged)
 		e.integer(c.Input)
 		e.integer(c.Pending)
+		e.rows(c.Before)
 	}
 	return e.bytes, e.err
 }
@@ -49,7 +52,7 @@ func AppendChange(dst []byte, change edit.Change) ([]byte, error) {
 // Encode returns the whole model, except for its name and version. Loader.Decode reads it.
 func Encode(m *model.Model) ([]byte, error) {
 	var e encoder
-	for _, n := range []int64{tagModel, m.Born, m.Last.Defined, m.Last.Changed, m.Last.FitWanted, m.Last.FitVoided,
+	for _, n := range []int64{tagModel2, m.Born, m.Last.Defined, m.Last.Changed, m.Last.FitWanted, m.Last.FitVoided,
 		m.Last.Fitted,
 		m.Pending, m.Received, m.Fades.Exponent} {
 		e.integer(n)
@@ -66,6 +69,7 @@ func Encode(m *model.Model) ([]byte, error) {
 		e.delta(m.Fit.Expected.Delta())
 		e.flag(m.Fit.Converged)
 		e.integer(m.Fit.Version)
+		e.rows(m.Incomplete.Differences(m.Fit.Rows))
 	}
 	return e.bytes, e.err
 }

@@ -51,6 +51,8 @@ func (d *Document) checkBackup(network *model.Network) error {
 			d.Data.CompleteWeight, model.MaxCount)
 	case incomplete == 0 && (d.Fit != nil || d.PendingRows != 0):
 		return model.Errorf(model.Invalid, "the backup has a fit or pending rows, but no incomplete rows")
+	case d.Data.FittedWeights != nil && (d.Fit == nil || len(d.Data.FittedWeights) != incomplete):
+		return model.Errorf(model.Invalid, `the backup's fitted_weights need a "fit", and one number per incomplete weight`)
 	case d.PendingRows < 0 || d.PendingRows > 1<<53 || d.PendingRows == 0 && incomplete > 0 && d.Fit == nil:
 		return model.Errorf(model.Invalid,
 			"the backup's pending_rows is %d; it must count the incomplete rows that no fit has taken in", d.PendingRows)
@@ -84,8 +86,16 @@ func (d *Document) restore(spec *model.Spec, limits model.Limits) (m *model.Mode
 				"its counts must sum to the backup's complete_weight, %v, and do not", data.CompleteWeight)
 		}
 	}
-	if m.Incomplete, err = data.incompleteRows(network, limits); err != nil {
+	rows, err := data.incompleteRows(network)
+	if err != nil {
 		return nil, err
+	}
+	m.Incomplete = model.RowSet{}.Plus(rows)
+	if err := limits.CheckRoom(model.RowSet{}, m.Incomplete.Rows()); err != nil {
+		return nil, err
+	}
+	if m.Incomplete.Len() == 0 && d.Fit != nil {
+		return nil, model.Errorf(model.Invalid, "the backup has a fit, but all its incomplete_weights are 0")
 	}
 	m.Touch(data.FitDue)
 	if d.Fit == nil {
@@ -97,6 +107,13 @@ func (d *Document) restore(spec *model.Spec, limits model.Limits) (m *model.Mode
 	}
 	m.Fit.Expected, err = data.counts(network, `"expected_counts"`,
 		func(part NodeData) model.Table { return part.ExpectedCounts })
+	m.Fit.Rows = m.Incomplete
+	if data.FittedWeights != nil {
+		rows.Weights = data.FittedWeights
+		m.Fit.Rows = m.Incomplete.With(m.Incomplete.Differences(model.RowSet{}.Plus(rows)))
+	} else if d.FormatVersion == 1 {
+		m.Fit.Rows = m.Incomplete.With(guessPending(m))
+	}
 	return m, err
 }
 
@@ -112,13 +129,13 @@ func (d *Data) counts(network *model.Network, what string, table func(NodeData) 
 	return model.Counts{}.Plus(model.DeltaOf(all)), nil
 }
 
-func (d *Data) incompleteRows(network *model.Network, limits model.Limits) (model.RowSet, error) {
+func (d *Data) incompleteRows(network *model.Network) (model.Rows, error) {
 	width, count := len(network.Nodes), len(d.IncompleteWeights)
 	rows := model.Rows{Width: width, Cells: make([]model.State, width*count), Weights: d.IncompleteWeights}
 	for node, part := range d.Nodes {
 		for row, state := range part.IncompleteStates {
 			if state != model.Missing && int(state) >= network.Arity(node) {
-				return model.RowSet{}, model.NodeErrorf(model.Invalid, part.Name,
+				return rows, model.NodeErrorf(model.Invalid, part.Name,
 					"incomplete row %d has the state index %d; it must be from 0 to %d, or null",
 					row+1, state, network.Arity(node)-1)
 			}
@@ -126,17 +143,22 @@ func (d *Data) incompleteRows(network *model.Network, limits model.Limits) (mode
 		}
 	}
 	for row, weight := range rows.Weights {
-		if weight == 0 || !model.IsCount(weight) {
-			return model.RowSet{}, model.Errorf(model.Invalid,
+		fitted := weight
+		if d.FittedWeights != nil {
+			fitted = d.FittedWeights[row]
+		}
+		if !model.IsCount(fitted) {
+			return rows, model.Errorf(model.Invalid,
+				"incomplete row %d has the fitted weight %v; it must be from 0 to %g", row+1, fitted, model.MaxCount)
+		}
+		if weight+fitted == 0 || !model.IsCount(weight) {
+			return rows, model.Errorf(model.Invalid,
 				"incomplete row %d has the weight %v; it must be above 0 and at most %g", row+1, weight, model.MaxCount)
 		}
 		if !slices.Contains(rows.Row(row), model.Missing) {
-			return model.RowSet{}, model.Errorf(model.Invalid,
+			return rows, model.Errorf(model.Invalid,
 				"incomplete row %d has no null; complete rows belong in the counts", row+1)
 		}
 	}
-	if err := limits.CheckRoom(model.RowSet{}, rows); err != nil {
-		return model.RowSet{}, err
-	}
-	return model.RowSet{}.Plus(rows), nil
+	return rows, nil
 }

@@ -60,7 +60,9 @@ func (c creation) apply(next *model.Model) {
 	next.Last = model.Milestones{Defined: version, FitVoided: version}
 	next.Touch(c.from.FitDue())
 	if status := c.from.FitStatus(); status != nil {
-		next.Fit = &model.Fit{Expected: c.from.Fit.Expected, Converged: status.Converged, Version: version}
+		fit := *c.from.Fit
+		fit.Version = version
+		next.Fit = &fit
 		if !status.Stale {
 			next.Last.Fitted = version
 		}
@@ -103,7 +105,8 @@ func fadeBy(m *model.Model, factor float64) {
 	if m.Incomplete.Len() == 0 {
 		return
 	}
-	m.Incomplete, m.IncompleteWeight = m.Incomplete.Faded(factor), m.IncompleteWeight*factor
+	m.IncompleteWeight *= factor
+	m.Incomplete = m.Incomplete.Faded(factor, m.TotalWeight())
 	if m.Incomplete.Len() == 0 {
 		dropFit(m)
 		m.Last.FitVoided = m.Version
@@ -111,7 +114,10 @@ func fadeBy(m *model.Model, factor float64) {
 	}
 	m.Fades = m.Fades.Times(factor)
 	if m.Fit != nil {
-		m.Fit = &model.Fit{Expected: m.Fit.Expected.Faded(factor), Converged: m.Fit.Converged, Version: m.Fit.Version}
+		fit := *m.Fit
+		fit.Rows = fit.Rows.Faded(factor, m.TotalWeight())
+		fit.Expected = fit.Expected.Faded(factor)
+		m.Fit = &fit
 	}
 }
 
@@ -139,9 +145,10 @@ func (r Redefinition) apply(next *model.Model) {
 	from, to := next.Network, r.Spec.Network
 	if from.Cells() != to.Cells() {
 		next.Counts = model.Counts{}.Plus(renumber(next.Counts.Delta(), from, to))
-		if fit := next.Fit; fit != nil {
-			next.Fit = &model.Fit{Expected: model.Counts{}.Plus(renumber(fit.Expected.Delta(), from, to)),
-				Converged: fit.Converged, Version: fit.Version}
+		if next.Fit != nil {
+			fit := *next.Fit
+			fit.Expected = model.Counts{}.Plus(renumber(fit.Expected.Delta(), from, to))
+			next.Fit = &fit
 		}
 		next.Last.FitVoided = next.Version
 	}
@@ -156,13 +163,19 @@ func (r Redefinition) apply(next *model.Model) {
 type Fitting struct {
 	Expected  model.Delta
 	Converged bool
-	Input     int64 // Milestones.Changed of the model that was fitted; 0 if that had nothing to fit
-	Pending   int64 // rows that came after it
+	Input     int64      // Milestones.Changed of the model that was fitted; 0 if that had nothing to fit
+	Pending   int64      // rows that came after it
+	Before    model.Rows // those rows, each with the weight that it had without them
 }
 
 func (f Fitting) apply(next *model.Model) {
 	if f.Input > 0 {
-		next.Fit = &model.Fit{Expected: model.Counts{}.Plus(f.Expected), Converged: f.Converged, Version: next.Version}
+		next.Fit = &model.Fit{
+			Rows:      next.Incomplete.With(f.Before),
+			Expected:  model.Counts{}.Plus(f.Expected),
+			Converged: f.Converged,
+			Version:   next.Version,
+		}
 		next.Last.Fitted, next.Pending = f.Input, f.Pending
 	}
 }

@@ -190,6 +190,11 @@ func RecordFit(input *model.Model, expected model.Delta, converged bool) Edit {
 				return nil, model.Errorf(model.Internal, "the fit gave an expected count of %v, and was discarded", weight)
 			}
 		}
-		return Fitting{faded, converged, input.Last.Changed, current.Received - input.Received}, nil
+		change := Fitting{Expected: faded, Converged: converged, Input: input.Last.Changed}
+		change.Pending = current.Received - input.Received
+		if change.Pending > 0 {
+			change.Before = current.Incomplete.Differences(input.Incomplete.Faded(fade, current.TotalWeight()))
+		}
+		return change, nil
 	}
 }
