@@ -32,10 +32,11 @@ type NodeDefinition struct {
 	Fixed       bool             `json:"fixed,omitzero"`
 }
 
-// PriorDefinition gives Dirichlet pseudo-counts in exactly one of two ways.
+// PriorDefinition gives Dirichlet pseudo-counts in exactly one of three ways.
 type PriorDefinition struct {
-	Alpha *Numbers `json:"alpha,omitzero"`
-	BDeu  *float64 `json:"bdeu,omitzero"`
+	Alpha   *Numbers `json:"alpha,omitzero"`
+	BDeu    *float64 `json:"bdeu,omitzero"`
+	Learned *bool    `json:"learned,omitzero"` // only true is valid
 }
 
 // Spec is a validated, immutable Definition.

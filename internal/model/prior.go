@@ -9,6 +9,7 @@ type Prior struct {
 	Given     []float64 // the cells of the table that the definition gives, or nil
 	Fixed     bool      // Given is clamped
 	Undecided bool      // Given is neither clamped nor has a strength
+	Learned   bool      // the pseudo-counts are estimated from the model's Basis, by package learn
 	Positive  bool      // the predictive table has no zero, whatever the data
 
 	alpha    []float64 // without Given: one number, one row or all cells
@@ -20,6 +21,7 @@ func (p *Prior) Learns() bool { return !p.Fixed && !p.Undecided }
 
 // Alpha writes the pseudo-counts of the table rows from firstRow on into dst,
 // which holds whole rows of the given width. They are 0 unless the node learns.
+// A Learned prior has 1 here, as it does for a table without counts.
 func (p *Prior) Alpha(dst []float64, firstRow, width int) {
 	first := firstRow * width
 	switch {
@@ -60,12 +62,23 @@ func (d *PriorDefinition) problem() string {
 	switch {
 	case d == nil:
 		return ""
-	case (d.Alpha == nil) == (d.BDeu == nil):
-		return `needs exactly one of "alpha" and "bdeu"`
+	case countTrue(d.Alpha != nil, d.BDeu != nil, d.Learned != nil) != 1:
+		return `needs exactly one of "alpha", "bdeu" and "learned"`
+	case d.Learned != nil && !*d.Learned:
+		return `has "learned": false; give "learned": true, or "alpha" or "bdeu" in its place`
 	case d.BDeu != nil && !IsCount(*d.BDeu), d.Alpha != nil && !d.Alpha.areCounts():
 		return "holds a number that is negative or too large; pseudo-counts must be from 0 to 1e100"
 	}
 	return ""
+}
+
+func countTrue(conditions ...bool) (count int) {
+	for _, holds := range conditions {
+		if holds {
+			count++
+		}
+	}
+	return count
 }
 
 func (n *Numbers) areCounts() bool {
@@ -76,12 +89,7 @@ func (n *Numbers) areCounts() bool {
 // compilePrior validates a node's prior, and normalises its table in s.Definition.
 func (s *Spec) compilePrior(node int) (Prior, error) {
 	given := &s.Definition.Nodes[node]
-	forms := 0
-	for _, present := range []bool{given.Prior != nil, given.Table != nil, given.NoisyOr != nil, given.NoisyMax != nil} {
-		if present {
-			forms++
-		}
-	}
+	forms := countTrue(given.Prior != nil, given.Table != nil, given.NoisyOr != nil, given.NoisyMax != nil)
 	switch {
 	case forms > 1:
 		return Prior{}, NodeErrorf(Invalid, given.Name, `give only one of "prior", "table", "noisy_or" and "noisy_max"`)
@@ -107,6 +115,8 @@ func (s *Spec) dirichletPrior(node int) (Prior, error) {
 	switch {
 	case prior == nil:
 		alpha = []float64{1}
+	case prior.Learned != nil:
+		return Prior{alpha: []float64{1}, Learned: true, Positive: true}, nil
 	case prior.BDeu != nil:
 		alpha = []float64{*prior.BDeu / float64(network.TableSize(node))}
 	case prior.Alpha.Table != nil:
