@@ -1123,7 +1123,7 @@ components:
           type: array
           description: In any order.
           minItems: 1
-          items: {allOf: [{$ref: "#/components/schemas/Node"}], required: [states]}
+          items: {$ref: "#/components/schemas/WholeNode"}
         version: {type: integer}
         rows: {type: number, format: double, description: The total weight learned.}
         pending_rows: {type: integer}
@@ -1179,6 +1179,7 @@ components:
           description: "How many observations each row of the table is worth: one number, or one per row."
           anyOf: [{type: number, format: double, minimum: 0}, {$ref: "#/components/schemas/Row"}]
         fixed: {type: boolean, description: Data does not move the table.}
+    WholeNode: {allOf: [{$ref: "#/components/schemas/Node"}], required: [states]}
     Prior:
       type: object
       minProperties: 1
