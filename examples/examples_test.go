@@ -38,7 +38,7 @@ func pythonWithPandas(t *testing.T) string {
 }
 
 // The interval is that of Beta(8, 2).
-func TestGeneratedClient(t *testing.T) {
+func TestGeneratedTypeScriptClient(t *testing.T) {
 	t.Parallel()
 	npm, root := servertest.Tool(t, "npm"), t.TempDir()
 	directory := filepath.Join(root, "examples", "typescript")
@@ -53,6 +53,21 @@ func TestGeneratedClient(t *testing.T) {
 		servertest.Tool(t, "npm with access to its registry") // no such program: this skips or fails the test
 	}
 	checkExample(t, directory, []string{npm, "start", "--silent"}, `{"heads":0.800,"interval":[0.518,0.972]}`)
+}
+
+func TestGeneratedGoClient(t *testing.T) {
+	t.Parallel()
+	root := t.TempDir()
+	directory := filepath.Join(root, "examples", "go")
+	write(t, filepath.Join(root, "api", "openapi.yaml"), read(t, "../api/openapi.yaml"))
+	for _, name := range []string{"coin.go", "go.mod", "go.sum"} {
+		write(t, filepath.Join(directory, name), read(t, filepath.Join("go", name)))
+	}
+	run(t, directory, nil, "go", "generate")
+	if strings.Contains(read(t, filepath.Join(directory, "bayesd", "client.go")), "float32") {
+		t.Error("a number in the description lacks format: double")
+	}
+	checkExample(t, directory, []string{"go", "run", "."}, "heads: 0.800, a float64")
 }
 
 // checkExample runs an example against a server that asks for a token.
