@@ -31,7 +31,7 @@ func (w *worker) text(cell []byte) (string, error) {
 // put reads a padded cell into a row, counted from the block's first unfinished one.
 func (w *worker) put(f *field, row int, cell []byte) error {
 	if f.node != none {
-		state, err := w.state(f, cell)
+		state, err := w.state(f, row, cell)
 		if err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func (w *worker) put(f *field, row int, cell []byte) error {
 }
 
 // state returns the state of a padded cell.
-func (w *worker) state(f *field, cell []byte) (model.State, error) {
+func (w *worker) state(f *field, row int, cell []byte) (model.State, error) {
 	table := &w.tables[f.node]
 	if state, found := table.find(cell); found {
 		return state, nil
@@ -53,18 +53,20 @@ func (w *worker) state(f *field, cell []byte) (model.State, error) {
 	if err != nil {
 		return 0, inColumn(err, f.name)
 	}
-	state, err := w.reading.stateOf(f.node, text)
+	state, err := w.reading.stateOf(f.node, w.block.Len+row, text)
 	if err != nil {
 		return 0, inColumn(err, f.name)
 	}
 	table.gaps = table.gaps || state == model.Missing
-	table.remember(cell, state, &w.budget)
+	if state != Uncoded {
+		table.remember(cell, state, &w.budget)
+	}
 	return state, nil
 }
 
-func (r *reading) stateOf(node int, text string) (model.State, error) {
+func (r *reading) stateOf(node, row int, text string) (model.State, error) {
 	if r.network == nil {
-		return r.discovery.columns[node].code(text)
+		return r.collector.Code(node, r.collected+row, Cell{Text: string([]byte(text)), reading: r})
 	}
 	if len(r.network.Nodes[node].Cuts) > 0 {
 		r.notePoint(text)
@@ -99,8 +101,6 @@ func (w *worker) putSpecial(f *field, row int, cell []byte) error {
 	case err != nil:
 	case f.weight:
 		w.weights[row], err = w.reading.parseWeight(text)
-	case f.measured:
-		err = w.reading.discovery.measure(f.names, row, text)
 	case f.blank && !isBlank(text):
 		err = model.Errorf(model.Invalid, "a column without a name holds %s; name it in the header, or remove it", model.Quote(text))
 	}

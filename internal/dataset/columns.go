@@ -147,7 +147,10 @@ func (b *binder) bind(name string) (field, error) {
 	case r.network != nil:
 		b.bindNode(&f)
 	case !f.ignored && !isBlank(name):
-		err = r.discovery.bind(&f)
+		if f.node, err = r.collector.Column(name); f.node == len(r.rawNames) {
+			r.rawNames = append(r.rawNames, name)
+		}
+		f.names = f.node
 	}
 	if f.ignored || f.stray || f.keep != none {
 		b.note(&f)

@@ -147,7 +147,7 @@ func (p *csvPieces) parseStates(w *worker, column int, rows []uint32) (badRow in
 			return 0, nil
 		}
 		cell := g.cell(int(rows[i]) + column)
-		if states[i], err = w.state(f, cell); err != nil {
+		if states[i], err = w.state(f, i, cell); err != nil {
 			return i, err
 		}
 		if table.short.wanted() && column < len(p.fields)-1 {

@@ -133,7 +133,5 @@ func FuzzCSV(f *testing.F) {
 		defer withChunks(int(chunk) + 1)()
 		_, _, err := loadRows(network, sourceOf(csvType, body), Options{UnknownMissing: true})
 		expectCleanEnd(t, err)
-		_, _, _, err = Discover(t.Context(), sourceOf(csvType, body), DiscoverOptions{Limits: model.NoLimits})
-		expectCleanEnd(t, err)
 	})
 }

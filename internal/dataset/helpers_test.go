@@ -73,7 +73,7 @@ func loadRows(network *model.Network, source Source, options Options) (rows []st
 	defer spool.Close()
 	var b loadedBlock
 	for i := range spool.blocks {
-		if err := spool.load(int64(i), &b); err != nil {
+		if err := spool.Load(i, &b); err != nil {
 			return nil, Summary{}, err
 		}
 		for row := range b.Len {

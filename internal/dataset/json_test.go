@@ -88,8 +88,6 @@ func FuzzJSON(f *testing.F) {
 		if got, _, err := loadRows(network, sourceOf(jsonType, body), options); !slices.Equal(got, want) || (err == nil) != (wantErr == nil) {
 			t.Fatalf("in pieces, got %q and %v; whole, %q and %v", got, err, want, wantErr)
 		}
-		_, _, _, err := Discover(t.Context(), sourceOf(ndjsonType, body), DiscoverOptions{Limits: model.NoLimits})
-		expectCleanEnd(t, err)
 	})
 }
 

@@ -17,8 +17,8 @@ type keptColumn struct {
 }
 
 const (
-	textTag = 't'
-	jsonTag = 'j' // a JSON value other than a string or null
+	textTag = 0
+	jsonTag = 1 // a JSON value other than a string or null
 )
 
 func (k *keptColumn) reset() { k.data, k.ends = k.data[:0], k.ends[:0] }
@@ -54,29 +54,4 @@ func (k *keptColumn) addJSON(row int, cell []byte) error {
 		cell = compact
 	}
 	return k.add(row, jsonTag, string(cell))
-}
-
-func (k *keptColumn) cell(row int) []byte {
-	if row == 0 {
-		return k.data[:k.ends[0]]
-	}
-	return k.data[k.ends[row-1]:k.ends[row]]
-}
-
-func (k *keptColumn) appendJSON(dst []byte, row int) []byte {
-	cell := k.cell(row)
-	switch {
-	case len(cell) == 0:
-		return append(dst, "null"...)
-	case cell[0] == jsonTag:
-		return append(dst, cell[1:]...)
-	}
-	return appendJSONString(dst, cell[1:])
-}
-
-func (k *keptColumn) appendCSV(dst []byte, row int) []byte {
-	if cell := k.cell(row); len(cell) > 0 {
-		return appendCSVCell(dst, string(cell[1:]))
-	}
-	return dst
 }

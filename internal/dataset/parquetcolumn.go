@@ -97,7 +97,7 @@ func (c *columnCursor) readIndexes(w *worker, count int) (err error) {
 		index := c.indexes[used]
 		used++
 		if c.states[index] == untranslated {
-			if c.states[index], err = w.state(c.field, c.cell(w, c.dictionary.Index(index))); err != nil {
+			if c.states[index], err = w.state(c.field, c.row+i, c.cell(w, c.dictionary.Index(index))); err != nil {
 				c.row += i
 				return err
 			}

@@ -24,7 +24,9 @@ type Options struct {
 // Summary is what a body held.
 type Summary struct {
 	Rows           int64
-	IgnoredColumns []string // never nil
+	IgnoredColumns []string         // never nil
+	UnknownCells   map[string]int64 // by node: the cells taken as gaps because they name no state; nil if none
+	SkippedLines   []int64          // the titles and the total; never nil
 }
 
 // Read passes all rows of a source to sink, from several goroutines at once and
@@ -40,7 +42,9 @@ func Read(ctx context.Context, source Source, network *model.Network, options Op
 type reading struct {
 	ctx           context.Context
 	network       *model.Network // nil while its nodes are being discovered
-	discovery     *discovery
+	collector     Collector
+	collected     int
+	rawNames      []string
 	options       Options
 	columns       binder
 	syntax        syntax
@@ -81,7 +85,7 @@ func (r *reading) run(source Source) (Summary, error) {
 	}
 	rows := r.rowsBefore(len(r.pieceRows))
 	ignored, err := r.columns.finish(rows)
-	return Summary{Rows: rows, IgnoredColumns: ignored}, err
+	return Summary{Rows: rows, IgnoredColumns: ignored, SkippedLines: []int64{}}, err
 }
 
 // pieces is a body cut into runs of whole rows.

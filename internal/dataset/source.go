@@ -22,6 +22,7 @@ type Source struct {
 	Body        io.Reader // without Content-Encoding; its errors are returned unchanged
 	ContentType string    // the whole header
 	Sheet       string    // of a workbook; "" is the first
+	Header      *bool     // whether CSV or a sheet has a header; nil if the client has not said
 	MaxBytes    int64     // what an xlsx or Parquet body, or the file of a Spool, may inflate to; 0 is no limit
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -20,7 +21,7 @@ const maxBlockNumbers = 1 << 19
 type Spool struct {
 	Summary
 	network  *model.Network
-	keep     []string
+	Keep     []string
 	maxBytes int64
 	weighted bool
 	narrow   bool // a state fits in a signed byte
@@ -67,7 +68,7 @@ func Load(ctx context.Context, source Source, network *model.Network, options Op
 		s.Close()
 		return nil, err
 	}
-	s.keep = r.options.Keep
+	s.Keep = r.options.Keep
 	slices.SortStableFunc(s.blocks, func(a, b spooledBlock) int { return cmp.Compare(a.piece, b.piece) })
 	return s, nil
 }
@@ -126,21 +127,21 @@ func (s *Spool) spill(data []byte) (offset int64, err error) {
 }
 
 // loadedBlock is a block of a Spool, in memory that can be reused.
-type loadedBlock struct {
-	model.Block
-	kept   []keptColumn
-	buffer []byte
-}
+type loadedBlock = table.Block
 
-func (s *Spool) load(index int64, b *loadedBlock) error {
+// Blocks returns the number of blocks.
+func (s *Spool) Blocks() int { return len(s.blocks) }
+
+// Load fills b with the block that has an index.
+func (s *Spool) Load(index int, b *loadedBlock) error {
 	stored := &s.blocks[index]
 	data := stored.data
 	if data == nil {
-		b.buffer = model.Resized(b.buffer, stored.size)
-		if _, err := s.file.ReadAt(b.buffer, stored.offset); err != nil {
+		b.Buffer = model.Resized(b.Buffer, stored.size)
+		if _, err := s.file.ReadAt(b.Buffer, stored.offset); err != nil {
 			return err
 		}
-		data = b.buffer
+		data = b.Buffer
 	}
 	b.Len, b.Stride, b.Gaps = stored.rows, strideFor(stored.rows), stored.gaps
 	b.Cells = model.Resized(b.Cells, len(s.network.Nodes)*b.Stride)
@@ -159,12 +160,12 @@ func (s *Spool) load(index int64, b *loadedBlock) error {
 		b.Weights = model.Resized(b.Weights, b.Len)
 		data = data[copy(model.BytesOf(b.Weights), data):]
 	}
-	b.kept = atLeast(b.kept, len(s.keep))
-	for i := range b.kept {
-		kept := &b.kept[i]
-		kept.ends = model.Resized(kept.ends, b.Len)
-		data = data[copy(model.BytesOf(kept.ends), data):]
-		kept.data, data = data[:kept.ends[b.Len-1]], data[kept.ends[b.Len-1]:]
+	b.Kept = atLeast(b.Kept, len(s.Keep))
+	for i := range b.Kept {
+		kept := &b.Kept[i]
+		kept.Ends = model.Resized(kept.Ends, b.Len)
+		data = data[copy(model.BytesOf(kept.Ends), data):]
+		kept.Data, data = data[:kept.Ends[b.Len-1]], data[kept.Ends[b.Len-1]:]
 	}
 	return nil
 }

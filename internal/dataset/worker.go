@@ -59,14 +59,14 @@ func (w *worker) release() {
 
 func (r *reading) nodeCount() int {
 	if r.network == nil {
-		return len(r.discovery.columns)
+		return len(r.rawNames)
 	}
 	return len(r.network.Nodes)
 }
 
 func (r *reading) nodeName(node int) string {
 	if r.network == nil {
-		return r.discovery.columns[node].name
+		return r.rawNames[node]
 	}
 	return r.network.Nodes[node].Name
 }

@@ -88,6 +88,15 @@ func StartsLikeFormula(text string) bool {
 	return text != "" && strings.IndexByte("=+-@\t\r", text[0]) >= 0
 }
 
+// NeedsGuard reports whether text begins like a formula, and is neither a number nor nothing but signs.
+func NeedsGuard(text string) bool {
+	if !StartsLikeFormula(text) || strings.Trim(text, "+-") == "" {
+		return false
+	}
+	_, isNumber := ParseNumber(text)
+	return !isNumber
+}
+
 // Canonical returns a key that is equal for texts that differ only in
 // surrounding space, Unicode normal form or the spelling of a number.
 func Canonical(text string) string {
@@ -136,8 +145,19 @@ func ParseNumber(text string) (float64, bool) {
 	return number, err == nil
 }
 
-// IsGap reports whether text is one of the spellings of a missing value.
+// IsGap reports whether text is one of the spellings of a missing value, apart from surrounding space.
 func IsGap(text string) bool {
+	text = strings.TrimSpace(text)
+	switch text {
+	case "nan", "n/a", "<NA>", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!",
+		"#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#GETTING_DATA", "#PYTHON!", "#ERROR!":
+		return true
+	}
+	return isPlainGap(text)
+}
+
+// isPlainGap accepts the spellings of a gap that are never taken for another spelling of a state.
+func isPlainGap(text string) bool {
 	switch text {
 	case "", "NA", "N/A", "NaN", "NULL", "null", "?", "*":
 		return true
@@ -172,15 +192,15 @@ func (n *Network) NodeNamed(name string) (int, error) {
 }
 
 // StateOf returns the state that a cell of data or evidence stands for, or
-// Missing. A declared state comes first, then a gap, then a number's bin, then
-// another spelling of a state. The error is UnknownState, or Malformed for
-// text that is not UTF-8.
+// Missing. A declared state comes first, then a plain gap, a number's bin, another
+// spelling of a state, and the other gaps. The error is UnknownState, or
+// Malformed for text that is not UTF-8.
 func (n *Network) StateOf(node int, cell string) (State, error) {
 	states, declared := n.names().states[node], &n.Nodes[node]
 	if state, found := states.Exact(cell); found {
 		return State(state), nil
 	}
-	if IsGap(cell) {
+	if isPlainGap(cell) {
 		return Missing, nil
 	}
 	trimmed := strings.TrimSpace(cell)
@@ -207,7 +227,8 @@ func (n *Network) StateOf(node int, cell string) (State, error) {
 }
 
 // CharsetAdvice ends a message about text that is not UTF-8.
-const CharsetAdvice = `save the file as UTF-8, or name its charset in the Content-Type, as in "; charset=windows-1252"`
+const CharsetAdvice = "save the file as UTF-8, or name its charset in the Content-Type, " +
+	`as in "; charset=windows-1252"`
 
 // Bin returns the bin of a number among rising cuts. Each bin includes its lower end.
 func Bin(cuts []float64, number float64) State {

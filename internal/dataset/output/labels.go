@@ -1,4 +1,4 @@
-package dataset
+package output
 
 import (
 	"slices"
@@ -42,30 +42,29 @@ func appendCSVCell(dst []byte, text string) []byte {
 		quoted = c < ' ' || c == ',' || c == ';' || c == '"'
 	}
 	if quoted {
-		dst, text = append(dst, '"'), strings.ReplaceAll(text, `"`, `""`)
+		dst = append(dst, '"')
+		text = strings.ReplaceAll(text, `"`, `""`)
 	}
-	if needsGuard(text) {
+	if model.NeedsGuard(text) {
 		dst = append(dst, '\'')
 	}
-	if dst = append(dst, text...); quoted {
+	dst = append(dst, text...)
+	if quoted {
 		dst = append(dst, '"')
 	}
 	return dst
 }
 
-// needsGuard reports whether text begins like a formula, and is neither a number nor nothing but signs.
-func needsGuard(text string) bool {
-	if !model.StartsLikeFormula(text) || strings.Trim(text, "+-") == "" {
-		return false
-	}
-	_, isNumber := model.ParseNumber(text)
-	return !isNumber
-}
-
 func csvLine(cells []string) (line []byte) {
 	for _, cell := range cells {
-		line = append(appendCSVCell(line, cell), ',')
+		line = appendCSVCell(line, cell)
+		line = append(line, ',')
 	}
-	line[len(line)-1] = '\n'
-	return line
+	return closeWith(line, '\n')
+}
+
+// closeWith replaces the comma after the last cell or member.
+func closeWith(dst []byte, end byte) []byte {
+	dst[len(dst)-1] = end
+	return dst
 }

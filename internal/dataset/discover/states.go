@@ -1,4 +1,4 @@
-package dataset
+package discover
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bayesd/bayesd/internal/dataset/output"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -58,8 +59,9 @@ func (c *foundColumn) checkCase(states []string) error {
 	for _, state := range states {
 		folded := model.Folded(state)
 		if other, found := seen[folded]; found {
-			return inColumn(model.Errorf(model.Invalid, "in the column %s, %s and %s differ only in letter case; "+
-				"pass case=fold to make them one state, or case=keep to make them two", model.Quote(c.name), model.Quote(other), model.Quote(state)), c.name)
+			return refuse(c.name, "in the column %s, %s and %s differ only in letter case; "+
+				"pass case=fold to make them one state, or case=keep to make them two",
+				model.Quote(c.name), model.Quote(other), model.Quote(state))
 		}
 		seen[folded] = state
 	}
@@ -145,7 +147,7 @@ func quantileCuts(values []weightedValue, bins int) (cuts []float64) {
 
 // binNames names the bins between cuts. Without cuts, all values are the given one.
 func binNames(cuts []float64, only float64) []string {
-	text := func(x float64) string { return string(AppendNumber(nil, x)) }
+	text := func(x float64) string { return string(output.AppendNumber(nil, x)) }
 	if len(cuts) == 0 {
 		return []string{text(only)}
 	}

@@ -1,0 +1,125 @@
+package discover
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/bayesd/bayesd/internal/dataset"
+	"github.com/bayesd/bayesd/internal/dataset/tabletest"
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+func discovered(t *testing.T, source dataset.Source, options Options) (string, error) {
+	options.Limits = model.NoLimits
+	network, block, summary, err := Read(t.Context(), source, options)
+	if err != nil {
+		return "", err
+	}
+	var parts []string
+	for _, node := range network.Nodes {
+		parts = append(parts, node.Name+"="+strings.Join(node.States, "|"))
+	}
+	for row := range block.Len {
+		parts = append(parts, tabletest.RowText(network, block, row))
+	}
+	return strings.Join(append(parts, summary.IgnoredColumns...), " / "), nil
+}
+
+func TestDiscover(t *testing.T) {
+	const plain = "A=x|y / B=1 / y|1 / x|1 / y|?"
+	for _, c := range []struct {
+		contentType, body string
+		options           Options
+		want              string
+	}{
+		{tabletest.CSV, "A,B\ny,1\n x,1.0\ny,NA\n", Options{}, plain},
+		{tabletest.CSV, "Survey\n\nA;B\ny;1\nx;1\ny;\n", Options{}, plain},
+		{tabletest.CSV, "Survey,,,\n,A,B,\n0,y,1,\n1,x,1,\n2,y,,\n", Options{}, plain},
+		{tabletest.CSV, "\"A\",\"B\"\n\"1\",\"y\",1\n\"2\",\"x\",1\n\"3\",\"y\",NA\n", Options{}, plain},
+		{tabletest.CSV, "A,B\ny,1\nx,1\nY,\n", Options{Case: "fold"}, plain},
+		{tabletest.CSV, "id,A,none,B\n1,y,,1\n2,x,?,1\n3,y,,\n", Options{Ignore: []string{"id"}}, plain + " / id / none"},
+		{tabletest.JSON, `[{"A":"y"},{"B":true,"A":"Y"}]`, Options{Case: "keep"}, "A=Y|y / B=true / y|? / Y|true"},
+		{tabletest.CSV, "A\nb10\n10\nB9\n-2\n9.5\n'=a\n", Options{}, "A=-2|9.5|10|=a|B9|b10 / b10 / 10 / B9 / -2 / 9.5 / =a"},
+		{tabletest.CSV, "A;w\n1,5;3\n?;1\n2,5;1\n3,5;2\n", Options{Weight: "w", Bins: map[string]int{"a": 2}},
+			"A=<2.5|>=2.5 / <2.5*3 / ?*1 / >=2.5*1 / >=2.5*2"},
+	} {
+		if got, err := discovered(t, tabletest.Source(c.contentType, c.body), c.options); err != nil || got != c.want {
+			t.Errorf("%q: got %q (%v), want %q", c.body, got, err, c.want)
+		}
+	}
+}
+
+func TestAKeyThatComesLateIsMissingBefore(t *testing.T) {
+	got, err := discovered(t, tabletest.Source(tabletest.NDJSON, strings.Repeat(`{"A":1}`+"\n", 600)+`{"B":2}`), Options{})
+	if want := "A=1 / B=2" + strings.Repeat(" / 1|?", 600) + " / ?|2"; err != nil || got != want {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestDiscoverRefusals(t *testing.T) {
+	ids := "A,id\n"
+	for i := range 30 {
+		ids += fmt.Sprintf("x,%d.5\n", i)
+	}
+	for _, c := range []struct {
+		body    string
+		options Options
+		want    model.Error
+	}{
+		{ids, Options{}, model.Error{Code: model.Invalid, Column: "id", Detail: `"bin"`}},
+		{ids, Options{MaxCells: 59}, model.Error{Code: model.TooLarge}},
+		{ids, Options{Bins: map[string]int{"A": 2}}, model.Error{Code: model.Invalid, Column: "A", Row: 1, Line: 2}},
+		{ids, Options{Bins: map[string]int{"C": 2}}, model.Error{Code: model.Invalid, Column: "C"}},
+		{ids, Options{Bins: map[string]int{"id": 1}}, model.Error{Code: model.Invalid, Column: "id"}},
+		{"A,B\n", Options{}, model.Error{Code: model.Invalid, Detail: "no rows"}},
+		{"A\nYes\nYES\n", Options{}, model.Error{Code: model.Invalid, Column: "A", Detail: "case=fold"}},
+		{"A, A\n1,2\n", Options{}, model.Error{Code: model.Invalid, Node: "A", Line: 1}},
+		{"A,B,C\n1,2\n3,4\n", Options{}, model.Error{Code: model.Malformed, Row: 1, Line: 2}},
+		{"A,,C\nx,y,z\nx,v,w\n", Options{}, model.Error{Code: model.Invalid, Row: 1, Line: 2}},
+	} {
+		t.Run(c.body[:4], func(t *testing.T) {
+			_, err := discovered(t, tabletest.Source(tabletest.CSV, c.body), c.options)
+			tabletest.ExpectError(t, err, c.want)
+		})
+	}
+}
+
+func TestQuantileCuts(t *testing.T) {
+	for _, c := range []struct {
+		values []float64
+		bins   int
+		want   []float64
+	}{
+		{[]float64{9, 8, 7, 6, 5, 4, 3, 2, 1}, 3, []float64{4, 7}},
+		{[]float64{0, 0, 0, 0, 0, 0, 0, 1, 2}, 3, []float64{1}},
+		{[]float64{1, 2, 2, 2, 2, 2}, 2, []float64{2}},
+		{[]float64{1, 2}, 9, []float64{2}},
+		{[]float64{5, 5}, 2, nil},
+	} {
+		var values []weightedValue
+		for _, value := range c.values {
+			values = append(values, weightedValue{value, 1})
+		}
+		if got := quantileCuts(values, c.bins); !slices.Equal(got, c.want) {
+			t.Errorf("%v in %d bins: got %v, want %v", c.values, c.bins, got, c.want)
+		}
+	}
+}
+
+func TestDiscoverTellsATitleFromAHeaderThatLacksAName(t *testing.T) {
+	for _, body := range []string{"A,,C\nx,1,p\ny,2,q\n", "A,,C\nx,u,p\ny,v,q\n", "A,\nx,1\ny,2\n", "A,,C\nx,u,p\n"} {
+		_, err := discovered(t, tabletest.Source(tabletest.CSV, body), Options{})
+		tabletest.ExpectError(t, err, model.Error{Code: model.Invalid, Detail: "a column without a name", Row: 1, Line: 2})
+	}
+	for body, want := range map[string]string{
+		"Title,\nA,B\nx,u\n":                                   "A=x / B=u / x|u",
+		"Report,,2024\nA,B,C\nx,1,p\n":                         "A=x / B=1 / C=p / x|1|p",
+		"Report,,May\nA,B,C\n" + strings.Repeat("x,u,p\n", 10): "A=x / B=u / C=p" + strings.Repeat(" / x|u|p", 10),
+	} {
+		if got, err := discovered(t, tabletest.Source(tabletest.CSV, body), Options{}); err != nil || got != want {
+			t.Errorf("%q: got %q (%v), want %q", body, got, err, want)
+		}
+	}
+}

@@ -1,0 +1,111 @@
+package output
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bayesd/bayesd/internal/dataset/table"
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// csvColumns names the cells of a result that has not failed.
+func (r Results) csvColumns() (columns []string, err error) {
+	switch r.Question {
+	case Impute:
+		return r.Network.NodeNames(), nil
+	case Score:
+		return []string{"log_likelihood"}, nil
+	}
+	size := 0
+	for _, target := range r.Targets {
+		node := &r.Network.Nodes[target]
+		size += len(node.Name) * len(node.States)
+		if size > maxLabelBytes {
+			return nil, labelsTooLong()
+		}
+		columns = append(columns, node.Name)
+		for _, state := range node.States {
+			columns = append(columns, "P("+node.Name+"="+state+")")
+		}
+	}
+	return columns, nil
+}
+
+// csvHeader returns the kept columns, those of the results, "error" and perhaps "unknown".
+// A name that is taken gets a prefix, so that no reader loses a column.
+func (r Results) csvHeader(results []string) []string {
+	header := slices.Concat(r.Keep, results, []string{"error"})
+	if r.Unknown {
+		header = append(header, "unknown")
+	}
+	taken := make(map[string]bool, len(header))
+	for _, name := range results {
+		taken[name] = true
+	}
+	rename := func(names []string, prefix string) {
+		for i := range names {
+			for taken[names[i]] {
+				names[i] = prefix + names[i]
+			}
+			taken[names[i]] = true
+		}
+	}
+	rename(header[len(r.Keep)+len(results):], "row.")
+	rename(header[:len(r.Keep)], "keep.")
+	return header
+}
+
+// appendCSV appends a line without its end, such as
+//
+//	7,yes,0.25,0.75,,Sex;Age
+func (w *resultWriter) appendCSV(dst []byte, row int, unknown []table.Place) []byte {
+	for i := range w.rows.Kept {
+		_, text := w.rows.Kept[i].Cell(row)
+		dst = appendCSVCell(dst, string(text))
+		dst = append(dst, ',')
+	}
+	switch failed := w.answers.Failed[row]; {
+	case failed != "":
+		dst = append(dst, w.blanks...)
+		dst = append(dst, failed...)
+	case w.Question == Impute:
+		dst = w.cells.appendRow(dst, &w.rows.Block, row)
+	case w.Question == Score:
+		dst = AppendNumber(dst, w.answers.LogLikelihoods[row])
+		dst = append(dst, ',')
+	default:
+		dst = w.appendPredictions(dst, row)
+	}
+	if !w.Unknown {
+		return dst
+	}
+	names := make([]string, len(unknown))
+	for i, cell := range unknown {
+		names[i] = w.Network.Nodes[cell.Node].Name
+	}
+	dst = append(dst, ',')
+	return appendCSVCell(dst, strings.Join(names, ";"))
+}
+
+func (w *resultWriter) appendPredictions(dst []byte, row int) []byte {
+	for i, target := range w.Targets {
+		marginal := w.marginal(i, row)
+		dst = append(dst, w.cells.cell(target, mostProbable(marginal))...)
+		for _, p := range marginal {
+			dst = AppendNumber(dst, p)
+			dst = append(dst, ',')
+		}
+	}
+	return dst
+}
+
+// mostProbable returns the first of the states with the highest probability.
+func mostProbable(marginal []float64) model.State {
+	best := 0
+	for state, p := range marginal {
+		if p > marginal[best] {
+			best = state
+		}
+	}
+	return model.State(best)
+}

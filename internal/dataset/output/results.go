@@ -1,0 +1,96 @@
+package output
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/bayesd/bayesd/internal/dataset/table"
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// Question is what is asked about each row.
+type Question int
+
+// The questions.
+const (
+	Predict Question = iota
+	Impute
+	Score
+)
+
+// Results says what to write for each row.
+type Results struct {
+	Network  *model.Network
+	Format   Format
+	Question Question
+	Targets  []int    // of Predict
+	Keep     []string // the names of the kept columns
+	Unknown  bool     // rows may have unknown cells
+}
+
+// AnswerFunc fills in the block that has an index, and its answers. Both are reused.
+type AnswerFunc = func(ctx context.Context, index int, rows *table.Block, answers *model.Answers) error
+
+// Write has the blocks answered on all cores, and writes the results in order: in JSON, as one list.
+func (r Results) Write(ctx context.Context, w io.Writer, blocks int, answer AnswerFunc) error {
+	cells, err := cellTextsOf(r.Network, r.Format)
+	if err != nil {
+		return err
+	}
+	common := resultWriter{Results: r, cells: cells, labels: JSONLabels(r.Network)}
+	var header []byte
+	if r.Format == CSV {
+		columns, err := r.csvColumns()
+		if err != nil {
+			return err
+		}
+		header = csvLine(r.csvHeader(columns))
+		common.blanks = slices.Repeat([]byte{','}, len(columns))
+	}
+	newWorker := func() pieceFunc {
+		writer := common
+		return func(ctx context.Context, index int64, dst []byte) ([]byte, error) {
+			if err := answer(ctx, int(index), &writer.rows, &writer.answers); err != nil {
+				return dst, err
+			}
+			return writer.appendBlock(dst), nil
+		}
+	}
+	return pieces{count: int64(blocks), newWorker: newWorker}.writeTable(ctx, w, r.Format, header)
+}
+
+// resultWriter writes the results of one block after another.
+type resultWriter struct {
+	Results
+	cells  *cellTexts
+	labels *Labels
+	blanks []byte // the CSV cells of a result that failed
+
+	rows    table.Block
+	answers model.Answers
+}
+
+func (w *resultWriter) appendBlock(dst []byte) []byte {
+	unknown := w.rows.Unknown
+	for row := range w.rows.Len {
+		count := 0
+		for count < len(unknown) && unknown[count].Row == row {
+			count++
+		}
+		if w.Format == CSV {
+			dst = w.appendCSV(dst, row, unknown[:count])
+		} else {
+			dst = w.appendJSON(dst, row, unknown[:count])
+		}
+		dst = append(dst, w.Format.rowEnd())
+		unknown = unknown[count:]
+	}
+	return dst
+}
+
+// marginal returns a row's distribution of the i-th target.
+func (w *resultWriter) marginal(i, row int) []float64 {
+	arity := w.Network.Arity(w.Targets[i])
+	return w.answers.Marginals[i][row*arity:][:arity]
+}
