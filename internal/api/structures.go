@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/bayesd/bayesd/internal/dataset"
+	"github.com/bayesd/bayesd/internal/dataset/discover"
 	"github.com/bayesd/bayesd/internal/job"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/service"
@@ -43,7 +43,7 @@ func findStructure(c *call, params *structureParams) (reply, error) {
 		return reply{}, err
 	}
 	search := service.Search{Name: params.Name}
-	search.Nodes, search.Rows, search.Summary, err = dataset.Discover(c.ctx, source, dataset.DiscoverOptions{
+	search.Nodes, search.Rows, search.Summary, err = discover.Read(c.ctx, source, discover.Options{
 		Weight: params.Weight, Ignore: params.Ignore, Bins: bins, Case: params.Case,
 		Limits: c.Limits.Model(), MaxCells: int64(c.Limits.StructureCells),
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/bayesd/bayesd/internal/dataset"
+	"github.com/bayesd/bayesd/internal/dataset/discover"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
@@ -158,7 +159,7 @@ func TestSearchesShareTheirCells(t *testing.T) {
 	search := Search{}
 	search.Options.MaxParents, search.Options.Class = -1, -1
 	var err error
-	search.Nodes, search.Rows, _, err = dataset.Discover(t.Context(), csv(completeRows), dataset.DiscoverOptions{Limits: model.NoLimits, MaxCells: 10})
+	search.Nodes, search.Rows, _, err = discover.Read(t.Context(), csv(completeRows), discover.Options{Limits: model.NoLimits, MaxCells: 10})
 	f.must(err)
 	_, err = f.StartSearch(t.Context(), search)
 	f.must(err)
