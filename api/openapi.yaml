@@ -1214,6 +1214,15 @@ components:
         faded: {type: boolean}
         fit_due: {type: boolean}
         incomplete_weights: {$ref: "#/components/schemas/Row", description: One per distinct incomplete row.}
+        prior_lag:
+          type: object
+          description: The counts that learned priors rest on, in the cells where they lag behind.
+          additionalProperties: false
+          required: [drift, cells, counts]
+          properties:
+            drift: {type: number, description: "The weight added, retracted or faded away since."}
+            cells: {type: array, items: {type: integer}, description: "Numbered from 0 through all tables, in order."}
+            counts: {$ref: "#/components/schemas/Row"}
         fitted_weights: {$ref: "#/components/schemas/Row", description: "Their weights in the fit, if rows have come or gone since."}
         nodes:
           type: array

@@ -21,6 +21,9 @@ type Model struct {
 	Faded    bool  // some rows may no longer have the weight that they came with
 	Fades    Product
 	Last     Milestones
+
+	basis *Basis  // nil without learned priors
+	drift float64 // see Lag
 }
 
 // Milestones are the versions at which some kinds of change last happened.

@@ -62,6 +62,10 @@ func (l *Loader) Decode(data []byte, name string, version int64, earlier *model.
 			asFitted = d.rows(m.Network)
 		}
 	}
+	var lag model.Lag
+	if tag == tagModel2 {
+		lag = model.Lag{Drift: d.weight(), Counts: d.delta(m.Network)}
+	}
 	if len(d.bytes) > 0 {
 		d.fail("%d bytes follow the model", len(d.bytes))
 	}
@@ -76,6 +80,7 @@ func (l *Loader) Decode(data []byte, name string, version int64, earlier *model.
 		}
 		m.Fit.Rows = m.Incomplete.With(asFitted)
 	}
+	m.SetLag(lag)
 	return m, nil
 }
 

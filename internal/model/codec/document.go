@@ -35,6 +35,7 @@ type Data struct {
 	IncompleteWeights model.Row `json:"incomplete_weights"` // one per distinct incomplete row
 	// the weights with which the fit took those rows in, unless they are the same
 	FittedWeights model.Row  `json:"fitted_weights,omitzero"`
+	PriorLag      *PriorLag  `json:"prior_lag,omitzero"`
 	Nodes         []NodeData `json:"nodes"` // in the order of the definition
 }
 
@@ -132,7 +133,7 @@ func Describe(m *model.Model) Document {
 // Backup returns the whole model.
 func Backup(m *model.Model) Document {
 	rows, fitted := backupRows(m)
-	data := &Data{CompleteWeight: m.CompleteWeight, Faded: m.Faded, FitDue: m.FitDue(),
+	data := &Data{CompleteWeight: m.CompleteWeight, Faded: m.Faded, FitDue: m.FitDue(), PriorLag: priorLagOf(m),
 		IncompleteWeights: rows.Weights, FittedWeights: fitted, Nodes: make([]NodeData, len(m.Network.Nodes))}
 	for node := range data.Nodes {
 		part := NodeData{Name: m.Network.Nodes[node].Name, Counts: tableOf(m, m.Counts, node),

@@ -71,6 +71,9 @@ func Encode(m *model.Model) ([]byte, error) {
 		e.integer(m.Fit.Version)
 		e.rows(m.Incomplete.Differences(m.Fit.Rows))
 	}
+	lag := m.Lag()
+	e.weight(lag.Drift)
+	e.delta(lag.Counts)
 	return e.bytes, e.err
 }
 

@@ -28,6 +28,11 @@ func (d *Document) Edit(limits model.Limits) (edit.Edit, error) {
 	if err != nil {
 		return nil, err
 	}
+	lag, err := d.Data.PriorLag.lag(spec.Network)
+	if err != nil {
+		return nil, err
+	}
+	restored.SetLag(lag)
 	return edit.CreateFrom(restored), nil
 }
 

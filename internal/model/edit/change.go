@@ -28,7 +28,29 @@ func Apply(change Change, current *model.Model, name string, version int64) *mod
 	if next.Incomplete.Len() == 0 {
 		dropFit(&next)
 	}
+	moveBasis(&next, current, change)
 	return &next
+}
+
+// moveBasis lets learned priors lag behind a change of the complete rows alone, and keeps that lag in a copy.
+func moveBasis(next, before *model.Model, change Change) {
+	sameBesidesCounts := before != nil && next.Spec == before.Spec && next.Fit == before.Fit
+	switch c := change.(type) {
+	case creation:
+		next.Drift(0)
+		return
+	case Learning:
+		if sameBesidesCounts {
+			next.Drift((1-c.Fade)*before.CompleteWeight + c.Batch.CompleteWeight)
+			return
+		}
+	case Retraction:
+		if sameBesidesCounts {
+			next.Drift(c.Batch.CompleteWeight)
+			return
+		}
+	}
+	next.SetLag(model.Lag{})
 }
 
 // Supersedes reports whether a change makes all before it irrelevant. Such a
