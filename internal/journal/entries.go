@@ -15,6 +15,9 @@ type Entry struct {
 	Version int64 // of the model after the entry
 	Kind    Kind
 	Data    []byte
+
+	Seq      int64 // the number of its first row, once it is stored
+	Replaces int64 // when it is appended: no entry that it removes has a lower Seq
 }
 
 // Kind says what an entry holds. The numbers are stored.
@@ -26,6 +29,7 @@ const (
 	Changes    Kind = 1 // a run of changes to the model's previous entry
 	Checkpoint Kind = 2 // the whole model
 	Deletion   Kind = 3 // nothing but the name's last version
+	Retired    Kind = 4 // of no model: the last versions of all deleted names. It also removes every Deletion
 )
 
 var (
@@ -89,13 +93,17 @@ func (s *session) readEntries(h head, after Position, visit func(Entry) error) e
 	last, count := part{seq: after.seq}, int64(0)
 	err := s.query(func(rows *sql.Rows) error {
 		next, err := scanPart(rows, &last)
-		if last, count = next, count+1; err != nil || last.left > 0 {
+		last = next
+		count++
+		if err != nil || last.left > 0 {
 			return err
 		}
 		return visit(last.Entry)
-	}, `SELECT seq, model, version, kind, parts_left, checksum, data FROM bayesd_journal WHERE seq > $1 ORDER BY seq`, after.seq)
+	}, `SELECT seq, model, version, kind, parts_left, checksum, data FROM bayesd_journal
+		WHERE seq > $1 ORDER BY seq`, after.seq)
 	if err == nil && (last.seq != h.seq || after.seq == 0 && count != h.rows) {
-		err = fmt.Errorf("%w: the journal should have %d rows up to number %d, but %d were read, up to number %d", ErrCorrupt, h.rows, h.seq, count, last.seq)
+		err = fmt.Errorf("%w: the journal should have %d rows up to number %d, but %d were read, up to number %d",
+			ErrCorrupt, h.rows, h.seq, count, last.seq)
 	}
 	return err
 }
@@ -107,43 +115,67 @@ func scanPart(rows *sql.Rows, previous *part) (p part, err error) {
 		return p, fmt.Errorf("reading the journal after row %d: %w", previous.seq, err)
 	}
 	if checksum != p.checksum() {
-		return p, fmt.Errorf("%w: row %d of the journal, of the model %q, does not match its checksum", ErrCorrupt, p.seq, p.Model)
+		return p, fmt.Errorf("%w: row %d of the journal, of the model %q, does not match its checksum", ErrCorrupt, p.seq,
+			p.Model)
 	}
+	p.Seq = p.seq
 	if previous.left > 0 {
 		if p.seq != previous.seq+1 {
-			return p, fmt.Errorf("%w: row %d of the journal, of the model %q, is missing", ErrCorrupt, previous.seq+1, previous.Model)
+			return p, fmt.Errorf("%w: row %d of the journal, of the model %q, is missing", ErrCorrupt, previous.seq+1,
+				previous.Model)
 		}
-		p.Data = append(previous.Data, p.Data...)
+		p.Seq, p.Data = previous.Seq, append(previous.Data, p.Data...)
 	}
 	return p, nil
 }
 
 var (
-	deleteEntries = newBulk(`DELETE FROM bayesd_journal WHERE model IN (%s)`, 1)
-	insertParts   = newBulk(`INSERT INTO bayesd_journal (seq, model, version, kind, parts_left, checksum, data) VALUES %s`, 7)
+	deleteEntries = newBulk(`DELETE FROM bayesd_journal WHERE %s`, "(model = ? AND seq >= ?)", " OR ")
+	insertParts   = newBulk(`INSERT INTO bayesd_journal (seq, model, version, kind, parts_left, checksum, data)
+		VALUES %s`, "(?,?,?,?,?,?,?)", ",")
 )
+
+// removeSuperseded returns the number of rows that it deleted. Entry.Replaces spares it
+// the rows deleted earlier, which PostgreSQL keeps while a backup holds a snapshot.
+func (s *session) removeSuperseded(entries []Entry) (int64, error) {
+	var superseded []any
+	var deletions int64
+	for _, entry := range entries {
+		if entry.Kind != Changes {
+			superseded = append(superseded, entry.Model, entry.Replaces)
+		}
+		if entry.Kind == Retired {
+			var err error
+			deletions, err = s.exec(`DELETE FROM bayesd_journal WHERE kind = $1 AND seq >= $2`, int64(Deletion), entry.Replaces)
+			if err != nil {
+				return 0, err
+			}
+		}
+	}
+	deleted, err := deleteEntries.exec(s, superseded)
+	return deletions + deleted, err
+}
 
 // append writes entries, at most one per model, after the locked head.
 func (tx *Tx) append(entries []Entry) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	var superseded, values []any
-	for _, entry := range entries {
-		if entry.Kind != Changes {
-			superseded = append(superseded, entry.Model)
-		}
-		for left, rest := max(len(entry.Data)-1, 0)/partBytes, entry.Data; left >= 0; left-- {
+	deleted, err := tx.session.removeSuperseded(entries)
+	if err != nil {
+		return err
+	}
+	var values []any
+	for i, entry := range entries {
+		entries[i].Seq = tx.head.seq + 1
+		rest := entry.Data
+		for left := max(len(rest)-1, 0) / partBytes; left >= 0; left-- {
 			tx.head.seq++
 			p := part{entry, tx.head.seq, left}
 			p.Data = rest[:min(len(rest), partBytes)]
 			values = append(values, p.seq, p.Model, p.Version, int64(p.Kind), int64(left), p.checksum(), p.Data)
 			rest = rest[len(p.Data):]
 		}
-	}
-	deleted, err := deleteEntries.exec(tx.session, superseded)
-	if err != nil {
-		return err
 	}
 	inserted, err := insertParts.exec(tx.session, values)
 	if err != nil {

@@ -10,6 +10,10 @@ import (
 	"github.com/bayesd/bayesd/internal/testkit"
 )
 
+func entryOf(model string, version int64, kind Kind, data []byte) Entry {
+	return Entry{Model: model, Version: version, Kind: kind, Data: data}
+}
+
 func (e Entry) text() string { return fmt.Sprintf("%s@%d:%s", e.Model, e.Version, e.Data) }
 
 func wantEntries(t *testing.T, j *Journal, after Position, want ...string) {
@@ -26,12 +30,12 @@ func wantEntries(t *testing.T, j *Journal, after Position, want ...string) {
 
 func testCompaction(t *testing.T, j *Journal) {
 	wantEntries(t, j, Position{})
-	first := commit(t, j, nil, Entry{"a", 1, Checkpoint, []byte("A")}, Entry{"b", 1, Checkpoint, []byte("B")})
-	commit(t, j, nil, Entry{"a", 2, Changes, []byte("+")}, Entry{"b", 3, Changes, []byte("++")})
+	first := commit(t, j, nil, entryOf("a", 1, Checkpoint, []byte("A")), entryOf("b", 1, Checkpoint, []byte("B")))
+	commit(t, j, nil, entryOf("a", 2, Changes, []byte("+")), entryOf("b", 3, Changes, []byte("++")))
 	wantEntries(t, j, first, "a@2:+", "b@3:++")
-	commit(t, j, nil, Entry{"a", 3, Checkpoint, []byte("A++")})
+	commit(t, j, nil, entryOf("a", 3, Checkpoint, []byte("A++")))
 	wantEntries(t, j, first, "b@3:++", "a@3:A++")
-	last := commit(t, j, nil, Entry{"b", 4, Deletion, nil})
+	last := commit(t, j, nil, entryOf("b", 4, Deletion, nil))
 	wantEntries(t, j, Position{}, "a@3:A++", "b@4:")
 	wantEntries(t, j, last)
 	if _, err := j.Reader(t.Context())(Position{last.seq + 1, last.run}, nil); !errors.Is(err, ErrRewound) {
@@ -42,8 +46,8 @@ func testCompaction(t *testing.T, j *Journal) {
 func testLongEntries(t *testing.T, j *Journal) {
 	data := make([]byte, 2*partBytes+1)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
-	long, full := Entry{"a", 1, Checkpoint, data}, Entry{"b", 1, Checkpoint, data[:partBytes]}
-	first := commit(t, j, nil, Entry{"c", 1, Deletion, nil})
+	long, full := entryOf("a", 1, Checkpoint, data), entryOf("b", 1, Checkpoint, data[:partBytes])
+	first := commit(t, j, nil, entryOf("c", 1, Deletion, nil))
 	if end := commit(t, j, nil, long, full); end.seq != first.seq+4 {
 		t.Errorf("the entries took %d rows, want 4", end.seq-first.seq)
 	}
@@ -62,7 +66,7 @@ func testManyEntries(t *testing.T, j *Journal) {
 		var texts, keys []string
 		receipts := map[string]Receipt{}
 		for i := range count {
-			entry := Entry{fmt.Sprint("m", i), version + 1, Checkpoint, fmt.Append(nil, i)}
+			entry := entryOf(fmt.Sprint("m", i), version+1, Checkpoint, fmt.Append(nil, i))
 			entries, texts, keys = append(entries, entry), append(texts, entry.text()), append(keys, entry.Model)
 			receipts[entry.Model] = Receipt{Body: []byte(entry.text())}
 		}

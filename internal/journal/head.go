@@ -3,7 +3,9 @@ package journal
 import (
 	"database/sql"
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 )
@@ -18,6 +20,9 @@ type Position struct {
 
 // head is the one row that says where the journal ends. Writers lock it.
 type head struct {
+	// id grows with each write. While a backup holds a snapshot, PostgreSQL keeps every old
+	// version of the row, and would otherwise have to pass them all to find the newest.
+	id        int64
 	seq, rows int64
 	// runs has the end of each recent run, the newest first. A run is commits of one
 	// server, each made on a history that held all its earlier ones.
@@ -43,6 +48,17 @@ func (h *head) follows(p Position) bool {
 		p.seq <= h.seq && slices.ContainsFunc(h.runs, func(end Position) bool { return end.run == p.run && end.seq >= p.seq })
 }
 
+// includes reports whether the server that signed a position did commit it.
+func (h *head) includes(signed Position) (bool, error) {
+	if slices.Contains(h.runs, signed) {
+		return true, nil
+	}
+	if len(h.runs) == keptRuns && h.runs[keptRuns-1].seq >= signed.seq {
+		return false, errors.New("too many servers have written since")
+	}
+	return false, nil
+}
+
 // sign makes the head's number the end of this server's run, and returns that end.
 // It begins a new run unless the server's previous attempt is in the journal.
 func (h *head) sign(previous Position) Position {
@@ -59,8 +75,8 @@ func (s *session) readHead(suffix string) (h head, err error) {
 	found := false
 	err = s.query(func(rows *sql.Rows) error {
 		found = true
-		return rows.Scan(&h.seq, &h.rows, &runs)
-	}, `SELECT seq, row_count, runs FROM bayesd_head WHERE id = 1`+suffix)
+		return rows.Scan(&h.id, &h.seq, &h.rows, &runs)
+	}, `SELECT id, seq, row_count, runs FROM bayesd_head ORDER BY id DESC LIMIT 1`+suffix)
 	if err == nil && !found {
 		err = fmt.Errorf("%w: the table bayesd_head is empty", ErrCorrupt)
 	}
@@ -73,8 +89,10 @@ func (s *session) readHead(suffix string) (h head, err error) {
 func (s *session) writeHead(h head, suffix string) error {
 	runs := make([]byte, 0, runBytes*len(h.runs))
 	for _, end := range h.runs {
-		runs = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(runs, uint64(end.seq)), end.run)
+		runs = binary.LittleEndian.AppendUint64(runs, uint64(end.seq))
+		runs = binary.LittleEndian.AppendUint64(runs, end.run)
 	}
-	_, err := s.exec(`UPDATE bayesd_head SET seq = $1, row_count = $2, runs = $3 WHERE id = 1`+suffix, h.seq, h.rows, runs)
+	_, err := s.exec(`UPDATE bayesd_head SET id = $1, seq = $2, row_count = $3, runs = $4 WHERE id = $5`+suffix,
+		h.id%math.MaxInt32+1, h.seq, h.rows, runs, h.id)
 	return err
 }

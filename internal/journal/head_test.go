@@ -6,7 +6,8 @@ import (
 	"testing"
 )
 
-// Servers commit, and the database goes back to earlier states, at random. The oracle is the list of commits in each state.
+// Servers commit, and the database goes back to earlier states, at random. The oracle is the list of commits in each
+// state.
 func TestHeadFollowsExactlyItsOwnHistory(t *testing.T) {
 	type state struct {
 		head
@@ -19,7 +20,8 @@ func TestHeadFollowsExactlyItsOwnHistory(t *testing.T) {
 			if random.IntN(5) == 0 {
 				now = states[random.IntN(len(states))]
 			}
-			now = state{head{seq: now.seq + 1 + random.Int64N(2), runs: slices.Clone(now.runs)}, append(slices.Clip(now.commits), commit)}
+			now = state{head{seq: now.seq + 1 + random.Int64N(2), runs: slices.Clone(now.runs)},
+				append(slices.Clip(now.commits), commit)}
 			server := random.IntN(len(previous))
 			previous[server] = now.sign(previous[server])
 			for earlier, s := range states[1:] {

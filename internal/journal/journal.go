@@ -41,6 +41,7 @@ type Journal struct {
 	complained atomic.Int64 // when Unavailable last logged
 	stop       context.CancelFunc
 	background sync.WaitGroup
+	flush      func() error // SQLite's write-ahead log
 	release    func() error // the lock file
 }
 
@@ -53,8 +54,8 @@ type dialect struct {
 	lease     string // the end of a new lease
 }
 
-// foreignAddress matches what is meant for some database server, and may hold a password.
-var foreignAddress = regexp.MustCompile(`(?i)://|password\s*=|^postgres(ql)?:`)
+// foreignAddress matches what is meant for some database driver, and may hold a password.
+var foreignAddress = regexp.MustCompile(`(?i)://|password\s*=|^(postgres|postgresql|sqlite3?|file):`)
 
 // Open opens a SQLite path, a postgres:// URL or "memory", and migrates its schema.
 func Open(ctx context.Context, location string, logger *slog.Logger) (*Journal, error) {
@@ -65,7 +66,7 @@ func Open(ctx context.Context, location string, logger *slog.Logger) (*Journal, 
 	j := &Journal{id: rand.Text(), logger: logger, changed: make(chan struct{}, 1), stop: stop}
 	var err error
 	switch {
-	case location == "memory":
+	case location == "memory", location == ":memory:":
 		j.memory = newMemoryKeys(memoryKeyBytes)
 		return j, nil
 	case strings.HasPrefix(location, "postgres://"), strings.HasPrefix(location, "postgresql://"):
@@ -73,7 +74,8 @@ func Open(ctx context.Context, location string, logger *slog.Logger) (*Journal, 
 	case location == "" || foreignAddress.MatchString(location):
 		err = errors.New(`the database must be the path of a SQLite file, a postgres:// URL or "memory"`)
 	default:
-		if err = j.openSQLite(ctx, location); err != nil {
+		err = j.openSQLite(ctx, location)
+		if err != nil {
 			err = fmt.Errorf("opening the database %s: %w", location, err)
 		}
 	}
@@ -88,7 +90,12 @@ func Open(ctx context.Context, location string, logger *slog.Logger) (*Journal, 
 func (j *Journal) Close() error {
 	j.stop()
 	j.background.Wait()
-	err := errors.Join(j.reads.close(), j.writes.close())
+	err := j.reads.close()
+	if j.flush != nil {
+		err = errors.Join(err, j.flush())
+		j.flush = nil
+	}
+	err = errors.Join(err, j.writes.close())
 	if j.release != nil {
 		err = errors.Join(err, j.release())
 	}
@@ -113,9 +120,11 @@ func (j *Journal) Unavailable(cause error) error {
 	}
 	if errors.Is(cause, ErrUncertain) {
 		return model.Errorf(model.Unavailable,
-			"the database did not confirm the change, so it may or may not have been made; a repeat is safe if both requests have the same Idempotency-Key")
+			"the database did not confirm the change, so it may or may not have been made; "+
+				"a repeat is safe if both requests have the same idempotency key")
 	}
-	return model.Errorf(model.Unavailable, "the database is not available, and nothing was changed; try again, and see the server's log for the cause")
+	return model.Errorf(model.Unavailable,
+		"the database is not available, and nothing was changed; try again, and see the server's log for the cause")
 }
 
 //go:embed migrations/*.sql
@@ -126,7 +135,8 @@ func (j *Journal) migrate(ctx context.Context, dialect goose.Dialect, options ..
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, j.writes.db, files, append(options, goose.WithTableName("bayesd_schema"))...)
+	provider, err := goose.NewProvider(dialect, j.writes.db, files,
+		append(options, goose.WithTableName("bayesd_schema"))...)
 	if err != nil {
 		return err
 	}
@@ -158,13 +168,20 @@ func (j *Journal) keepSweeping(ctx context.Context) {
 // sweep deletes expired keys and jobs, a few at a time so that other writes go on.
 func (j *Journal) sweep(ctx context.Context, now time.Time) error {
 	for query, before := range map[string]time.Time{
-		`DELETE FROM bayesd_keys WHERE expires < $1 AND digest IN (SELECT digest FROM bayesd_keys WHERE expires < $1 LIMIT 500)`: now,
-		`DELETE FROM bayesd_jobs WHERE id IN (SELECT id FROM bayesd_jobs WHERE created < $1 AND ended < $1 LIMIT 500)`:           now.Add(-Retention),
+		`DELETE FROM bayesd_keys WHERE expires < $1
+			AND digest IN (SELECT digest FROM bayesd_keys WHERE expires < $1 LIMIT 500)`: now,
+		`DELETE FROM bayesd_pieces WHERE expires < $1
+			AND digest IN (SELECT digest FROM bayesd_pieces WHERE expires < $1 LIMIT 500)`: now,
+		`DELETE FROM bayesd_jobs
+			WHERE id IN (SELECT id FROM bayesd_jobs WHERE created < $1 AND ended < $1 LIMIT 500)`: now.Add(-Retention),
 	} {
-		for deleted := int64(1); deleted > 0; {
-			var err error
-			if deleted, err = j.exec(ctx, query, before.UnixMicro()); err != nil {
+		for {
+			deleted, err := j.exec(ctx, query, before.UnixMicro())
+			if err != nil {
 				return err
+			}
+			if deleted == 0 {
+				break
 			}
 		}
 	}

@@ -39,7 +39,8 @@ func commit(t *testing.T, j *Journal, receipts map[string]Receipt, entries ...En
 func TestOnEachDatabase(t *testing.T) {
 	each := func(t *testing.T, location func(testing.TB) string) {
 		for name, test := range map[string]func(*testing.T, *Journal){
-			"compaction": testCompaction, "long entries": testLongEntries, "many entries": testManyEntries, "expiry": testExpiry,
+			"compaction": testCompaction, "long entries": testLongEntries, "many entries": testManyEntries,
+			"expiry": testExpiry, "long receipts": testLongReceipts,
 		} {
 			t.Run(name, func(t *testing.T) { test(t, open(t, location(t))) })
 		}
@@ -51,6 +52,7 @@ func TestOnEachDatabase(t *testing.T) {
 		postgres := pgtest.Start(t)
 		each(t, postgres.NewDatabase)
 		t.Run("notification", func(t *testing.T) { testNotification(t, postgres.URL) })
+		t.Run("PgBouncer", func(t *testing.T) { testSettings(t, postgres.ThroughPgBouncer(t, postgres.URL)) })
 		t.Run("password", func(t *testing.T) { testPasswordStaysSecret(t, postgres) })
 	})
 }
@@ -61,11 +63,26 @@ func TestPassesOverAStandby(t *testing.T) {
 	standby, primary := pgtest.Start(t), pgtest.Start(t)
 	db, err := sql.Open("pgx", standby.URL)
 	testkit.Must(t, err)
-	_, err = db.Exec(`ALTER ROLE bayesd PASSWORD '` + primary.Password + `'; ALTER DATABASE postgres SET default_transaction_read_only = on`)
+	_, err = db.Exec(`ALTER ROLE bayesd PASSWORD '` + primary.Password + `'; ` +
+		`ALTER DATABASE postgres SET default_transaction_read_only = on`)
 	testkit.Must(t, errors.Join(err, db.Close()))
 	j := open(t, strings.Replace(primary.URL, primary.Address, standby.Address+","+primary.Address, 1))
-	commit(t, j, nil, Entry{"m", 1, Deletion, nil})
+	commit(t, j, nil, entryOf("m", 1, Deletion, nil))
 	wantEntries(t, open(t, primary.URL), Position{}, "m@1:")
+}
+
+func testSettings(t *testing.T, url string) {
+	j := open(t, url+"&lock_timeout=7s")
+	for name, want := range map[string]string{
+		"idle_in_transaction_session_timeout": "30s", "lock_timeout": "7s", "application_name": "bayesd",
+	} {
+		var got string
+		testkit.Must(t, j.writes.db.QueryRow("SHOW "+name).Scan(&got))
+		if got != want {
+			t.Errorf("%s is %s, want %s", name, got, want)
+		}
+	}
+	testNotification(t, url)
 }
 
 func testNotification(t *testing.T, url string) {
@@ -76,7 +93,7 @@ func testNotification(t *testing.T, url string) {
 		case <-time.After(30 * time.Second):
 			t.Fatalf("no signal came %s", when)
 		}
-		commit(t, writer, nil, Entry{"m", 1, Deletion, nil})
+		commit(t, writer, nil, entryOf("m", 1, Deletion, nil))
 	}
 }
 
@@ -97,7 +114,8 @@ func testPasswordStaysSecret(t *testing.T, postgres *pgtest.Server) {
 		"host=127.0.0.1 password=secret",
 	} {
 		var log bytes.Buffer
-		_, err := Open(t.Context(), location, slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})))
+		_, err := Open(t.Context(), location,
+			slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})))
 		if err == nil || strings.Contains(err.Error()+log.String(), "secret") {
 			t.Errorf("%s gave %v, and the log %q", location, err, &log)
 		}
@@ -114,7 +132,7 @@ func TestASecondServerIsRefusedUnderAnyName(t *testing.T) {
 			t.Errorf("%s gave %v", name, err)
 		}
 	}
-	commit(t, first, nil, Entry{"m", 1, Checkpoint, []byte("x")})
+	commit(t, first, nil, entryOf("m", 1, Checkpoint, []byte("x")))
 	testkit.Must(t, first.Close())
 	if info, err := os.Stat(path); err != nil || info.Size() == 0 || info.Mode().Perm() != 0o600 {
 		t.Errorf("the file is %v, %v", info, err)
@@ -135,7 +153,8 @@ func TestSQLiteSyncsEachCommit(t *testing.T) {
 func TestAnotherKindOfFileIsRefusedAndKept(t *testing.T) {
 	path, text := filepath.Join(t.TempDir(), "rows.csv"), strings.Repeat("heads,tails\n", 100)
 	testkit.Must(t, os.WriteFile(path, []byte(text), 0o600))
-	if _, err := Open(t.Context(), path, nil); err == nil || !strings.Contains(err.Error(), "not a database") || !strings.Contains(err.Error(), path) {
+	if _, err := Open(t.Context(), path, nil); err == nil || !strings.Contains(err.Error(), "not a database") ||
+		!strings.Contains(err.Error(), path) {
 		t.Errorf("got %v", err)
 	}
 	if kept, _ := os.ReadFile(path); string(kept) != text {
@@ -148,7 +167,8 @@ func TestUnavailableLogsTheCauseAndHidesIt(t *testing.T) {
 	j, err := Open(context.Background(), "memory", slog.New(slog.NewTextHandler(&log, nil)))
 	testkit.Must(t, err)
 	err = j.Unavailable(fmt.Errorf("no route to db7"))
-	if model.CodeOf(err) != model.Unavailable || strings.Contains(err.Error(), "db7") || !strings.Contains(log.String(), "db7") {
+	if model.CodeOf(err) != model.Unavailable || strings.Contains(err.Error(), "db7") ||
+		!strings.Contains(log.String(), "db7") {
 		t.Errorf("got %v, and the log %q", err, &log)
 	}
 }

@@ -31,9 +31,11 @@ func (j *Journal) Recall(ctx context.Context, key string) (receipt Receipt, foun
 }
 
 var (
-	selectReceipts = newBulk(`SELECT digest, expires, fingerprint, receipt FROM bayesd_keys WHERE digest IN (%s)`, 1)
-	upsertReceipts = newBulk(`INSERT INTO bayesd_keys (digest, expires, fingerprint, receipt) VALUES %s
-		ON CONFLICT (digest) DO UPDATE SET expires = excluded.expires, fingerprint = excluded.fingerprint, receipt = excluded.receipt`, 4)
+	selectReceipts = newBulk(`SELECT digest, expires, fingerprint, receipt, pieces FROM bayesd_keys
+		WHERE digest IN (%s)`, "?", ",")
+	upsertReceipts = newBulk(`INSERT INTO bayesd_keys (digest, expires, fingerprint, receipt, pieces) VALUES %s
+		ON CONFLICT (digest) DO UPDATE SET expires = excluded.expires, fingerprint = excluded.fingerprint,
+			receipt = excluded.receipt, pieces = excluded.pieces`, "(?,?,?,?,?)", ",")
 )
 
 // digest stands for a key, which may be long or hold bytes that a text column refuses.
@@ -48,27 +50,52 @@ func (s *session) findReceipts(keys []string) (map[string]Receipt, error) {
 		sum := digest(key)
 		digests[i], keyOf[string(sum)] = sum, key
 	}
-	receipts, now := map[string]Receipt{}, time.Now().UnixMicro()
-	collect := func(rows *sql.Rows) error {
-		var sum []byte
+	receipts, inPieces := map[string]Receipt{}, map[string][]byte{}
+	now := time.Now().UnixMicro()
+	err := selectReceipts.query(s, digests, func(rows *sql.Rows) error {
+		var sum, pieceDigests []byte
 		var expires int64
 		var receipt Receipt
-		err := rows.Scan(&sum, &expires, &receipt.Fingerprint, &receipt.Body)
-		if err == nil && expires > now {
-			receipts[keyOf[string(sum)]] = receipt
+		err := rows.Scan(&sum, &expires, &receipt.Fingerprint, &receipt.Body, &pieceDigests)
+		if err != nil || expires <= now {
+			return err
 		}
-		return err
+		key := keyOf[string(sum)]
+		receipts[key] = receipt
+		if len(pieceDigests) > 0 {
+			inPieces[key] = pieceDigests
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return receipts, selectReceipts.each(digests, func(query string, args []any) error { return s.query(collect, query, args...) })
+	for key, pieceDigests := range inPieces {
+		body, err := s.joinPieces(pieceDigests)
+		if err != nil {
+			return nil, err
+		}
+		receipts[key] = Receipt{receipts[key].Fingerprint, body}
+	}
+	return receipts, nil
 }
 
-// receiptValues returns the tuples for upsertReceipts.
-func receiptValues(receipts map[string]Receipt) []any {
-	values, expires := make([]any, 0, 4*len(receipts)), time.Now().Add(Retention).UnixMicro()
+func (s *session) storeReceipts(receipts map[string]Receipt) error {
+	values := make([]any, 0, 5*len(receipts))
+	expires := time.Now().Add(Retention).UnixMicro()
+	shared := pieces{}
 	for key, receipt := range receipts {
-		values = append(values, digest(key), expires, receipt.Fingerprint, receipt.Body)
+		var pieceDigests []byte
+		if len(receipt.Body) > longestWhole {
+			pieceDigests, receipt.Body = shared.add(receipt.Body), nil
+		}
+		values = append(values, digest(key), expires, receipt.Fingerprint, receipt.Body, pieceDigests)
 	}
-	return values
+	if err := s.storePieces(shared); err != nil {
+		return err
+	}
+	_, err := upsertReceipts.exec(s, values)
+	return err
 }
 
 // memoryKeyBytes bounds the receipts of "memory". Beyond it the oldest go before their time.
@@ -92,7 +119,8 @@ func (r memoryReceipt) size(key string) int {
 
 func newMemoryKeys(bytes int) *memoryKeys {
 	m := &memoryKeys{room: bytes}
-	m.byAge, _ = simplelru.NewLRU(bytes, func(key string, r memoryReceipt) { m.room += r.size(key) }) // fails only for a size ≤ 0
+	// fails only for a size ≤ 0
+	m.byAge, _ = simplelru.NewLRU(bytes, func(key string, r memoryReceipt) { m.room += r.size(key) })
 	return m
 }
 

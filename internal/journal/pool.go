@@ -182,19 +182,19 @@ type bulk struct {
 	texts [7]string
 }
 
-// newBulk puts the list of tuples in the place of format's %s.
-func newBulk(format string, width int) *bulk {
-	b := &bulk{width: width}
+// newBulk puts the list of tuples in the place of format's %s. tuple has a "?" for each value.
+func newBulk(format, tuple, separator string) *bulk {
+	b := &bulk{width: strings.Count(tuple, "?")}
 	var tuples []string
 	for size := range b.texts {
 		for len(tuples) < 1<<size {
-			marks := make([]string, width)
-			for i := range marks {
-				marks[i] = fmt.Sprint("$", len(tuples)*width+i+1)
+			numbered := tuple
+			for i := range b.width {
+				numbered = strings.Replace(numbered, "?", fmt.Sprint("$", len(tuples)*b.width+i+1), 1)
 			}
-			tuples = append(tuples, "("+strings.Join(marks, ",")+")")
+			tuples = append(tuples, numbered)
 		}
-		b.texts[size] = fmt.Sprintf(format, strings.Join(tuples, ","))
+		b.texts[size] = fmt.Sprintf(format, strings.Join(tuples, separator))
 	}
 	return b
 }
@@ -218,4 +218,8 @@ func (b *bulk) exec(s *session, values []any) (changed int64, err error) {
 		return err
 	})
 	return changed, err
+}
+
+func (b *bulk) query(s *session, values []any, visit func(*sql.Rows) error) error {
+	return b.each(values, func(query string, args []any) error { return s.query(visit, query, args...) })
 }

@@ -53,7 +53,8 @@ func parsePostgres(location string) (*pgx.ConnConfig, error) {
 	// After an unescaped delimiter, the rest of a password would pass for a host or a database, which errors name.
 	address, err := url.Parse(location)
 	if err != nil || strings.Count(location, "@") > 1 || strings.Contains(location, "@") && address.User == nil {
-		return nil, errors.New("the PostgreSQL URL cannot be parsed; percent-encode any of @ / ? # % and space in its user, password and parameters")
+		return nil, errors.New("the PostgreSQL URL cannot be parsed; " +
+			"percent-encode any of @ / ? # % and space in its user, password and parameters")
 	}
 	config, err := pgx.ParseConfig(location)
 	if err != nil {
@@ -68,16 +69,38 @@ func parsePostgres(location string) (*pgx.ConnConfig, error) {
 	if config.ValidateConnect == nil { // of several hosts, a standby would refuse every write and give stale reads
 		config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
-	for name, value := range map[string]string{
-		"application_name":                    "bayesd",
+	setAfterConnecting(&config.Config)
+	return config, nil
+}
+
+// setAfterConnecting moves the URL's settings, and this program's, out of the
+// startup message, in which a pooler such as PgBouncer refuses them.
+func setAfterConnecting(config *pgconn.Config) {
+	settings := map[string]string{
 		"synchronous_commit":                  "on",  // whatever the database's default, a commit is durable
 		"idle_in_transaction_session_timeout": "30s", // frees the journal's lock from a server that has vanished
-	} {
-		if _, given := config.RuntimeParams[name]; !given {
-			config.RuntimeParams[name] = value
+		// a table of few rows has many dead ones while a backup holds a snapshot
+		"enable_seqscan": "off",
+		"jit":            "off", // which the price of a disabled scan would set off
+	}
+	startup := map[string]string{"application_name": "bayesd"}
+	for name, value := range config.RuntimeParams {
+		if name == "application_name" || name == "options" {
+			startup[name] = value
+		} else {
+			settings[name] = value
 		}
 	}
-	return config, nil
+	var calls []string
+	var args [][]byte
+	for name, value := range settings {
+		args = append(args, []byte(name), []byte(value))
+		calls = append(calls, fmt.Sprintf("set_config($%d, $%d, false)", len(args)-1, len(args)))
+	}
+	config.RuntimeParams = startup
+	config.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
+		return conn.ExecParams(ctx, "SELECT "+strings.Join(calls, ", "), args, nil, nil, nil).Read().Err
+	}
 }
 
 func (j *Journal) keepListening(ctx context.Context, config *pgx.ConnConfig) {

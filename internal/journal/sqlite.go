@@ -31,7 +31,9 @@ func (j *Journal) openSQLite(ctx context.Context, location string) error {
 	j.turn = make(chan struct{}, 1)
 
 	// The second connection for writes only prepares statements while the first is in a transaction.
-	if j.writes, err = sqlitePool(path, 2, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "journal_size_limit(16777216)"); err != nil {
+	j.writes, err = sqlitePool(path, 2,
+		"journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "journal_size_limit(16777216)")
+	if err != nil {
 		return err
 	}
 	if j.reads, err = sqlitePool(path, 4, "query_only(1)"); err != nil {
@@ -45,6 +47,21 @@ func (j *Journal) openSQLite(ctx context.Context, location string) error {
 		return fmt.Errorf("%w: %w", ErrCorrupt, err)
 	} else if verdict != "ok" {
 		return fmt.Errorf("%w: %s", ErrCorrupt, verdict)
+	}
+	j.flush = func() error { return j.flushLog(path) }
+	return nil
+}
+
+// flushLog moves the write-ahead log into the database's file. SQLite does so
+// by itself only when the last program that has the file open closes it.
+func (j *Journal) flushLog(path string) error {
+	var busy, frames, moved int
+	if err := j.writes.db.QueryRow(`PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &frames, &moved); err != nil {
+		return fmt.Errorf("moving %s-wal into the database: %w", path, err)
+	}
+	if busy != 0 && (moved < frames || frames < 0) {
+		return fmt.Errorf("another program is in a transaction on %s, so the newest changes are still in %[1]s-wal; "+
+			"nothing is lost, but a copy needs both files", path)
 	}
 	return nil
 }

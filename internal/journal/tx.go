@@ -3,10 +3,11 @@ package journal
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 )
 
@@ -63,8 +64,8 @@ func (tx *Tx) Receipts(keys []string) (map[string]Receipt, error) {
 	return tx.session.findReceipts(keys)
 }
 
-// Commit durably appends entries, at most one per model, sets the receipts of
-// keys, and returns the new end of the journal. After any error but
+// Commit durably appends entries, at most one per model, and sets their Seq. It sets
+// the receipts of keys, and returns the new end of the journal. After any error but
 // ErrUncertain, none of that has happened.
 func (tx *Tx) Commit(entries []Entry, receipts map[string]Receipt) (Position, error) {
 	j := tx.journal
@@ -75,42 +76,46 @@ func (tx *Tx) Commit(entries []Entry, receipts map[string]Receipt) (Position, er
 	if err := tx.append(entries); err != nil {
 		return Position{}, err
 	}
-	values := receiptValues(receipts)
-	var stamp []byte
-	if j.shared { // the server's own key records which commit of its was the last
-		stamp = []byte(rand.Text())
-		values = append(values, receiptValues(map[string]Receipt{j.id: {Body: stamp}})...)
-	}
-	if _, err := upsertReceipts.exec(tx.session, values); err != nil {
+	if err := tx.session.storeReceipts(receipts); err != nil {
 		return Position{}, err
 	}
 	err := tx.session.commit()
 	tx.Close()
 	if err != nil {
-		err = j.settle(stamp, err)
+		err = j.settle(err, func(later *Tx) (bool, error) {
+			if len(entries) > 0 {
+				return later.head.includes(tx.head.end())
+			}
+			return later.hasReceipts(receipts)
+		})
 	}
 	return tx.head.end(), err
 }
 
 // settle finds out whether a COMMIT that ended in an error took effect, and returns nil if it did.
-func (j *Journal) settle(stamp []byte, cause error) error {
-	for deadline := time.Now().Add(patience / 2); j.shared && time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
-		if last, err := j.lastStamp(); err == nil && bytes.Equal(last, stamp) {
+// It takes the lock first, and so waits until the transaction in doubt has ended one way or the other.
+func (j *Journal) settle(cause error, tookEffect func(later *Tx) (bool, error)) error {
+	deadline := time.Now().Add(patience / 2)
+	for ; j.shared && time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		later, err := j.Begin()
+		if err != nil {
+			continue
+		}
+		committed, err := tookEffect(later)
+		later.Close()
+		if err == nil && committed {
 			return nil
-		} else if err == nil {
+		}
+		if err == nil {
 			return cause
 		}
 	}
 	return fmt.Errorf("%w: %w", ErrUncertain, cause)
 }
 
-// lastStamp takes the lock first, and so waits until the transaction in doubt has ended one way or the other.
-func (j *Journal) lastStamp() ([]byte, error) {
-	tx, err := j.Begin()
-	if err != nil {
-		return nil, err
-	}
-	defer tx.Close()
-	found, err := tx.Receipts([]string{j.id})
-	return found[j.id].Body, err
+func (tx *Tx) hasReceipts(receipts map[string]Receipt) (bool, error) {
+	found, err := tx.Receipts(slices.Collect(maps.Keys(receipts)))
+	return maps.EqualFunc(found, receipts, func(a, b Receipt) bool {
+		return bytes.Equal(a.Fingerprint, b.Fingerprint) && bytes.Equal(a.Body, b.Body)
+	}), err
 }

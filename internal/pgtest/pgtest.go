@@ -43,14 +43,12 @@ func Start(t testing.TB) *Server {
 	s.account, err = unprivileged(s.dir)
 	check(t, err)
 	check(t, os.WriteFile(filepath.Join(s.dir, "password"), []byte(s.Password), 0o644))
-	initdb := s.command("initdb", "-D", "data", "-U", "bayesd", "-A", "scram-sha-256", "--pwfile", "password", "-E", "UTF8", "--locale", "C", "--no-sync")
+	initdb := s.command("initdb", "-D", "data", "-U", "bayesd", "-A", "scram-sha-256", "--pwfile", "password", "-E",
+		"UTF8", "--locale", "C", "--no-sync")
 	if output, err := initdb.CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, output)
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	s.Address = listener.Addr().String()
-	check(t, listener.Close())
+	s.Address = freeAddress(t)
 	s.URL = s.url("postgres")
 	s.Resume(t)
 	return s
@@ -59,19 +57,33 @@ func Start(t testing.TB) *Server {
 func findPrograms(t testing.TB) string {
 	t.Helper()
 	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // the pattern is well formed
-	for _, candidate := range append([]string{"initdb"}, debian...) {
+	return filepath.Dir(find(t, "PostgreSQL", append([]string{"initdb"}, debian...)...))
+}
+
+// find returns the first of some programs that is installed.
+func find(t testing.TB, product string, candidates ...string) string {
+	t.Helper()
+	for _, candidate := range candidates {
 		if path, err := exec.LookPath(candidate); err == nil {
 			path, err = filepath.EvalSymlinks(path)
 			check(t, err)
-			return filepath.Dir(path)
+			return path
 		}
 	}
-	const absent = "PostgreSQL is not installed: there is no initdb on PATH or in /usr/lib/postgresql/*/bin"
+	absent := fmt.Sprintf("%s is not installed: none of %q was found", product, candidates)
 	if os.Getenv("BAYESD_TEST_REQUIRE_TOOLS") == "1" {
 		t.Fatal(absent)
 	}
 	t.Skip(absent)
 	return ""
+}
+
+func freeAddress(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	check(t, listener.Close())
+	return listener.Addr().String()
 }
 
 func check(t testing.TB, err error) {
@@ -118,7 +130,8 @@ func (s *Server) Stop(t testing.TB) {
 	if s.process == nil {
 		return
 	}
-	if output, err := s.command("pg_ctl", "stop", "-D", "data", "-m", "immediate", "--no-wait").CombinedOutput(); err != nil {
+	if output, err := s.command("pg_ctl", "stop", "-D", "data", "-m", "immediate",
+		"--no-wait").CombinedOutput(); err != nil {
 		t.Errorf("pg_ctl: %v\n%s", err, output)
 		_ = s.process.Process.Kill()
 	}
@@ -136,7 +149,8 @@ func (s *Server) Resume(t testing.TB) {
 	defer log.Close()
 	// Without fsync a commit still survives the end of the process, which is all that a test can cause.
 	_, benchmark := t.(*testing.B)
-	process := s.command("postgres", "-D", "data", "-h", host, "-p", port, "-k", "", "-c", fmt.Sprint("fsync=", benchmark), "-c", "shared_buffers=32MB")
+	process := s.command("postgres", "-D", "data", "-h", host, "-p", port, "-k", "", "-c",
+		fmt.Sprint("fsync=", benchmark), "-c", "shared_buffers=32MB")
 	process.Stdout, process.Stderr = log, log
 	check(t, process.Start())
 	exited := make(chan struct{})

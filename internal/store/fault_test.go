@@ -53,7 +53,8 @@ func (s *server) state() string {
 }
 
 func addFace(m *model.Model) (edit.Change, error) {
-	patch := edit.Patch{Nodes: []edit.NodePatch{{Name: "Die", States: die(m.Network.Arity(0) + 1).Network.Nodes[0].States}}}
+	patch := edit.Patch{Nodes: []edit.NodePatch{{Name: "Die",
+		States: die(m.Network.Arity(0) + 1).Network.Nodes[0].States}}}
 	return edit.Amend(patch, model.NoLimits)(m)
 }
 
@@ -67,7 +68,8 @@ var script = []Write{
 	keyed("m", addFace, "6"),
 	keyed("m", func(m *model.Model) (edit.Change, error) {
 		batch := rolls(m, 0, 0, 1.5)
-		batch.Incomplete, batch.IncompleteRows = model.Rows{Width: 1, Cells: []model.State{model.Missing}, Weights: []float64{3}}, 3
+		batch.Incomplete, batch.IncompleteRows = model.Rows{Width: 1, Cells: []model.State{model.Missing},
+			Weights: []float64{3}}, 3
 		return edit.Learn(m, batch, 0.5, false, model.NoLimits)(m)
 	}, "7"),
 	keyed("m", func(m *model.Model) (edit.Change, error) {
@@ -90,7 +92,8 @@ func (s *server) holdsFit(name string, want model.FitStatus) {
 	s.t.Helper()
 	p, err := s.Get(name)
 	testkit.Must(s.t, err)
-	if *p.FitStatus() != want || p.Model.Fit.Expected.At(2) != 0.5 || p.TotalWeight() != 9.5 || p.Incomplete.Len() != 1 || !p.FitDue() {
+	if *p.FitStatus() != want || p.Model.Fit.Expected.At(2) != 0.5 || p.TotalWeight() != 9.5 || p.Incomplete.Len() != 1 ||
+		!p.FitDue() {
 		s.t.Fatalf("%s is %+v with the fit %+v", name, p.Model, p.FitStatus())
 	}
 }
@@ -118,7 +121,8 @@ func (s *server) runScript() (refusals int) {
 func TestTheNthWriteFails(t *testing.T) {
 	blank := open(t, sqliteFile(t))
 	blank.stop()
-	for _, event := range []string{"INSERT ON bayesd_journal", "DELETE ON bayesd_journal", "UPDATE ON bayesd_head", "INSERT ON bayesd_keys"} {
+	for _, event := range []string{"INSERT ON bayesd_journal", "DELETE ON bayesd_journal", "UPDATE ON bayesd_head",
+		"INSERT ON bayesd_keys"} {
 		execSQL(t, blank.location, fmt.Sprintf(`CREATE TRIGGER %q AFTER %s BEGIN SELECT fault(); END`, event, event))
 	}
 	for n := int64(1); ; n++ {
@@ -149,7 +153,8 @@ func copyOf(t *testing.T, path string) string {
 // holds the outcome of script, and "copy", a checkpoint of the model "m".
 const firstFormat = "testdata/format-1.db"
 
-// secondFormat is firstFormat after a migration, and after "later" was created and deleted. It must never be changed either.
+// secondFormat is firstFormat after a migration, and after "later" was created and deleted. It must never be changed
+// either.
 const secondFormat = "testdata/format-2.db"
 
 func TestADatabaseOfEachFormatOpens(t *testing.T) {
@@ -185,7 +190,7 @@ func TestCorruptionStopsTheStart(t *testing.T) {
 		`DELETE FROM bayesd_head`:                                                                    "corrupt",
 		`UPDATE bayesd_head SET seq = 0, row_count = 0`:                                              "corrupt",
 		`DROP TABLE bayesd_journal`:                                                                  "bayesd_journal",
-		`INSERT INTO bayesd_schema (version_id, is_applied) VALUES (2, 1), (999, 1)`:                 "newer bayesd",
+		`INSERT INTO bayesd_schema (version_id, is_applied) VALUES (2, 1), (3, 1), (999, 1)`:         "newer bayesd",
 	} {
 		path := copyOf(t, firstFormat)
 		execSQL(t, path, statement)

@@ -1,20 +1,18 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
+	"maps"
+	"slices"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/bayesd/bayesd/internal/journal"
 	"github.com/bayesd/bayesd/internal/model/codec"
+	"github.com/bayesd/bayesd/internal/parallel"
 )
-
-// errGap means that an entry does not continue the version at hand.
-var errGap = errors.New("the changes before it are missing")
 
 // Refresh returns once the store has every change that other servers had committed when it was called.
 func (s *Store) Refresh(ctx context.Context) error {
@@ -70,89 +68,75 @@ func (s *Store) observe(cause error) error {
 
 // catchUp applies the entries that the store has not seen.
 func (s *Store) catchUp(read journal.Reader) error {
-	slots, position, err := replay(read, s.position, s.slot)
+	next := progress{position: s.position, retired: s.retired}
+	err := next.replay(read, s.slot)
 	if errors.Is(err, errGap) || errors.Is(err, journal.ErrRewound) {
 		s.options.Logger.Warn("reloading all models", "cause", err)
 		return s.reload(read)
 	}
 	if err == nil {
-		s.position = position
-		s.publish(slots)
+		s.advance(next)
 	}
 	return err
 }
 
 // reload replaces all models by those of the journal.
 func (s *Store) reload(read journal.Reader) error {
-	slots, position, err := replay(read, journal.Position{}, func(string) slot { return slot{} })
-	if err != nil {
+	var next progress
+	if err := next.replay(read, func(string) slot { return slot{} }); err != nil {
 		return err
 	}
 	for name := range s.slots.Range {
-		if slots[name.(string)] == nil {
-			slots[name.(string)] = &slot{}
+		if next.slots[name.(string)] == nil {
+			next.slots[name.(string)] = &slot{}
 		}
 	}
-	s.position = position
-	s.publish(slots)
+	s.advance(next)
 	return nil
 }
 
-// replay returns the slots that the entries after a position change. It works on all cores.
-func replay(read journal.Reader, after journal.Position, before func(name string) slot) (map[string]*slot, journal.Position, error) {
+// progress is a later state of the store, not yet published.
+type progress struct {
+	position journal.Position
+	retired  retired
+	slots    map[string]*slot // those that differ
+}
+
+func (s *Store) advance(next progress) {
+	s.position, s.retired = next.position, next.retired
+	s.publish(next.slots)
+}
+
+// replay goes on to the end of the journal. It works on all cores.
+func (p *progress) replay(read journal.Reader, before func(name string) slot) (err error) {
+	p.slots = map[string]*slot{}
 	byModel := map[string][]journal.Entry{}
-	position, err := read(after, func(entry journal.Entry) error {
+	p.position, err = read(p.position, func(entry journal.Entry) error {
+		switch entry.Kind {
+		case journal.Retired: // no name in it has an earlier entry
+			return p.retired.read(entry, before, p.slots)
+		case journal.Deletion:
+			p.retired.deletions++
+		}
 		byModel[entry.Model] = append(byModel[entry.Model], entry)
 		return nil
 	})
-	if err != nil {
-		return nil, journal.Position{}, err
+	if err != nil || len(byModel) == 0 {
+		return err
+	}
+	names := slices.Collect(maps.Keys(byModel))
+	for _, name := range names {
+		p.slots[name] = cmp.Or(p.slots[name], new(before(name)))
 	}
 	var loader codec.Loader
-	var workers errgroup.Group
-	workers.SetLimit(4 * runtime.GOMAXPROCS(0))
-	slots := make(map[string]*slot, len(byModel))
-	for name, entries := range byModel {
-		now := new(before(name))
-		slots[name] = now
-		workers.Go(func() error {
-			for _, entry := range entries {
-				if err := now.apply(entry, &loader); err != nil {
-					return fmt.Errorf("the journal's entry for version %d of the model %q cannot be read: %w", entry.Version, name, err)
-				}
+	return parallel.Each(context.Background(), len(names), func(_ context.Context, _, index int) error {
+		name := names[index]
+		for _, entry := range byModel[name] {
+			if err := p.slots[name].apply(entry, &loader); err != nil {
+				return fmt.Errorf("the journal's entry for version %d of the model %q cannot be read: %w",
+					entry.Version, name, err)
 			}
-			return nil
-		})
-	}
-	return slots, position, workers.Wait()
-}
-
-func (s *slot) apply(entry journal.Entry, loader *codec.Loader) (err error) {
-	switch entry.Kind {
-	case journal.Deletion:
-		s.model = nil
-	case journal.Checkpoint:
-		s.model, err = loader.Decode(entry.Data, entry.Model, entry.Version, s.model)
-	case journal.Changes:
-		if s.model == nil {
-			return errGap
 		}
-		if s.model, err = codec.Replay(s.model, entry.Data); err == nil && s.model.Version != entry.Version {
-			err = errGap
-		}
-	default:
-		err = fmt.Errorf("its kind %d is unknown to this release; a newer bayesd may have written it", entry.Kind)
-	}
-	s.version, s.posterior = entry.Version, nil
-	s.account(entry)
-	return err
-}
-
-// account notes what an entry adds to or removes from the journal.
-func (s *slot) account(entry journal.Entry) {
-	if entry.Kind == journal.Changes {
-		s.tailEntries, s.tailBytes = s.tailEntries+1, s.tailBytes+len(entry.Data)
-	} else {
-		s.checkpointBytes, s.tailEntries, s.tailBytes = len(entry.Data), 0, 0
-	}
+		return nil
+	})
 }

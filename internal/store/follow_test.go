@@ -25,8 +25,10 @@ func TestReplicas(t *testing.T) {
 	postgres := pgtest.Start(t)
 	for name, test := range map[string]func(*testing.T, string, *pgtest.Proxy){
 		"starting together": testStartingTogether, "racing changes": testRacingChanges, "away past a checkpoint": testAway,
-		"the n-th message is lost": testLostMessages, "an unsettled commit": testUnsettledCommit, "a silent database": testSilence,
-		"a restored database": testRewind, "a restored database that has caught up": testOtherHistory,
+		"the n-th message is lost": testLostMessages, "an unsettled commit": testUnsettledCommit,
+		"away while deletions are gathered": testAwayPastRetirement,
+		"a silent database":                 testSilence,
+		"a restored database":               testRewind, "a restored database that has caught up": testOtherHistory,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -90,17 +92,20 @@ func randomMove(random *rand.Rand, s *server) move {
 	case choice < 7:
 		node := network.Nodes[random.IntN(2)]
 		patch := edit.NodePatch{Name: node.Name, States: append(slices.Clone(node.States), fmt.Sprint(len(node.States)))}
-		return move{edit: edit.Amend(edit.Patch{Nodes: []edit.NodePatch{patch}}, model.NoLimits), effect: func(map[[2]int]float64) {}}
+		return move{edit: edit.Amend(edit.Patch{Nodes: []edit.NodePatch{patch}}, model.NoLimits),
+			effect: func(map[[2]int]float64) {}}
 	case choice < 35:
-		return move{edit: edit.Retract(seen.Model, batch, true), effect: func(weights map[[2]int]float64) { weights[[2]int{a, b}]-- }}
+		return move{edit: edit.Retract(seen.Model, batch, true),
+			effect: func(weights map[[2]int]float64) { weights[[2]int{a, b}]-- }}
 	}
 	fade := []float64{1, 1, 1, 0.75}[random.IntN(4)]
-	return move{edit: edit.Learn(seen.Model, batch, fade, false, model.NoLimits), effect: func(weights map[[2]int]float64) {
-		for states := range weights {
-			weights[states] *= fade
-		}
-		weights[[2]int{a, b}]++
-	}}
+	return move{edit: edit.Learn(seen.Model, batch, fade, false, model.NoLimits),
+		effect: func(weights map[[2]int]float64) {
+			for states := range weights {
+				weights[states] *= fade
+			}
+			weights[[2]int{a, b}]++
+		}}
 }
 
 // testRacingChanges replays the accepted changes in the order of their versions, and holds each outcome to that.
@@ -244,7 +249,8 @@ func testUnsettledCommit(t *testing.T, url string, proxy *pgtest.Proxy) {
 
 	loseAnswer(pgtest.LoseRequest)
 	write := keyed("m", roll(0, 1), "key")
-	if _, err := s.Commit(t.Context(), write); model.CodeOf(err) != model.Unavailable || !strings.Contains(err.Error(), "may or may not") {
+	if _, err := s.Commit(t.Context(), write); model.CodeOf(err) != model.Unavailable ||
+		!strings.Contains(err.Error(), "may or may not") {
 		t.Fatalf("got %v", err)
 	}
 	s.holds("m", 2, 1, 0)

@@ -1,8 +1,9 @@
 package store
 
 import (
-	"bytes"
 	"runtime/debug"
+	"slices"
+	"time"
 
 	"github.com/bayesd/bayesd/internal/journal"
 	"github.com/bayesd/bayesd/internal/learn"
@@ -13,8 +14,8 @@ import (
 
 // group is the writes of one transaction. Each sees those before it, and readers see none until all are committed.
 type group struct {
-	store   *Store
-	slots   map[string]*slot
+	store *Store
+	progress
 	entries map[string]journal.Entry
 	created int64 // less those deleted
 
@@ -43,7 +44,7 @@ func (g *group) commit(requests []*request) error {
 	if g.changes == 0 && len(g.fresh) == 0 {
 		return nil
 	}
-	entries, checkpoints, err := g.seal()
+	entries, err := g.seal()
 	if err != nil {
 		return err
 	}
@@ -51,9 +52,9 @@ func (g *group) commit(requests []*request) error {
 	if err != nil {
 		return s.journal.Unavailable(err)
 	}
-	s.position = position
-	s.checkpoints.Add(checkpoints)
-	s.publish(g.slots)
+	g.position = position
+	g.account(entries)
+	s.advance(g.progress)
 	return nil
 }
 
@@ -80,11 +81,15 @@ func (g *group) stage(r *request) (result Result, err error) {
 		}
 	}()
 	first, used := g.known[r.Key.Value]
-	switch {
-	case r.ctx.Err() != nil:
+	if r.ctx.Err() != nil {
 		return Result{}, errAbandoned
-	case used && !bytes.Equal(first.Fingerprint, r.Key.Fingerprint):
-		return Result{}, model.Errorf(model.KeyReused, "the Idempotency-Key %s was used for another request; give each request its own key", model.Quote(r.Key.Value))
+	}
+	if used {
+		if err := r.Key.CheckRepeats(first.Fingerprint); err != nil {
+			return Result{}, err
+		}
+	}
+	switch {
 	case r.Edit == nil:
 		g.remember(r.Key, r.receipt(nil))
 		return Result{}, nil
@@ -108,7 +113,9 @@ func (g *group) change(r *request) (Result, error) {
 	}
 	now := before
 	now.version++
+	started := time.Now()
 	now.model, now.posterior = edit.Apply(change, before.model, r.Model, now.version), nil
+	now.stored.tailTime += time.Since(started)
 	if now.model != nil {
 		now.posterior = learn.NewPosterior(now.model)
 	}
@@ -130,7 +137,8 @@ func (g *group) checkCreation(name string, err error) error {
 	case err != nil:
 		return err
 	case g.store.models.Load()+g.created >= int64(g.store.options.MaxModels):
-		return model.Errorf(model.TooLarge, "the limit of %d models has been reached; delete one, or raise the limit", g.store.options.MaxModels)
+		return model.Errorf(model.TooLarge, "the limit of %d models has been reached; delete one, or raise the limit",
+			g.store.options.MaxModels)
 	}
 	return model.CheckName(name)
 }
@@ -171,30 +179,40 @@ func (g *group) record(name string, change edit.Change) (err error) {
 }
 
 // seal completes the entries, writing the whole model instead of its changes where that is due.
-func (g *group) seal() (entries []journal.Entry, checkpoints int64, err error) {
+func (g *group) seal() (entries []journal.Entry, err error) {
+	g.retired = g.store.retired
 	for name, entry := range g.entries {
 		now := g.slots[name]
-		entry.Model, entry.Version = name, now.version
+		entry.Model, entry.Version, entry.Replaces = name, now.version, now.stored.first
 		switch {
 		case now.model == nil:
 			entry.Kind, entry.Data = journal.Deletion, nil
-		case entry.Kind == journal.Checkpoint || now.checkpointDue(len(entry.Data)):
-			if entry.Data, err = codec.Encode(now.model); err != nil {
-				return nil, 0, err
-			}
+			g.retired.deletions++
+		case entry.Kind == journal.Checkpoint || now.stored.checkpointDue(len(entry.Data)):
 			entry.Kind = journal.Checkpoint
-			checkpoints++
+			if entry.Data, err = codec.Encode(now.model); err != nil {
+				return nil, err
+			}
 		}
-		now.account(entry)
-		entries, g.bytes = append(entries, entry), g.bytes+len(entry.Data)
+		entries = append(entries, entry)
+		g.bytes += len(entry.Data)
 	}
-	return entries, checkpoints, nil
+	if g.retired.due() { // first, so that it does not follow the deletions that it leaves in place
+		entries = slices.Insert(entries, 0, g.listRetired())
+	}
+	return entries, nil
 }
 
-// checkpointDue reports whether one more entry would make the changes since the
-// checkpoint outweigh it. So writing checkpoints costs in proportion to the
-// changes, and the journal and its replay in proportion to the model.
-func (s *slot) checkpointDue(entryBytes int) bool {
-	const rowBytes, smallest = 128, 2048 // what a row costs beside its data; a tail too cheap to replace
-	return s.tailBytes+entryBytes+(s.tailEntries+1)*rowBytes > max(s.checkpointBytes, smallest)
+// account notes the entries that have been stored.
+func (g *group) account(entries []journal.Entry) {
+	for _, entry := range entries {
+		if entry.Kind == journal.Retired {
+			g.retired.first = entry.Seq
+			continue
+		}
+		if entry.Kind == journal.Checkpoint {
+			g.store.checkpoints.Add(1)
+		}
+		g.slots[entry.Model].stored.account(entry)
+	}
 }

@@ -46,22 +46,13 @@ type Store struct {
 	models, tailEntries, tailBytes, checkpoints atomic.Int64
 
 	position journal.Position // up to which slots follows the journal; the writer's alone
+	retired  retired          // as of position
 
 	admission sync.Mutex // guards closed and sending to queue; with "memory" its holder is the writer
 	closed    bool
 	queue     chan *request
 	refreshes chan chan error
 	stopped   chan struct{}
-}
-
-// slot is the state of a name. It is immutable once published.
-type slot struct {
-	model     *model.Model // nil if deleted
-	posterior *learn.Posterior
-	version   int64 // outlives the model, so that a name's versions never repeat
-
-	checkpointBytes        int
-	tailEntries, tailBytes int // in the journal after the checkpoint
 }
 
 // Open loads every model from the journal. A journal that cannot be read whole is an error.
@@ -133,7 +124,8 @@ func (s *Store) Await(ctx context.Context, name string, version int64) (*learn.P
 		select {
 		case <-published:
 		case <-ctx.Done():
-			return nil, model.Errorf(model.Unavailable, "version %d of the model %s was asked for, and this server has reached only %d; try again",
+			return nil, model.Errorf(model.Unavailable,
+				"version %d of the model %s was asked for, and this server has reached only %d; try again",
 				version, model.Quote(name), reached)
 		}
 	}
@@ -185,8 +177,8 @@ func (s *Store) publish(slots map[string]*slot) {
 		}
 		s.slots.Store(name, now)
 		s.models.Add(now.count() - before.count())
-		s.tailEntries.Add(int64(now.tailEntries - before.tailEntries))
-		s.tailBytes.Add(int64(now.tailBytes - before.tailBytes))
+		s.tailEntries.Add(int64(now.stored.tailEntries - before.stored.tailEntries))
+		s.tailBytes.Add(int64(now.stored.tailBytes - before.stored.tailBytes))
 		s.announce(name, before.model, now.posterior)
 	}
 	close(*s.published.Swap(new(make(chan struct{}))))
@@ -202,12 +194,4 @@ func (s *Store) announce(name string, before *model.Model, now *learn.Posterior)
 	if now != nil {
 		s.options.OnChange(name, now)
 	}
-}
-
-// count returns the number of models in the slot.
-func (s *slot) count() int64 {
-	if s.model == nil {
-		return 0
-	}
-	return 1
 }

@@ -73,7 +73,8 @@ func die(faces int) *model.Spec {
 	for i := range states {
 		states[i] = fmt.Sprint(i)
 	}
-	spec, err := model.Compile(model.Definition{Nodes: []model.NodeDefinition{{Name: "Die", States: states}}}, model.NoLimits)
+	spec, err := model.Compile(model.Definition{Nodes: []model.NodeDefinition{{Name: "Die", States: states}}},
+		model.NoLimits)
 	if err != nil {
 		panic(err)
 	}
@@ -185,7 +186,8 @@ func testKeys(t *testing.T, location string) {
 
 	for _, want := range []string{"started", "ended"} {
 		testkit.Must(t, s.Remember(ctx, Key{"job", []byte("f")}, []byte(want)))
-		if fingerprint, receipt, found, err := s.Recall(ctx, "job"); err != nil || !found || string(fingerprint) != "f" || string(receipt) != want {
+		if fingerprint, receipt, found, err := s.Recall(ctx, "job"); err != nil || !found || string(fingerprint) != "f" ||
+			string(receipt) != want {
 			t.Fatalf("recalled %q, %q, %t, %v", fingerprint, receipt, found, err)
 		}
 	}
@@ -204,7 +206,8 @@ func testConcurrentWriters(t *testing.T, location string) {
 	for writer := range 2 * writers { // two send each key
 		all.Go(func() {
 			for i := range writes {
-				if _, err := s.Commit(t.Context(), keyed(fmt.Sprint("m", writer/2%models), roll(1, 2), fmt.Sprint(writer/2, "/", i))); err != nil {
+				if _, err := s.Commit(t.Context(),
+					keyed(fmt.Sprint("m", writer/2%models), roll(1, 2), fmt.Sprint(writer/2, "/", i))); err != nil {
 					t.Error(err)
 				}
 			}
@@ -221,7 +224,8 @@ func testConcurrentWriters(t *testing.T, location string) {
 func testRefusals(t *testing.T, location string) {
 	s := open(t, location, Options{MaxModels: 1})
 	wantCode(t, s.try("no\x00name", edit.Create(die(2))), model.Invalid)
-	if err := s.try("absent", edit.Delete()); model.CodeOf(err) != model.NotFound || !strings.Contains(err.Error(), `"absent"`) {
+	if err := s.try("absent", edit.Delete()); model.CodeOf(err) != model.NotFound ||
+		!strings.Contains(err.Error(), `"absent"`) {
 		t.Errorf("got %v", err)
 	}
 	s.do("m", edit.Create(die(2)))

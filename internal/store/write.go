@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"time"
 
@@ -13,6 +14,15 @@ import (
 type Key struct {
 	Value       string
 	Fingerprint []byte // of the request, to tell a repeat from another use of the key
+}
+
+// CheckRepeats refuses a request that differs from the one that used its key first.
+func (k Key) CheckRepeats(firstFingerprint []byte) error {
+	if bytes.Equal(k.Fingerprint, firstFingerprint) {
+		return nil
+	}
+	return model.Errorf(model.KeyReused,
+		"the idempotency key %s was used for another request; give each request its own key", model.Quote(k.Value))
 }
 
 // Write is a request to change one model.
@@ -92,7 +102,8 @@ func (s *Store) admit(r *request) error {
 	case s.queue <- r:
 		return nil
 	default:
-		return model.Errorf(model.Busy, "%d writes are waiting for the database, which is the limit; try again shortly", cap(s.queue))
+		return model.Errorf(model.Busy, "%d writes are waiting for the database, which is the limit; try again shortly",
+			cap(s.queue))
 	}
 }
 
@@ -160,7 +171,8 @@ func (s *Store) shedIfSilent(started time.Time) {
 
 // commit runs requests in one transaction, and gives each its result or error.
 func (s *Store) commit(requests []*request) {
-	started, g := time.Now(), group{store: s, slots: map[string]*slot{}}
+	started := time.Now()
+	g := group{store: s, progress: progress{slots: map[string]*slot{}}}
 	err := g.commit(requests)
 	if err != nil {
 		for _, r := range requests {

@@ -64,7 +64,8 @@ func TestAFullQueueIsBusyAndCloseDrainsIt(t *testing.T) {
 	errs := s.together(func() {
 		wantCode(t, s.try("m", roll(9, 9)), model.Busy)
 		go s.Close()
-		testkit.Eventually(t, "the store to close", func() bool { return model.CodeOf(s.try("m", roll(9, 9))) == model.Unavailable })
+		testkit.Eventually(t, "the store to close",
+			func() bool { return model.CodeOf(s.try("m", roll(9, 9))) == model.Unavailable })
 	}, roll(1, 0), roll(0, 1))
 	testkit.Must(t, errs[0])
 	testkit.Must(t, errs[1])
@@ -99,7 +100,8 @@ func TestCheckpointsBoundTheFile(t *testing.T) {
 		info, err := os.Stat(s.location)
 		testkit.Must(t, err)
 		sizes, s = append(sizes, info.Size()), open(t, s.location)
-		if after := s.Stats(); before.Checkpoints == 0 || before.JournalBytes > 2048 || after.JournalBytes != before.JournalBytes {
+		if after := s.Stats(); before.Checkpoints == 0 || before.JournalBytes > 2048 ||
+			after.JournalBytes != before.JournalBytes {
 			t.Errorf("the figures are %+v, and %+v after a restart", before, after)
 		}
 	}
@@ -179,7 +181,8 @@ func BenchmarkDelta(b *testing.B) {
 		for i := range every {
 			every[i] = 1000
 		}
-		for name, batch := range map[string]*model.Batch{"one row": one, "every cell": {Network: spec.Network, Complete: model.DeltaOf(every)}} {
+		for name, batch := range map[string]*model.Batch{"one row": one,
+			"every cell": {Network: spec.Network, Complete: model.DeltaOf(every)}} {
 			b.Run(fmt.Sprintf("nodes=%d/cells=%d/%s", nodes, len(every), name), func(b *testing.B) {
 				m := &model.Model{Spec: spec}
 				change, err := learning(m, batch)(m)

@@ -1,0 +1,95 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/bayesd/bayesd/internal/journal"
+	"github.com/bayesd/bayesd/internal/learn"
+	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/codec"
+)
+
+// slot is the state of a name. It is immutable once published.
+type slot struct {
+	model     *model.Model // nil if deleted
+	posterior *learn.Posterior
+	version   int64 // outlives the model, so that a name's versions never repeat
+
+	stored footprint
+}
+
+// count returns the number of models in the slot.
+func (s *slot) count() int64 {
+	if s.model == nil {
+		return 0
+	}
+	return 1
+}
+
+// errGap means that an entry does not continue the version at hand.
+var errGap = errors.New("the changes before it are missing")
+
+func (s *slot) apply(entry journal.Entry, loader *codec.Loader) (err error) {
+	switch entry.Kind {
+	case journal.Deletion:
+		s.model = nil
+	case journal.Checkpoint:
+		s.model, err = loader.Decode(entry.Data, entry.Model, entry.Version, s.model)
+	case journal.Changes:
+		err = s.replay(entry)
+	default:
+		err = fmt.Errorf("its kind %d is unknown to this release; a newer bayesd may have written it", entry.Kind)
+	}
+	s.version, s.posterior = entry.Version, nil
+	s.stored.account(entry)
+	return err
+}
+
+func (s *slot) replay(entry journal.Entry) (err error) {
+	if s.model == nil {
+		return errGap
+	}
+	started := time.Now()
+	s.model, err = codec.Replay(s.model, entry.Data)
+	s.stored.tailTime += time.Since(started)
+	if err == nil && s.model.Version != entry.Version {
+		return errGap
+	}
+	return err
+}
+
+// footprint is what the journal holds under one name: a checkpoint, and a tail of changes.
+type footprint struct {
+	first           int64 // the number of the checkpoint's first row
+	checkpointBytes int
+
+	tailEntries, tailBytes int
+	tailTime               time.Duration // that applying them took
+}
+
+// account notes what a stored entry has added to or removed from the journal.
+func (f *footprint) account(entry journal.Entry) {
+	if entry.Kind != journal.Changes {
+		*f = footprint{first: entry.Seq, checkpointBytes: len(entry.Data)}
+		return
+	}
+	f.tailEntries++
+	f.tailBytes += len(entry.Data)
+}
+
+// checkpointDue reports whether one more entry would make the tail outweigh the
+// checkpoint, in bytes or in the time to read it. So writing checkpoints costs in
+// proportion to the changes, and the journal and its replay in proportion to the model.
+func (f *footprint) checkpointDue(entryBytes int) bool {
+	const (
+		rowBytes     = 128  // what a row costs beside its data
+		smallestTail = 2048 // too cheap to replace
+		quickestTail = 100 * time.Millisecond
+		timePerByte  = 100 * time.Nanosecond // several times what a checkpoint takes to write or read
+	)
+	long := f.tailBytes+entryBytes+(f.tailEntries+1)*rowBytes > max(f.checkpointBytes, smallestTail)
+	slow := f.tailTime > max(time.Duration(f.checkpointBytes)*timePerByte, quickestTail)
+	return long || slow
+}
