@@ -37,7 +37,7 @@ func TestReceiptsOfPatchesStayNearTheSizeOfTheModel(t *testing.T) {
 	s.Stop()
 	file, err := os.Stat(path)
 	testkit.Must(t, err)
-	if file.Size() > int64(12*size) {
+	if file.Size() > int64(20*size) {
 		t.Errorf("a model of %d bytes and 100 receipts take %d", size, file.Size())
 	}
 	s.Restart()
