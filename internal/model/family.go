@@ -29,9 +29,14 @@ func (n *Network) FamilyStates(row []State, node, cell int) {
 
 // FamilyCells is FamilyCell for each row of a block. It reuses dst.
 func (n *Network) FamilyCells(dst []int32, block *Block, node int) []int32 {
+	return FamilyCells(dst, block, node, n.Nodes[node].Parents, n.Arity)
+}
+
+// FamilyCells is Network.FamilyCells for any parents.
+func FamilyCells(dst []int32, block *Block, node int, parents []int, arity func(node int) int) []int32 {
 	dst = Resized(dst, block.Len)
-	own, parents := block.Column(node)[:len(dst)], n.Nodes[node].Parents
-	stride := int32(n.Arity(node))
+	own := block.Column(node)[:len(dst)]
+	stride := int32(arity(node))
 	if len(parents) == 0 {
 		for row := range dst {
 			dst[row] = int32(own[row])
@@ -48,7 +53,7 @@ func (n *Network) FamilyCells(dst []int32, block *Block, node int) []int32 {
 				dst[row] += stride * int32(column[row])
 			}
 		}
-		stride *= int32(n.Arity(parents[i]))
+		stride *= int32(arity(parents[i]))
 	}
 	if block.Gaps {
 		markGaps(dst, own)
