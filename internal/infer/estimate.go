@@ -7,50 +7,115 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/infer/prune"
+	"github.com/bayesd/bayesd/internal/infer/run"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
 )
 
+const (
+	// dearSampledCells is the number of cells that is known to be dear to draw.
+	dearSampledCells = 2e7
+	// The samples are tallied in shares that do not depend on the number of cores, and so neither does the rounding.
+	mostShares, mostTalliedCells = 64, 1 << 23
+)
+
 // Estimate answers a question by likelihood weighting (Shachter and Peot, 1990),
 // which needs no more memory than the tables do.
-func (e *Engine) Estimate(ctx context.Context, network *model.Network, tables Tables, question Question, samples int, seed uint64) (Result, error) {
-	q := Inquiry{workspace: e.workspace(ctx, network, tables), question: question}
+func (e *Engine) Estimate(
+	ctx context.Context, network *model.Network, tables Tables, question Question, samples int, seed uint64,
+) (Result, error) {
+	q := PreparedQuery{w: e.workspace(ctx, network, tables), question: question}
 	defer q.Close()
-	if err := q.enter(question); err != nil {
+	if err := q.prune(tables, purpose{}); err != nil {
 		return Result{}, err
 	}
-	q.narrow(tables, mode{})
 	logConstant := q.logConstant(tables)
 	if math.IsInf(logConstant, -1) {
 		return Result{}, errImpossible
 	}
-	sampler := Sampler{given: q.givenStates()}
-	drawn := make([]bool, len(q.roles))
-	for _, node := range q.shape.free {
+	if float64(samples)*float64(1+len(q.Nodes())) > dearSampledCells {
+		if err := budget.Admit(ctx); err != nil {
+			return Result{}, err
+		}
+	}
+	drawn := make([]bool, len(network.Nodes))
+	for _, node := range q.w.pruner.Shape.Free {
 		drawn[node] = true
 	}
-	sampler.addTables(q.graph, tables, func(node int) bool { return drawn[node] })
-
-	blocks := (samples-1)/network.BlockRows() + 1
-	tallies := make([]weightedTally, min(e.cores, blocks))
-	err := parallel.Run(len(tallies), func(worker int) error {
-		t := &tallies[worker]
-		t.start(&q)
-		from, to := parallel.Share(blocks, worker, len(tallies))
-		for index := from; index < to && ctx.Err() == nil; index++ {
-			t.block.Len = min(t.block.Stride, samples-index*t.block.Stride)
-			sampler.Fill(t.block, Stream(seed, uint64(index)))
-			t.add(&q, t.logWeights(&q, tables))
-		}
-		return ctx.Err()
-	})
+	sampler := Sampler{given: givenStates(&q.w.pruner.Marks)}
+	defer sampler.Close()
+	if err := sampler.addTables(q.w, func(node int) bool { return drawn[node] }); err != nil {
+		return Result{}, err
+	}
+	tally, err := tallySamples(&q, &sampler, samples, seed)
 	if err != nil {
 		return Result{}, err
+	}
+	return tally.result(&q, logConstant-math.Log(float64(samples)))
+}
+
+func tallySamples(q *PreparedQuery, sampler *Sampler, samples int, seed uint64) (*weightedTally, error) {
+	network, states := q.w.graph.Network, 0
+	for _, node := range q.question.Targets {
+		states += network.Arity(node)
+	}
+	sums, blockRows := 1+states+int(q.question.jointCells(network)), network.BlockRows()
+	blocks := (samples-1)/blockRows + 1
+	tallies := make([]weightedTally, min(blocks, mostShares, 1+mostTalliedCells/sums))
+	weighers := make([]blockWeigher, min(len(tallies), parallel.Cores()))
+	bytes := 8*len(tallies)*(sums+states) + len(weighers)*blockRows*(2*len(network.Nodes)+40)
+	if err := q.w.reserve(int64(bytes)); err != nil {
+		return nil, err
+	}
+	err := parallel.EachAmong(q.w.ctx, len(weighers), len(tallies), func(ctx context.Context, worker, share int) error {
+		tally, weigher := &tallies[share], &weighers[worker]
+		*tally = weightedTally{logUnit: -math.MaxFloat64, sums: make([]float64, sums), squares: make([]float64, 1+states)}
+		if weigher.block == nil {
+			weigher.block, weigher.rows = model.NewBlock(len(network.Nodes), blockRows), firstRows(nil, blockRows)
+		}
+		from, to := parallel.Share(blocks, share, len(tallies))
+		for index := from; index < to; index++ {
+			if err := budget.Yield(ctx); err != nil {
+				return err
+			}
+			weigher.block.Len = min(blockRows, samples-index*blockRows)
+			sampler.Fill(weigher.block, Stream(seed, uint64(index)))
+			tally.add(q, weigher.block, weigher.logWeights(q.w))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	for i := range tallies[1:] {
 		tallies[0].merge(&tallies[i+1])
 	}
-	return tallies[0].result(&q, logConstant-math.Log(float64(samples)))
+	return &tallies[0], nil
+}
+
+// blockWeigher is one goroutine's memory for samples.
+type blockWeigher struct {
+	block   *model.Block
+	rows    []run.Row
+	product rowProduct
+}
+
+// logWeights returns the log probability of the evidence given each row of the block.
+func (b *blockWeigher) logWeights(w *workspace) []float64 {
+	grid, rows := run.GridOf(b.block), b.rows[:b.block.Len]
+	b.product.reset(model.Resized(b.product.logs, len(rows)))
+	for _, node := range w.pruner.Shape.Tables {
+		if w.pruner.Is(int(node), prune.Observed) {
+			b.product.multiply(&grid, w.runner.Tables.Table(int(node)), w.graph.Families[node], rows)
+		}
+	}
+	for _, node := range w.pruner.Shape.Soft {
+		b.product.multiply(&grid, w.weights[node], []prune.Axis{{Node: node, Stride: 1}}, rows)
+	}
+	b.product.finish()
+	return b.product.logs
 }
 
 // weightedTally sums the weights of samples, and their squares, by the states of
@@ -58,44 +123,6 @@ func (e *Engine) Estimate(ctx context.Context, network *model.Network, tables Ta
 type weightedTally struct {
 	logUnit       float64
 	sums, squares []float64 // the total, then each state of each target; sums then has the joint
-
-	block   *model.Block
-	lanes   []lane
-	product rowProduct
-	answers model.Answers
-}
-
-func (t *weightedTally) start(q *Inquiry) {
-	states, jointCells := 0, 1
-	for _, node := range q.question.Targets {
-		states += q.graph.Arity(node)
-		if q.question.Joint {
-			jointCells *= q.graph.Arity(node)
-		}
-	}
-	t.logUnit, t.sums, t.squares = -math.MaxFloat64, make([]float64, 1+states+jointCells), make([]float64, 1+states)
-	t.block = model.NewBlock(len(q.roles), q.graph.BlockRows())
-	for row := range int32(t.block.Stride) {
-		t.lanes = append(t.lanes, lane{row: row})
-	}
-}
-
-// logWeights returns the log probability of the evidence given each row of the block.
-func (t *weightedTally) logWeights(q *Inquiry, tables Tables) []float64 {
-	rows, lanes := &grid{t.block.Cells, 1, t.block.Stride}, t.lanes[:t.block.Len]
-	t.product.reset(&t.answers, len(lanes))
-	for _, node := range q.shape.tables {
-		if q.roles[node]&observed != 0 {
-			t.product.multiply(rows, tables.Table(int(node)), q.graph.families[node], lanes)
-		}
-	}
-	for _, node := range q.shape.soft {
-		t.product.multiply(rows, q.weights[node], []member{{node, 1}}, lanes)
-	}
-	for row, pending := range t.product.pending {
-		t.product.logs[row] += math.Log(pending)
-	}
-	return t.product.logs
 }
 
 func (t *weightedTally) raiseUnit(logUnit float64) {
@@ -107,8 +134,8 @@ func (t *weightedTally) raiseUnit(logUnit float64) {
 	}
 }
 
-// add takes in the block, whose log weights it overwrites.
-func (t *weightedTally) add(q *Inquiry, weights []float64) {
+// add takes in a block, whose log weights it overwrites.
+func (t *weightedTally) add(q *PreparedQuery, block *model.Block, weights []float64) {
 	t.raiseUnit(floats.Max(weights))
 	for row, logWeight := range weights {
 		weights[row] = math.Exp(logWeight - t.logUnit)
@@ -117,11 +144,11 @@ func (t *weightedTally) add(q *Inquiry, weights []float64) {
 	t.squares[0] += floats.Dot(weights, weights)
 	first := 1
 	for _, node := range q.question.Targets {
-		for row, state := range t.block.Column(node) {
+		for row, state := range block.Column(node) {
 			t.sums[first+int(state)] += weights[row]
 			t.squares[first+int(state)] += weights[row] * weights[row]
 		}
-		first += q.graph.Arity(node)
+		first += q.w.graph.Arity(node)
 	}
 	if !q.question.Joint {
 		return
@@ -129,7 +156,7 @@ func (t *weightedTally) add(q *Inquiry, weights []float64) {
 	for row, weight := range weights {
 		cell := 0
 		for _, node := range q.question.Targets {
-			cell = cell*q.graph.Arity(node) + int(t.block.Column(node)[row])
+			cell = cell*q.w.graph.Arity(node) + int(block.Column(node)[row])
 		}
 		t.sums[first+cell] += weight
 	}
@@ -145,19 +172,20 @@ func (t *weightedTally) merge(other *weightedTally) {
 // result gives each estimate p the larger of two standard errors: the usual
 // √Σ w²(x − p)² ÷ Σ w, which is 0 when one sample has all the weight, and that of a
 // proportion among n = (Σ w)² ÷ Σ w² effective samples, with one more for and against.
-func (t *weightedTally) result(q *Inquiry, logFactor float64) (Result, error) {
+func (t *weightedTally) result(q *PreparedQuery, logFactor float64) (Result, error) {
 	total, squares := t.sums[0], t.squares[0]
 	if total == 0 {
 		return Result{}, model.Errorf(model.TooComplex,
-			`no sample agreed with the evidence, so it is impossible or very rare; ask for more "samples", or use "method": "exact"`)
+			`no sample agreed with the evidence, so it is impossible or very rare; `+
+				`ask for more "samples", or use "method": "exact"`)
 	}
 	targets, effective := q.question.Targets, total*total/squares
-	result := Result{Marginals: q.blankMarginals(targets), StandardErrors: q.blankMarginals(targets)}
+	result := Result{Marginals: blankMarginals(q.w.graph, targets), StandardErrors: blankMarginals(q.w.graph, targets)}
 	first := 1
 	for i, marginal := range result.Marginals {
 		normalise(marginal, t.sums[first:][:len(marginal)])
 		for state, p := range marginal {
-			if q.roles[targets[i]]&observed == 0 {
+			if !q.w.pruner.Is(targets[i], prune.Observed) {
 				usual := (t.squares[first+state]*(1-2*p) + squares*p*p) / (total * total)
 				shrunk := (p*effective + 1) / (effective + 2)
 				result.StandardErrors[i][state] = math.Sqrt(min(max(usual, shrunk*(1-shrunk)/effective), 0.25))

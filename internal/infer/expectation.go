@@ -4,10 +4,13 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/infer/plan"
+	"github.com/bayesd/bayesd/internal/infer/prune"
+	"github.com/bayesd/bayesd/internal/infer/run"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
 )
@@ -46,32 +49,57 @@ func LikelihoodOf(counts model.Delta, tables FlatTables) (l Likelihood) {
 
 // Expectation is incomplete rows, prepared for many E-steps. It is not safe for concurrent use.
 type Expectation struct {
-	shards   []*shard
-	observed model.Delta
+	shards      []*shard
+	observed    model.Delta
+	reservation budget.Reservation
 }
 
-// shard is the rows that one core works on.
+// ExpectationOptions says how to prepare rows.
+type ExpectationOptions struct {
+	// Collapse gives a node's table no counts from rows in which the node is barren. That leaves
+	// the fixed points of EM and the posterior as they are, and both are reached sooner.
+	Collapse bool
+	// Reproducible divides the rows in a way that does not depend on the number of cores, as seeded
+	// draws need. Otherwise each core gets one share, which merges more equal groups of gaps.
+	Reproducible bool
+}
+
+func (o ExpectationOptions) shards(rows model.Rows) int {
+	if o.Reproducible {
+		return min(8, 1+len(rows.Cells)/16384)
+	}
+	return min(parallel.Cores(), 1+len(rows.Cells)/4096)
+}
+
+// shard is the rows that one core works on at a time.
 type shard struct {
-	workspace
+	w         workspace
 	counts    FlatTables
 	planBytes int64 // that it may still keep
 }
 
-// NewExpectation prepares rows, which it may change. If collapse is set, a node's
-// table gets no counts from rows in which the node is barren. That leaves the
-// fixed points of EM and the posterior as they are, and both are reached sooner.
-func (e *Engine) NewExpectation(ctx context.Context, network *model.Network, rows model.Rows, collapse bool) (*Expectation, error) {
-	const fewestCellsPerShard = 4096
-	x := &Expectation{shards: make([]*shard, min(e.cores, 1+len(rows.Cells)/fewestCellsPerShard))}
-	question := rowQuestion{mode: mode{families: true}, needed: needProbability, allTables: !collapse, repeated: true}
-	err := parallel.Run(len(x.shards), func(worker int) error {
-		s := &shard{counts: NewFlatTables(network), planBytes: e.options.TotalBytes / 16 / int64(len(x.shards))}
-		x.shards[worker], s.engine, s.graph = s, e, graphs.Of(network)
-		from, to := parallel.Share(rows.Len(), worker, len(x.shards))
-		s.runner = runner{ctx: ctx, cores: 1, zeroLog: zeroLog, counts: s.counts, rows: grid{rows.Cells[from*rows.Width:], rows.Width, 1}}
+// NewExpectation prepares rows, which it may change. The caller must close it.
+func (e *Engine) NewExpectation(
+	ctx context.Context, network *model.Network, rows model.Rows, options ExpectationOptions,
+) (*Expectation, error) {
+	x := &Expectation{shards: make([]*shard, options.shards(rows))}
+	if err := x.reservation.Grow(ctx, 8*int64(network.Cells())*int64(len(x.shards))); err != nil {
+		return nil, err
+	}
+	question := rowQuestion{
+		Mode: prune.Mode{Families: true}, needed: prune.NeedProbability, allTables: !options.Collapse, repeated: true,
+	}
+	err := parallel.Each(ctx, len(x.shards), func(ctx context.Context, _, index int) error {
+		s := &shard{counts: NewFlatTables(network), planBytes: e.options.QueryBytes / 4 / int64(len(x.shards))}
+		x.shards[index] = s
+		from, to := parallel.Share(rows.Len(), index, len(x.shards))
+		grid := run.Grid{Cells: rows.Cells[from*rows.Width:], RowStep: rows.Width, NodeStep: 1}
+		s.w = workspace{ctx: ctx, engine: e, graph: prune.GraphOf(network)}
+		s.w.runner.Inputs = run.Inputs{Grid: grid, ZeroLog: zeroLog, Counts: s.counts}
 		return s.prepare(&question, rows.Weights[from:to])
 	})
 	if err != nil {
+		x.Close()
 		return nil, err
 	}
 	for _, s := range x.shards[1:] {
@@ -81,33 +109,47 @@ func (e *Engine) NewExpectation(ctx context.Context, network *model.Network, row
 	return x, nil
 }
 
+// Close gives the memory back to the budget.
+func (x *Expectation) Close() {
+	x.reservation.Release()
+	for _, s := range x.shards {
+		if s != nil {
+			s.w.schedule.forget()
+		}
+	}
+	x.shards = nil
+}
+
 // prepare schedules the shard's rows, and counts the families that they observe wholly.
 func (s *shard) prepare(q *rowQuestion, weights []float64) error {
-	lanes := make([]lane, len(weights))
-	for row, weight := range weights {
-		lanes[row] = lane{int32(row), weight}
+	w, rows := &s.w, firstRows(nil, len(weights))
+	for i, weight := range weights {
+		rows[i].Weight = weight
+		if err := yieldEvery(w, i, cellsPerYield/len(w.graph.Arities)); err != nil {
+			return err
+		}
 		if !q.allTables {
-			s.markBarren(q, int32(row))
+			s.markBarren(q, int32(i))
 		}
 	}
 	var cells []int32
-	err := s.divideRows(q, lanes, func(node int32, lanes []lane) {
-		cells = model.Resized(cells, len(lanes))
-		s.runner.rows.selectCells(cells, s.graph.families[node], lanes)
+	err := w.schedule.divide(w, q, rows, func(node int32, rows []run.Row) {
+		cells = model.Resized(cells, len(rows))
+		w.runner.Grid.SelectCells(cells, w.graph.Families[node], rows)
 		counts := s.counts.Table(int(node))
 		for i, cell := range cells {
-			counts[cell] += lanes[i].weight
+			counts[cell] += rows[i].Weight
 		}
 	})
-	s.schedule.byKey, s.schedule.merged = nil, nil
+	w.schedule.byKey, w.schedule.merged = nil, nil
 	return err
 }
 
 func (s *shard) markBarren(q *rowQuestion, row int32) {
-	s.enterRow(q, row)
-	for node, r := range s.roles {
-		if r&(relevant|observed) == 0 {
-			*s.runner.rows.at(row, int32(node)) = barren
+	q.markRow(&s.w, row)
+	for node, role := range s.w.pruner.Roles {
+		if role&(prune.Relevant|prune.Observed) == 0 {
+			*s.w.runner.Grid.At(row, int32(node)) = run.Barren
 		}
 	}
 }
@@ -117,16 +159,16 @@ func (x *Expectation) Observed() model.Delta { return x.observed }
 
 // Expect sets counts to the expected counts of all families under the tables.
 func (x *Expectation) Expect(ctx context.Context, tables, counts FlatTables) (Likelihood, error) {
-	likelihood, err := x.pass(ctx, tables, func(r *runner, _ int) func() error { return r.spread })
+	likelihood, err := x.pass(ctx, tables, func(r *run.Runner, _ int) func() error { return r.Distribute })
 	x.total(counts)
 	return likelihood, err
 }
 
 // Draw sets counts to those of the rows with each gap drawn from its posterior.
 func (x *Expectation) Draw(ctx context.Context, tables, counts FlatTables, seed uint64) error {
-	_, err := x.pass(ctx, tables, func(r *runner, worker int) func() error {
-		pick := chooseAtRandom(rand.New(rand.NewPCG(Stream(seed, uint64(worker)), 0)))
-		return func() error { return r.choose(pick) }
+	_, err := x.pass(ctx, tables, func(r *run.Runner, shard int) func() error {
+		pick := run.ChooseAtRandom(rand.New(rand.NewPCG(Stream(seed, uint64(shard)), 0)))
+		return func() error { return r.Choose(pick) }
 	})
 	x.total(counts)
 	return err
@@ -134,7 +176,7 @@ func (x *Expectation) Draw(ctx context.Context, tables, counts FlatTables, seed 
 
 // Likelihood returns the likelihood of the rows, at a third of the cost of Expect.
 func (x *Expectation) Likelihood(ctx context.Context, tables FlatTables) (Likelihood, error) {
-	return x.pass(ctx, tables, func(*runner, int) func() error { return func() error { return nil } })
+	return x.pass(ctx, tables, func(*run.Runner, int) func() error { return func() error { return nil } })
 }
 
 func (x *Expectation) total(counts FlatTables) {
@@ -145,13 +187,16 @@ func (x *Expectation) total(counts FlatTables) {
 	x.observed.AddTo(counts.Cells, 0)
 }
 
-// pass runs every task. finisher returns what a shard does after each upward pass.
-func (x *Expectation) pass(ctx context.Context, tables FlatTables, finisher func(r *runner, worker int) func() error) (Likelihood, error) {
+// finisher returns what a shard does after collecting for each batch.
+type finisher func(r *run.Runner, shard int) func() error
+
+// pass runs every task.
+func (x *Expectation) pass(ctx context.Context, tables FlatTables, finish finisher) (Likelihood, error) {
 	parts := make([]Likelihood, len(x.shards))
-	err := parallel.Run(len(x.shards), func(worker int) (err error) {
-		s := x.shards[worker]
-		s.runner.ctx, s.runner.tables = ctx, tables
-		parts[worker], err = s.pass(finisher(&s.runner, worker))
+	err := parallel.Each(ctx, len(x.shards), func(ctx context.Context, _, index int) (err error) {
+		s := x.shards[index]
+		s.w.ctx, s.w.runner.Tables = ctx, tables
+		parts[index], err = s.pass(finish(&s.w.runner, index))
 		return err
 	})
 	likelihood := LikelihoodOf(x.observed, tables)
@@ -162,80 +207,40 @@ func (x *Expectation) pass(ctx context.Context, tables FlatTables, finisher func
 }
 
 func (s *shard) pass(finish func() error) (likelihood Likelihood, err error) {
-	defer s.unreserve()
+	w := &s.w
+	defer w.unreserve()
 	clear(s.counts.Cells)
 	visit := func() error {
-		for i, logZ := range s.runner.logZ {
-			likelihood = likelihood.Plus(Likelihood{s.runner.lanes[i].weight * logZ, logZ < zeroLog/2})
+		for i, logZ := range w.runner.LogZ {
+			likelihood = likelihood.Plus(Likelihood{w.runner.Batch[i].Weight * logZ, logZ < zeroLog/2})
 		}
 		return finish()
 	}
-	for i := range s.schedule.tasks {
-		t := &s.schedule.tasks[i]
-		p := t.plan
-		if p == nil {
-			if p, err = s.planner.build(s.runner.ctx, s.graph, &t.shape, s.engine.options.QueryBytes); err != nil {
-				return likelihood, err
-			}
-			if s.planBytes -= p.bytes(); s.planBytes >= 0 {
-				t.plan = p.clone()
-			}
+	for i := range w.schedule.tasks {
+		t := &w.schedule.tasks[i]
+		p, err := s.planOf(t)
+		if err == nil {
+			err = w.solve(p, t.rows, visit)
 		}
-		if err = s.run(p, t.lanes, visit); err != nil {
+		if err != nil {
 			return likelihood, err
 		}
 	}
 	return likelihood, nil
 }
 
-// CheckRows returns TooComplex if the E-step of one of the rows is past the memory budget.
-func (e *Engine) CheckRows(ctx context.Context, network *model.Network, rows model.Rows) (err error) {
-	// Gaps are a part of the network, but a greedy order may do worse on a part than on the whole.
-	const margin = 4
-	if rows.Len() == 0 || margin*wholeNetworkBytes.Of(network) < float64(e.options.QueryBytes) {
-		return nil
+// planOf builds a task's plan, and keeps it for the next pass while there is room.
+func (s *shard) planOf(t *task) (*plan.Plan, error) {
+	if t.plan != nil {
+		return t.plan, nil
 	}
-	w := e.workspace(ctx, network, nil)
-	defer w.release()
-	w.runner.rows = grid{rows.Cells, rows.Width, 1}
-	question, fits := rowQuestion{allTables: true}, map[key]bool{}
-	for row := 0; row < rows.Len() && err == nil; row++ {
-		err = ctx.Err()
-		w.enterRow(&question, int32(row))
-		w.eachGroup(w.graph, nil, needProbability, nil, func() {
-			if err == nil {
-				err = w.checkGroup(fits)
-			}
-			w.shape.reset()
-		})
+	w := &s.w
+	p, err := w.planner.Build(w.ctx, w.graph, &t.shape, w.engine.options.QueryBytes)
+	if err != nil || p.Bytes() > s.planBytes {
+		return p, err
 	}
-	return err
+	t.plan = p.Clone()
+	s.planBytes -= p.Bytes()
+	w.schedule.unreserved += int(p.Bytes())
+	return p, w.schedule.reserve(w)
 }
-
-func (w *workspace) checkGroup(fits map[key]bool) error {
-	bytes := 32.0 // bounds the messages and masses of any order
-	for _, node := range w.shape.free {
-		bytes *= float64(w.graph.arity[node])
-	}
-	if bytes < float64(w.engine.options.QueryBytes) || fits[w.shape.key(w.graph)] {
-		return nil
-	}
-	if _, need := w.planner.order(w.runner.ctx, w.graph, &w.shape, w.engine.options.QueryBytes); need <= float64(w.engine.options.QueryBytes) {
-		fits[w.shape.key(w.graph)] = true
-		return nil
-	}
-	var names []string
-	for _, node := range slices.Sorted(slices.Values(w.shape.free)) {
-		names = append(names, w.graph.Nodes[node].Name)
-	}
-	return model.Errorf(model.TooComplex, "a row leaves %d connected nodes unobserved (%s), and learning from it needs more than the %.4g MB "+
-		"that one query may use; observe more of them, leave the row out, or raise the server's query memory",
-		len(names), model.QuoteList(names), float64(w.engine.options.QueryBytes)/1e6)
-}
-
-// wholeNetworkBytes is the memory that a row without any observed cell needs.
-var wholeNetworkBytes = model.Derivation[float64]{Build: func(network *model.Network) float64 {
-	g := graphs.Of(network)
-	_, need := new(planner).order(context.Background(), g, wholeShape(g), 0)
-	return need
-}}

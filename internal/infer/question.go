@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/bayesd/bayesd/internal/infer/prune"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -14,11 +15,11 @@ type Question struct {
 	Targets     []int
 	Joint       bool // also the joint of the targets, the last changing fastest
 	LogEvidence bool // also the log probability of the evidence
-	Families    bool // prepare for Inquiry.Families
+	Families    bool // prepare for PreparedQuery.Families
 	// Possible promises that the evidence has a probability above 0, which spares the check.
 	Possible bool
 	// What the caller holds while it asks, which the memory budget is to cover too.
-	HeldTables int // sets of tables for Inquiry.Nodes
+	HeldTables int // sets of tables for PreparedQuery.Nodes
 	HeldBytes  int64
 }
 
@@ -33,60 +34,76 @@ type Result struct {
 // MaxJointCells is the size of the largest joint that can be asked for.
 const MaxJointCells = 1 << 22
 
-// enter turns a question into roles and a row of observed states.
-func (w *workspace) enter(question Question) error {
-	w.reset(w.graph)
-	w.states = model.Resized(w.states, len(w.roles))
-	clear(w.states)
-	w.runner.rows = grid{cells: w.states, nodeStep: 1}
-	for _, a := range question.Observed {
-		w.roles[a.Node], w.states[a.Node] = observed, a.State
-	}
-	for _, likelihood := range question.Likelihoods {
-		w.roles[likelihood.Node] |= soft
-	}
-	for _, a := range question.Do {
-		if w.roles[a.Node] != 0 {
-			return model.NodeErrorf(model.Invalid, w.graph.Nodes[a.Node].Name,
-				`it is in "do", which sets it, and so cannot also have "evidence" or a "likelihood"; keep one of them`)
-		}
-		w.roles[a.Node], w.states[a.Node] = observed|forced, a.State
-	}
-	cells := 1.0
-	for _, node := range question.Targets {
-		w.roles[node] |= asked
-		cells *= float64(w.graph.arity[node])
-	}
-	if question.Joint && cells > MaxJointCells {
-		return model.Errorf(model.TooComplex, "the joint of these %d targets has %.4g cells, and the limit is %d; name fewer \"targets\"",
-			len(question.Targets), cells, MaxJointCells)
-	}
-	w.markRelevant(w.graph)
-	return nil
-}
-
 var errImpossible = model.Errorf(model.ImpossibleEvidence,
 	"the evidence has probability 0 under this model; remove some of it, or give the model a prior without zeros")
 
-// weigh multiplies each node's likelihoods and scales them to a maximum of 1.
-// It returns the logarithm of all that was divided out.
-func (w *workspace) weigh(likelihoods []model.Likelihood) (logScale float64) {
-	w.weights = model.Resized(w.weights, len(w.roles))
-	w.runner.likelihoods = w.weights
-	for _, likelihood := range likelihoods {
-		w.weights[likelihood.Node] = w.weights[likelihood.Node][:0]
+// mark gives the nodes their roles, and the observed ones their states.
+func (q *Question) mark(marks *prune.Marks) error {
+	clear(marks.States)
+	for _, a := range q.Observed {
+		marks.Roles[a.Node], marks.States[a.Node] = prune.Observed, a.State
 	}
-	for _, likelihood := range likelihoods {
-		node := likelihood.Node
-		if len(w.weights[node]) == 0 {
-			w.weights[node] = append(w.weights[node], likelihood.Weights...)
-		} else {
-			floats.Mul(w.weights[node], likelihood.Weights)
+	for _, likelihood := range q.Likelihoods {
+		marks.Roles[likelihood.Node] |= prune.Soft
+	}
+	for _, a := range q.Do {
+		if marks.Roles[a.Node] != 0 {
+			return model.NodeErrorf(model.Invalid, marks.Graph.Nodes[a.Node].Name,
+				`it is in "do", which sets it, and so cannot also have "evidence" or a "likelihood"; keep one of them`)
 		}
-		weights := w.weights[node]
+		marks.Roles[a.Node], marks.States[a.Node] = prune.Observed|prune.Forced, a.State
+	}
+	for _, node := range q.Targets {
+		marks.Roles[node] |= prune.Asked
+	}
+	if cells := q.jointCells(marks.Graph.Network); cells > MaxJointCells {
+		return model.Errorf(model.TooComplex,
+			`the joint of these %d targets has %.4g cells, and the limit is %d; name fewer "targets"`,
+			len(q.Targets), cells, MaxJointCells)
+	}
+	marks.MarkRelevant()
+	return nil
+}
+
+// jointCells is 0 unless the joint is asked for.
+func (q *Question) jointCells(network *model.Network) float64 {
+	if !q.Joint {
+		return 0
+	}
+	cells := 1.0
+	for _, node := range q.Targets {
+		cells *= float64(network.Arity(node))
+	}
+	return cells
+}
+
+func (q *Question) needed() prune.Need {
+	switch {
+	case q.LogEvidence:
+		return prune.NeedProbability
+	case q.Possible:
+		return prune.NeedNoMore
+	}
+	return prune.NeedPossibility
+}
+
+// weigh sets byNode to the product of each node's likelihoods, scaled to a maximum of 1.
+// It returns the logarithm of all that was divided out.
+func (q *Question) weigh(marks *prune.Marks, byNode [][]float64) (logScale float64) {
+	for _, likelihood := range q.Likelihoods {
+		byNode[likelihood.Node] = byNode[likelihood.Node][:0]
+	}
+	for _, likelihood := range q.Likelihoods {
+		node := likelihood.Node
+		if len(byNode[node]) == 0 {
+			byNode[node] = append(byNode[node], likelihood.Weights...)
+		} else {
+			floats.Mul(byNode[node], likelihood.Weights)
+		}
+		weights := byNode[node]
 		scale := floats.Max(weights)
-		if w.roles[node]&observed != 0 {
-			scale = weights[w.states[node]]
+		if marks.Is(node, prune.Observed) {
+			scale = weights[marks.States[node]]
 		}
 		if scale == 0 {
 			return math.Inf(-1)
@@ -99,14 +116,14 @@ func (w *workspace) weigh(likelihoods []model.Likelihood) (logScale float64) {
 	return logScale
 }
 
-func (w *workspace) blankMarginals(targets []int) [][]float64 {
+func blankMarginals(g *prune.Graph, targets []int) [][]float64 {
 	states := 0
 	for _, node := range targets {
-		states += int(w.graph.arity[node])
+		states += int(g.Arities[node])
 	}
 	marginals, cells := make([][]float64, len(targets)), make([]float64, states)
 	for i, node := range targets {
-		arity := w.graph.arity[node]
+		arity := g.Arities[node]
 		marginals[i], cells = cells[:arity:arity], cells[arity:]
 	}
 	return marginals

@@ -6,11 +6,15 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/infer/prune"
+	"github.com/bayesd/bayesd/internal/infer/run"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
 // Predict fills answers with the marginals of the targets, given each row's cells.
-func (e *Engine) Predict(ctx context.Context, network *model.Network, tables Tables, targets []int, block *model.Block, answers *model.Answers) error {
+func (e *Engine) Predict(
+	ctx context.Context, network *model.Network, tables Tables, targets []int, block *model.Block, answers *model.Answers,
+) error {
 	w := e.workspace(ctx, network, tables)
 	defer w.release()
 	answers.Marginals = model.Resized(answers.Marginals, len(targets))
@@ -25,115 +29,133 @@ func (e *Engine) Predict(ctx context.Context, network *model.Network, tables Tab
 		}
 		answers.Marginals[i] = marginals
 	}
-	position, r := w.positions(targets), &w.runner
+	position, runner := w.positions(targets), &w.runner
 	write := func(node int32, marginal []float64) {
-		lanes, all := len(r.lanes), answers.Marginals[position[node]]
-		arity := len(marginal) / lanes
-		for i, lane := range r.lanes {
-			row := all[int(lane.row)*arity:][:arity]
-			for state := range row {
-				row[state] = marginal[state*lanes+i]
+		rows, all := len(runner.Batch), answers.Marginals[position[node]]
+		arity := len(marginal) / rows
+		for i, row := range runner.Batch {
+			own := all[int(row.Index)*arity:][:arity]
+			for state := range own {
+				own[state] = marginal[state*rows+i]
 			}
-			normalise(row, row)
+			normalise(own, own)
 		}
 	}
 	question := rowQuestion{targets: targets}
 	if !slices.ContainsFunc(network.Order, func(node int) bool { return !tables.Positive(node) }) {
-		question.needed = needNoMore
+		question.needed = prune.NeedNoMore
 	}
-	return w.answerRows(&question, block, answers, func() error {
-		err := r.spread()
-		r.eachMarginal(write)
+	return question.answer(w, block, answers, func() error {
+		err := runner.Distribute()
+		runner.EachMarginal(write)
 		return err
 	})
 }
 
 // Score fills answers with the log probability of each row's cells.
-func (e *Engine) Score(ctx context.Context, network *model.Network, tables Tables, block *model.Block, answers *model.Answers) error {
+func (e *Engine) Score(
+	ctx context.Context, network *model.Network, tables Tables, block *model.Block, answers *model.Answers,
+) error {
 	w := e.workspace(ctx, network, tables)
 	defer w.release()
-	return w.answerRows(&rowQuestion{needed: needProbability}, block, answers, func() error { return nil })
+	question := rowQuestion{needed: prune.NeedProbability}
+	return question.answer(w, block, answers, func() error { return nil })
 }
 
 // Impute fills the gaps of each row with their most probable joint states.
-func (e *Engine) Impute(ctx context.Context, network *model.Network, tables Tables, block *model.Block, answers *model.Answers) error {
+func (e *Engine) Impute(
+	ctx context.Context, network *model.Network, tables Tables, block *model.Block, answers *model.Answers,
+) error {
 	w := e.workspace(ctx, network, tables)
 	defer w.release()
-	return w.fillGaps(mode{maximise: true}, chooseBest, block, answers)
+	return fillGaps(w, prune.Mode{Maximise: true}, run.ChooseBest, block, answers)
 }
 
 // DrawGaps fills the gaps of each row with a draw from their joint posterior.
-func (e *Engine) DrawGaps(ctx context.Context, network *model.Network, tables Tables, random *rand.Rand, block *model.Block, answers *model.Answers) error {
+func (e *Engine) DrawGaps(
+	ctx context.Context, network *model.Network, tables Tables, random *rand.Rand,
+	block *model.Block, answers *model.Answers,
+) error {
 	w := e.workspace(ctx, network, tables)
 	defer w.release()
-	return w.fillGaps(mode{}, chooseAtRandom(random), block, answers)
+	return fillGaps(w, prune.Mode{}, run.ChooseAtRandom(random), block, answers)
 }
 
-func (w *workspace) fillGaps(m mode, pick chooser, block *model.Block, answers *model.Answers) error {
-	for node, arity := range w.graph.arity {
+func fillGaps(w *workspace, mode prune.Mode, pick run.Chooser, block *model.Block, answers *model.Answers) error {
+	for node, arity := range w.graph.Arities {
 		if arity == 1 {
 			clear(block.Column(node))
 		}
 	}
-	r := &w.runner
-	return w.answerRows(&rowQuestion{mode: m, targets: w.graph.Order}, block, answers, func() error {
-		err := r.choose(pick)
-		r.writeChoices(&r.rows)
+	question := rowQuestion{Mode: mode, targets: w.graph.Order}
+	return question.answer(w, block, answers, func() error {
+		err := w.runner.Choose(pick)
+		w.runner.WriteChoices(&w.runner.Grid)
 		return err
 	})
 }
 
-// answerRows runs a question on a block, calling finish after each upward pass. It
+// answer runs the question on a block, calling finish after collecting for each batch. It
 // fills Failed, and LogLikelihoods with that of whatever parts the question needs.
-func (w *workspace) answerRows(q *rowQuestion, block *model.Block, answers *model.Answers, finish func() error) error {
-	r := &w.runner
-	r.rows = grid{block.Cells, 1, block.Stride}
+func (q *rowQuestion) answer(w *workspace, block *model.Block, answers *model.Answers, finish func() error) error {
+	runner := &w.runner
+	runner.Grid = run.GridOf(block)
 	answers.Failed = model.Resized(answers.Failed, block.Len)
 	clear(answers.Failed)
-	w.lanes = model.Resized(w.lanes, block.Len)
-	for row := range w.lanes {
-		w.lanes[row] = lane{int32(row), 1}
-	}
-	w.product.reset(answers, block.Len)
-	err := w.divideRows(q, w.lanes, func(node int32, lanes []lane) {
-		if table, axes := r.tables.Table(int(node)), w.graph.families[node]; q.needed == needProbability {
-			w.product.multiply(&r.rows, table, axes, lanes)
+	answers.LogLikelihoods = model.Resized(answers.LogLikelihoods, block.Len)
+	w.product.reset(answers.LogLikelihoods)
+	w.rows = firstRows(w.rows, block.Len)
+	err := w.schedule.divide(w, q, w.rows, func(node int32, rows []run.Row) {
+		table, axes := runner.Tables.Table(int(node)), w.graph.Families[node]
+		if q.needed == prune.NeedProbability {
+			w.product.multiply(&runner.Grid, table, axes, rows)
 		} else {
-			w.product.findZeros(&r.rows, table, axes, lanes)
+			w.product.findZeros(&runner.Grid, table, axes, rows)
 		}
 	})
 	visit := func() error {
-		for i, lane := range r.lanes {
-			answers.LogLikelihoods[lane.row] += r.logZ[i]
+		for i, row := range runner.Batch {
+			answers.LogLikelihoods[row.Index] += runner.LogZ[i]
 		}
 		return finish()
 	}
 	for i := 0; i < len(w.schedule.tasks) && err == nil; i++ {
-		err = w.answerTask(&w.schedule.tasks[i], answers, visit)
+		err = w.schedule.tasks[i].answer(w, answers, visit)
+	}
+	if q.needed == prune.NeedProbability {
+		w.product.finish()
 	}
 	for row, logLikelihood := range answers.LogLikelihoods {
 		if math.IsInf(logLikelihood, -1) {
 			answers.Failed[row] = model.ImpossibleEvidence
-		} else if q.needed == needProbability {
-			answers.LogLikelihoods[row] += math.Log(w.product.pending[row])
 		}
 	}
 	return err
 }
 
-func (w *workspace) answerTask(t *task, answers *model.Answers, visit func() error) (err error) {
+// firstRows lists so many rows of weight 1, in the memory of rows.
+func firstRows(rows []run.Row, count int) []run.Row {
+	rows = model.Resized(rows, count)
+	for i := range rows {
+		rows[i] = run.Row{Index: int32(i), Weight: 1}
+	}
+	return rows
+}
+
+// answer fails the task's rows alone if they are past the limit.
+func (t *task) answer(w *workspace, answers *model.Answers, visit func() error) (err error) {
 	p := t.plan
 	if p == nil {
-		p, err = w.engine.plan(w.runner.ctx, &w.planner, w.graph, &t.shape)
+		p, err = w.engine.plan(w.ctx, &w.planner, w.graph, &t.shape)
 	}
 	if err == nil {
-		return w.run(p, t.lanes, visit)
+		err = w.solve(p, t.rows, visit)
 	}
 	if model.CodeOf(err) != model.TooComplex {
 		return err
 	}
-	for _, lane := range t.lanes {
-		answers.Failed[lane.row] = model.TooComplex
+	for _, row := range t.rows {
+		answers.Failed[row.Index] = model.TooComplex
 	}
 	return nil
 }
@@ -146,35 +168,41 @@ type rowProduct struct {
 	cells   []int32
 }
 
-func (p *rowProduct) reset(answers *model.Answers, rows int) {
-	answers.LogLikelihoods, p.pending = model.Resized(answers.LogLikelihoods, rows), model.Resized(p.pending, rows)
-	p.logs = answers.LogLikelihoods
-	for row := range rows {
-		p.logs[row], p.pending[row] = 0, 1
-	}
+// reset begins empty products, whose logarithms go to logs.
+func (p *rowProduct) reset(logs []float64) {
+	p.logs, p.pending = logs, model.Resized(p.pending, len(logs))
+	clear(logs)
+	model.Fill(p.pending, 1)
 }
 
-func (p *rowProduct) multiply(rows *grid, table []float64, axes []member, lanes []lane) {
-	p.cells = model.Resized(p.cells, len(lanes))
-	rows.selectCells(p.cells, axes, lanes)
-	for i, lane := range lanes {
-		before, entry := p.pending[lane.row], table[p.cells[i]]
+func (p *rowProduct) multiply(grid *run.Grid, table []float64, axes []prune.Axis, rows []run.Row) {
+	p.cells = model.Resized(p.cells, len(rows))
+	grid.SelectCells(p.cells, axes, rows)
+	for i, row := range rows {
+		before, entry := p.pending[row.Index], table[p.cells[i]]
 		product := before * entry
-		if product < smallestSafe {
-			p.logs[lane.row] += math.Log(before) + math.Log(entry)
+		if product < run.SmallestSafe {
+			p.logs[row.Index] += math.Log(before) + math.Log(entry)
 			product = 1
 		}
-		p.pending[lane.row] = product
+		p.pending[row.Index] = product
 	}
 }
 
 // findZeros is multiply for rows of which it matters only whether they are possible.
-func (p *rowProduct) findZeros(rows *grid, table []float64, axes []member, lanes []lane) {
-	p.cells = model.Resized(p.cells, len(lanes))
-	rows.selectCells(p.cells, axes, lanes)
+func (p *rowProduct) findZeros(grid *run.Grid, table []float64, axes []prune.Axis, rows []run.Row) {
+	p.cells = model.Resized(p.cells, len(rows))
+	grid.SelectCells(p.cells, axes, rows)
 	for i, cell := range p.cells {
 		if table[cell] == 0 {
-			p.logs[lanes[i].row] = math.Inf(-1)
+			p.logs[rows[i].Index] = math.Inf(-1)
 		}
+	}
+}
+
+// finish takes what is pending into the logarithms.
+func (p *rowProduct) finish() {
+	for row, pending := range p.pending {
+		p.logs[row] += math.Log(pending)
 	}
 }

@@ -46,7 +46,8 @@ func TestRowsAgreeWithEnumeration(t *testing.T) {
 			if want.Total == 0 {
 				failure = model.ImpossibleEvidence
 			}
-			if got := []model.Code{predicted.Failed[i], scored.Failed[i], imputed.Failed[i]}; !slices.Equal(got, []model.Code{failure, failure, failure}) {
+			if got := []model.Code{predicted.Failed[i], scored.Failed[i], imputed.Failed[i]}; !slices.Equal(got,
+				[]model.Code{failure, failure, failure}) {
 				t.Fatalf("row %d failed with %q, want %q", i, got, failure)
 			}
 			if failure != "" {
@@ -67,7 +68,8 @@ func flat(net nettest.Net) FlatTables {
 }
 
 func weighted(rows [][]model.State, weight float64) model.Rows {
-	return model.Rows{Width: len(rows[0]), Cells: slices.Concat(rows...), Weights: slices.Repeat([]float64{weight}, len(rows))}
+	return model.Rows{Width: len(rows[0]), Cells: slices.Concat(rows...),
+		Weights: slices.Repeat([]float64{weight}, len(rows))}
 }
 
 func TestExpectedCountsAgreeWithEnumeration(t *testing.T) {
@@ -86,7 +88,8 @@ func TestExpectedCountsAgreeWithEnumeration(t *testing.T) {
 			return
 		}
 		for _, collapse := range []bool{true, false} {
-			expectation, err := engine.NewExpectation(t.Context(), net.Network, weighted(rows, 1.5), collapse)
+			expectation, err := engine.NewExpectation(t.Context(), net.Network, weighted(rows, 1.5),
+				ExpectationOptions{Collapse: collapse})
 			testkit.Must(t, err)
 			counts := NewFlatTables(net.Network)
 			likelihood, err := expectation.Expect(t.Context(), flat(net), counts)
@@ -103,7 +106,8 @@ func TestDrawnCountsHaveTheExpectedShares(t *testing.T) {
 	const weight = 1e8 + 0.5
 	engine := NewEngine(DefaultOptions)
 	eachBatch(t, func(t *testing.T, net nettest.Net, rows [][]model.State) {
-		expectation, err := engine.NewExpectation(t.Context(), net.Network, weighted(rows, weight), len(rows) == 5)
+		expectation, err := engine.NewExpectation(t.Context(), net.Network, weighted(rows, weight),
+			ExpectationOptions{Collapse: len(rows) == 5})
 		testkit.Must(t, err)
 		drawn, expected := NewFlatTables(net.Network), NewFlatTables(net.Network)
 		testkit.Must(t, expectation.Draw(t.Context(), flat(net), drawn, 1))

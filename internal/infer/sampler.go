@@ -4,93 +4,127 @@ import (
 	"context"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/infer/plan"
+	"github.com/bayesd/bayesd/internal/infer/prune"
+	"github.com/bayesd/bayesd/internal/infer/splitmix"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
+// Stream derives the seed of one of many independent streams from a user's seed.
+func Stream(seed, index uint64) uint64 {
+	first := splitmix.Source(seed)
+	second := splitmix.Source(first.Next() ^ index)
+	return second.Next()
+}
+
 // Sampler draws rows exactly from the posterior given some evidence. It is safe for concurrent use.
 type Sampler struct {
-	given    []model.Assignment
-	steps    []step
-	reserved reservation
+	given       []model.Assignment
+	steps       []step
+	reservation budget.Reservation
 }
 
 // step draws one node given those drawn before it.
 type step struct {
 	node, arity int32
-	given       []member // select a row of thresholds, by the cell at which it starts
-	thresholds  []uint64 // cumulative probabilities × 2^63
+	given       []prune.Axis // select a row of thresholds, by the cell at which it starts
+	thresholds  []uint64     // cumulative probabilities × 2^63
 }
 
 // NewSampler prepares to draw. The ancestors of the evidence are drawn down the
-// tree of one upward pass, so rare evidence costs no more than any other; the
+// tree of one collecting pass, so rare evidence costs no more than any other; the
 // remaining nodes are drawn from their tables.
-func (e *Engine) NewSampler(ctx context.Context, network *model.Network, tables Tables, evidence model.Evidence) (*Sampler, error) {
+func (e *Engine) NewSampler(
+	ctx context.Context, network *model.Network, tables Tables, evidence model.Evidence,
+) (*Sampler, error) {
 	q, err := e.Prepare(ctx, network, tables, Question{Evidence: evidence, LogEvidence: true})
 	if err != nil {
 		return nil, err
 	}
 	defer q.Close()
-	bytes := q.plan.memory()
-	for i := range q.plan.buckets {
-		bytes += 8 * int64(q.plan.buckets[i].size())
+	var bytes int64
+	for i := range q.plan.Buckets {
+		bytes += 8 * int64(q.plan.Buckets[i].Size())
 	}
-	if bytes > e.options.QueryBytes {
-		return nil, tooComplex(float64(bytes), e.options.QueryBytes)
+	if need := bytes + q.plan.Memory(); need > e.options.QueryBytes {
+		return nil, plan.TooComplex(float64(need), e.options.QueryBytes)
 	}
-	q.reserved.release()
-	s := &Sampler{given: q.givenStates()}
-	if s.reserved, err = e.reserve(ctx, bytes); err != nil {
-		return nil, err
+	marks := &q.w.pruner.Marks
+	s := &Sampler{given: givenStates(marks)}
+	err = s.reservation.Grow(ctx, bytes)
+	if err == nil {
+		_, err = q.solve(tables, func() error { return s.addBuckets(&q) })
 	}
-	if _, err := q.solve(tables, func() error { return s.addBuckets(&q) }); err != nil {
+	if err == nil {
+		err = s.addTables(q.w, func(node int) bool { return !marks.Is(node, prune.Observed|prune.Gathered) })
+	}
+	if err != nil {
 		s.Close()
 		return nil, err
 	}
-	s.addTables(q.graph, tables, func(node int) bool { return q.roles[node]&(observed|gathered) == 0 })
 	return s, nil
 }
 
 // Close frees the sampler's memory.
-func (s *Sampler) Close() { s.reserved.release() }
+func (s *Sampler) Close() { s.reservation.Release() }
 
-func (w *workspace) givenStates() (given []model.Assignment) {
-	for node, r := range w.roles {
-		if r&observed != 0 {
-			given = append(given, model.Assignment{Node: node, State: w.states[node]})
+func givenStates(marks *prune.Marks) (given []model.Assignment) {
+	for node, state := range marks.States {
+		if marks.Is(node, prune.Observed) {
+			given = append(given, model.Assignment{Node: node, State: state})
 		}
 	}
 	return given
 }
 
-func (s *Sampler) addBuckets(q *Inquiry) error {
-	for _, b := range slices.Backward(q.plan.buckets) {
-		next := step{node: b.node, arity: b.arity, thresholds: make([]uint64, 0, b.size())}
-		stride := b.arity
-		for _, node := range slices.Backward(q.plan.span(b.separator)) {
-			next.given, stride = append(next.given, member{node, stride}), stride*q.graph.arity[node]
+func (s *Sampler) addBuckets(q *PreparedQuery) error {
+	rows := 0
+	for _, b := range slices.Backward(q.plan.Buckets) {
+		next := step{node: b.Node, arity: b.Arity, thresholds: make([]uint64, 0, b.Size())}
+		stride := b.Arity
+		for _, node := range slices.Backward(q.plan.Span(b.Separator)) {
+			next.given = append(next.given, prune.Axis{Node: node, Stride: stride})
+			stride *= q.w.graph.Arities[node]
 		}
-		for cell := range int(b.width) {
-			if q.runner.cancelled(cell) {
-				return q.runner.ctx.Err()
+		for cell := range int(b.Width) {
+			if err := yieldEvery(q.w, rows, cellsPerYield/int(b.Arity)); err != nil {
+				return err
 			}
-			next.addRow(q.runner.conditional(&b, cell, 0))
+			next.addRow(q.w.runner.Conditional(&b, cell, 0))
+			rows++
 		}
 		s.steps = append(s.steps, next)
 	}
 	return nil
 }
 
-func (s *Sampler) addTables(g *graph, tables Tables, drawn func(node int) bool) {
+// addTables adds the steps that draw some nodes from their own tables.
+func (s *Sampler) addTables(w *workspace, drawn func(node int) bool) error {
+	g, rows := w.graph, 0
+	var nodes []int32
 	for _, node := range g.Order {
-		if !drawn(node) {
-			continue
+		if drawn(node) {
+			nodes = append(nodes, int32(node))
 		}
-		next := step{node: int32(node), arity: g.arity[node], given: g.families[node][1:], thresholds: make([]uint64, 0, g.TableSize(node))}
-		for row := range slices.Chunk(tables.Table(node), g.Arity(node)) {
+	}
+	if err := s.reservation.Grow(w.ctx, tableBytes(g.Network, nodes)); err != nil {
+		return err
+	}
+	for _, node := range nodes {
+		table := w.runner.Tables.Table(int(node))
+		next := step{node: node, arity: g.Arities[node], given: g.Families[node][1:]}
+		next.thresholds = make([]uint64, 0, len(table))
+		for row := range slices.Chunk(table, int(next.arity)) {
+			if err := yieldEvery(w, rows, 8*cellsPerYield/len(row)); err != nil {
+				return err
+			}
 			next.addRow(row)
+			rows++
 		}
 		s.steps = append(s.steps, next)
 	}
+	return nil
 }
 
 // addRow appends the thresholds of weights. A state of weight 0 can never be drawn.
@@ -117,13 +151,13 @@ func (s *Sampler) Fill(block *model.Block, seed uint64) {
 			column[row] = a.State
 		}
 	}
-	random, cells := splitMix(seed), make([]int32, block.Len)
+	random, cells := splitmix.Source(seed), make([]int32, block.Len)
 	for i := range s.steps {
 		step := &s.steps[i]
 		clear(cells)
 		for _, axis := range step.given {
-			for row, state := range block.Column(int(axis.node))[:len(cells)] {
-				cells[row] += int32(state) * axis.stride
+			for row, state := range block.Column(int(axis.Node))[:len(cells)] {
+				cells[row] += int32(state) * axis.Stride
 			}
 		}
 		random = step.draw(block.Column(int(step.node)), cells, random)
@@ -132,17 +166,17 @@ func (s *Sampler) Fill(block *model.Block, seed uint64) {
 
 // draw counts the thresholds that a random number reaches: without branches
 // where they are few, since no branch on a random number can be predicted.
-func (s *step) draw(column []model.State, cells []int32, random splitMix) splitMix {
+func (s *step) draw(column []model.State, cells []int32, random splitmix.Source) splitmix.Source {
 	const mostScanned = 24
 	column, thresholds, last := column[:len(cells)], s.thresholds, s.arity-1
 	switch {
 	case last == 1:
 		for row, cell := range cells {
-			column[row] = model.State((thresholds[cell] - 1 - random.next()>>1) >> 63)
+			column[row] = model.State((thresholds[cell] - 1 - random.Next()>>1) >> 63)
 		}
 	case last <= mostScanned:
 		for row, cell := range cells {
-			point, state := random.next()>>1+1, uint64(0)
+			point, state := random.Next()>>1+1, uint64(0)
 			for _, threshold := range thresholds[cell : cell+last] {
 				state += (threshold - point) >> 63
 			}
@@ -150,7 +184,7 @@ func (s *step) draw(column []model.State, cells []int32, random splitMix) splitM
 		}
 	default:
 		for row, cell := range cells {
-			state, _ := slices.BinarySearch(thresholds[cell:cell+last], random.next()>>1+1)
+			state, _ := slices.BinarySearch(thresholds[cell:cell+last], random.Next()>>1+1)
 			column[row] = model.State(state)
 		}
 	}
@@ -159,11 +193,11 @@ func (s *step) draw(column []model.State, cells []int32, random splitMix) splitM
 
 // Hide blanks each cell of a block with the given probability.
 func Hide(block *model.Block, nodes int, probability float64, seed uint64) {
-	random, threshold := splitMix(seed), uint64(probability*(1<<63))
+	random, threshold := splitmix.Source(seed), uint64(probability*(1<<63))
 	for node := range nodes {
 		column := block.Column(node)
 		for row := range column {
-			column[row] |= -model.State((random.next()>>1 - threshold) >> 63)
+			column[row] |= -model.State((random.Next()>>1 - threshold) >> 63)
 		}
 	}
 	block.Gaps = true

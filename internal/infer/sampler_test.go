@@ -53,14 +53,16 @@ func TestEstimatesLieWithinTheirStandardErrors(t *testing.T) {
 				}
 			}
 		}
-		testkit.Close(t, "joint and log evidence", append(got.Joint, got.LogEvidence), append(want.Joint(3, 1), math.Log(want.Total)), 0.1)
+		testkit.Close(t, "joint and log evidence", append(got.Joint, got.LogEvidence),
+			append(want.Joint(3, 1), math.Log(want.Total)), 0.1)
 	})
 }
 
 func TestOneDominantSampleDoesNotLookCertain(t *testing.T) {
 	net, evidence := star(400)
 	evidence.Observed = evidence.Observed[:200]
-	got, err := NewEngine(DefaultOptions).Estimate(t.Context(), net.Network, net, Question{Evidence: evidence, Targets: []int{0}}, 1, 1)
+	got, err := NewEngine(DefaultOptions).Estimate(t.Context(), net.Network, net,
+		Question{Evidence: evidence, Targets: []int{0}}, 1, 1)
 	testkit.Must(t, err)
 	if se := got.StandardErrors[0][0]; se < 0.4 {
 		t.Errorf("one sample has a standard error of %v", se)

@@ -2,24 +2,54 @@ package infer
 
 import (
 	"slices"
+	"unsafe"
 
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/infer/plan"
+	"github.com/bayesd/bayesd/internal/infer/prune"
+	"github.com/bayesd/bayesd/internal/infer/run"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
 // rowQuestion is what is asked of each of many rows.
 type rowQuestion struct {
-	mode
+	prune.Mode
 	targets   []int
-	needed    need
+	needed    prune.Need
 	allTables bool // barren nodes count too
 	repeated  bool // it will be run many times, and only the sum over the rows matters
 }
 
+// markRow begins the question for one row.
+func (q *rowQuestion) markRow(w *workspace, row int32) {
+	p, grid := &w.pruner, &w.runner.Grid
+	p.Reset(w.graph)
+	at := int(row) * grid.RowStep
+	for node := range p.Roles {
+		state := grid.Cells[at]
+		p.States[node] = state
+		p.Roles[node] = prune.Observed * prune.Role(1-run.IsGap(state))
+		at += grid.NodeStep
+	}
+	q.mark(&p.Marks)
+}
+
+func (q *rowQuestion) mark(marks *prune.Marks) {
+	for _, node := range q.targets {
+		marks.Roles[node] |= prune.Asked
+	}
+	if q.allTables {
+		marks.MarkAllRelevant()
+	} else {
+		marks.MarkRelevant()
+	}
+}
+
 // task is a shape and the rows to run it on.
 type task struct {
-	shape shape
-	lanes []lane
-	plan  *plan // nil until it is kept
+	shape prune.Shape
+	rows  []run.Row
+	plan  *plan.Plan // nil until it is kept
 }
 
 // schedule divides the work on many rows into tasks, in one of two ways.
@@ -33,150 +63,208 @@ type task struct {
 // and each distinct one is a task.
 type schedule struct {
 	tasks   []task
-	pattern []role        // of each node, in all rows together
-	byKey   map[key]int32 // a group's task
-	merged  map[key]int32 // a group with its surrounding states → its lane in that task
+	pattern []prune.Role        // of each node, in all rows together
+	byKey   map[prune.Key]int32 // a group's task
+	merged  map[prune.Key]int32 // a group with its surrounding states → its row in that task
+
+	reservation budget.Reservation
+	unreserved  int // bytes that it has grown by since it last reserved
 }
 
 const (
-	// fewestLanes is the number of rows from which running them side by side pays.
-	fewestLanes = 4
+	// fewestBatchRows is the number of rows from which running them side by side pays.
+	fewestBatchRows = 4
 	// largestMerged is the size above which a group hardly ever recurs with the same surroundings.
 	largestMerged = 4
+	// cellsPerYield is a fraction of a millisecond of work on rows.
+	cellsPerYield = 1 << 13
 )
 
-// divideRows fills the schedule for the runner's rows, which lanes must list from
-// the first on. It calls constant for the tables that have no variable in some rows.
-func (w *workspace) divideRows(q *rowQuestion, lanes []lane, constant func(node int32, lanes []lane)) error {
-	s := &w.schedule
+// constantVisitor is told of a table that has no variable in some rows.
+type constantVisitor func(node int32, rows []run.Row)
+
+// divide fills the schedule for the grid of the workspace's runner, whose rows must be listed from the first on.
+func (s *schedule) divide(w *workspace, q *rowQuestion, rows []run.Row, constant constantVisitor) error {
 	s.tasks = s.tasks[:0]
-	if len(lanes) == 0 {
+	if len(rows) == 0 {
 		return nil
 	}
-	if shared, err := w.share(q, lanes); shared || err != nil {
-		for _, node := range w.constants {
-			constant(node, lanes)
-		}
+	shared, err := s.share(w, q, rows)
+	if err != nil {
 		return err
 	}
-	if s.byKey == nil {
-		s.byKey, s.merged = map[key]int32{}, map[key]int32{}
+	if !shared {
+		return s.group(w, q, rows, constant)
 	}
-	defer clear(s.byKey)
-	defer clear(s.merged)
-	for i, lane := range lanes {
-		if i%1024 == 0 && w.runner.ctx.Err() != nil {
-			return w.runner.ctx.Err()
+	for i, node := range w.pruner.Constants {
+		if err := yieldEvery(w, i, 8*cellsPerYield/len(rows)); err != nil {
+			return err
 		}
-		w.enterRow(q, lane.row)
-		w.eachGroup(w.graph, w.runner.tables, q.needed, w.hasWitness, func() {
-			w.addGroup(q, lane)
-			w.shape.reset()
-		})
-		for _, node := range w.constants {
-			constant(node, lanes[i:i+1])
-		}
-	}
-	for i := range s.tasks {
-		t := &s.tasks[i]
-		t.shape.mode = q.mode
-		t.shape.laned = len(t.lanes) >= fewestLanes
+		constant(node, rows)
 	}
 	return nil
 }
 
-func (w *workspace) enterRow(q *rowQuestion, row int32) {
-	w.reset(w.graph)
-	w.states = model.Resized(w.states, len(w.roles))
-	rows := &w.runner.rows
-	for node, at := 0, int(row)*rows.rowStep; node < len(w.roles); node, at = node+1, at+rows.nodeStep {
-		w.states[node], w.roles[node] = rows.cells[at], observed*role(1-isGap(rows.cells[at]))
+// yieldEvery yields once in so many steps.
+func yieldEvery(w *workspace, step, steps int) error {
+	if step%(steps+1) != steps {
+		return nil
 	}
-	w.markQuestion(q)
+	return budget.Yield(w.ctx)
 }
 
-func (w *workspace) markQuestion(q *rowQuestion) {
-	for _, node := range q.targets {
-		w.roles[node] |= asked
+// forget gives back the schedule's memory, but for a little that the next one reuses.
+func (s *schedule) forget() {
+	const mostKeptTasks = 4096
+	if cap(s.tasks) > mostKeptTasks {
+		s.tasks, s.byKey, s.merged = nil, nil, nil
 	}
-	if q.allTables {
-		w.markAllRelevant(w.graph)
-	} else {
-		w.markRelevant(w.graph)
+	s.reservation.Release()
+}
+
+func (s *schedule) group(w *workspace, q *rowQuestion, rows []run.Row, constant constantVisitor) error {
+	if s.byKey == nil {
+		s.byKey, s.merged = map[prune.Key]int32{}, map[prune.Key]int32{}
 	}
+	defer clear(s.byKey)
+	defer clear(s.merged)
+	for i, row := range rows {
+		if err := yieldEvery(w, i, cellsPerYield/len(w.graph.Arities)); err != nil {
+			return err
+		}
+		q.markRow(w, row.Index)
+		w.pruner.EachGroup(w.runner.Tables, q.needed, func() {
+			s.addGroup(w, q, row)
+			w.pruner.Shape.Reset()
+		})
+		for _, node := range w.pruner.Constants {
+			constant(node, rows[i:i+1])
+		}
+		if err := s.reserve(w); err != nil {
+			return err
+		}
+	}
+	for i := range s.tasks {
+		t := &s.tasks[i]
+		t.shape.Mode = q.Mode
+		t.shape.Batched = len(t.rows) >= fewestBatchRows
+	}
+	return nil
+}
+
+// reserve charges the budget for the schedule's growth, in large steps.
+func (s *schedule) reserve(w *workspace) error {
+	const step, spareCapacity = 256 << 10, 2
+	if s.unreserved < step {
+		return nil
+	}
+	bytes := spareCapacity * int64(s.unreserved)
+	s.unreserved = 0
+	return s.reservation.Grow(w.ctx, bytes)
 }
 
 // addTask adds a task with a copy of a shape, reusing the memory of an earlier one.
-func (s *schedule) addTask(from *shape) *task {
+func (s *schedule) addTask(shape *prune.Shape) *task {
 	s.tasks = slices.Grow(s.tasks, 1)[:len(s.tasks)+1]
 	t := &s.tasks[len(s.tasks)-1]
-	to := &t.shape
-	to.free, to.tables = append(to.free[:0], from.free...), append(to.tables[:0], from.tables...)
-	to.soft, to.wanted = append(to.soft[:0], from.soft...), append(to.wanted[:0], from.wanted...)
-	to.mode, t.lanes, t.plan = from.mode, t.lanes[:0], nil
+	t.shape.Copy(shape)
+	t.rows, t.plan = t.rows[:0], nil
+	s.unreserved += int(unsafe.Sizeof(*t)) + 4*(len(shape.Free)+len(shape.Tables)+len(shape.Wanted))
 	return t
 }
 
-// addGroup adds a row to the task of the group that the shape holds.
-func (w *workspace) addGroup(q *rowQuestion, row lane) {
-	s, k := &w.schedule, w.shape.key(w.graph)
-	number, known := s.byKey[k]
+// addGroup adds a row to the task of the group that the pruner's shape holds.
+func (s *schedule) addGroup(w *workspace, q *rowQuestion, row run.Row) {
+	shape := &w.pruner.Shape
+	key := shape.Key(w.graph)
+	number, known := s.byKey[key]
 	if !known {
 		number = int32(len(s.tasks))
-		s.byKey[k] = number
-		s.addTask(&w.shape)
+		s.byKey[key] = number
+		s.addTask(shape)
 	}
 	t := &s.tasks[number]
-	if q.repeated && len(w.shape.free) <= largestMerged {
-		for _, table := range w.shape.tables {
-			for _, axis := range w.graph.families[table] {
-				k = w.graph.with(k, axis.node, firstOpenCapacity+int(*w.runner.rows.at(row.row, axis.node)))
+	if q.repeated && len(shape.Free) <= largestMerged {
+		for _, table := range shape.Tables {
+			for _, axis := range w.graph.Families[table] {
+				key = w.graph.WithState(key, axis.Node, *w.runner.Grid.At(row.Index, axis.Node))
 			}
 		}
-		if equal, found := s.merged[k]; found {
-			t.lanes[equal].weight += row.weight
+		if equal, found := s.merged[key]; found {
+			t.rows[equal].Weight += row.Weight
 			return
 		}
-		s.merged[k] = int32(len(t.lanes))
+		s.merged[key] = int32(len(t.rows))
+		s.unreserved += int(unsafe.Sizeof(key))
 	}
-	t.lanes = append(t.lanes, row)
+	t.rows = append(t.rows, row)
+	s.unreserved += int(unsafe.Sizeof(row))
 }
 
 // share schedules one plan for all rows, if that is the cheaper way.
-func (w *workspace) share(q *rowQuestion, lanes []lane) (bool, error) {
-	if q.maximise { // the plan decides between equal maxima, so it must not depend on other rows
+func (s *schedule) share(w *workspace, q *rowQuestion, rows []run.Row) (bool, error) {
+	if q.Maximise { // the plan decides between equal maxima, so it must not depend on other rows
 		return false, nil
 	}
-	pattern := model.Resized(w.schedule.pattern, len(w.graph.arity))
-	for node := range pattern {
-		pattern[node] = w.runner.rows.roleIn(int32(node), len(lanes))
+	s.pattern = model.Resized(s.pattern, len(w.graph.Arities))
+	for node := range s.pattern {
+		if err := yieldEvery(w, node, 32*cellsPerYield/len(rows)); err != nil {
+			return false, err
+		}
+		s.pattern[node] = roleIn(&w.runner.Grid, int32(node), len(rows))
 	}
-	samePattern, affordable := !slices.Contains(pattern, soft), 0.0
-	if w.schedule.pattern = pattern; !samePattern {
-		affordable = w.groupedCost(q, lanes)
+	samePattern, affordable := !slices.Contains(s.pattern, prune.Soft), 0.0
+	if !samePattern {
+		affordable = groupedCost(w, q, rows)
 	}
-	w.reset(w.graph)
-	copy(w.roles, pattern)
-	w.markQuestion(q)
-	w.prune(w.graph, w.runner.tables, q.needed)
-	w.shape.mode = q.mode
-	w.shape.laned = len(lanes) >= fewestLanes || !samePattern
-	if !samePattern && float64(len(w.shape.tables))*leastWorkPerTable > affordable {
+	pruner := &w.pruner
+	pruner.Reset(w.graph)
+	copy(pruner.Roles, s.pattern)
+	q.mark(&pruner.Marks)
+	pruner.Prune(w.runner.Tables, q.needed)
+	pruner.Shape.Mode = q.Mode
+	pruner.Shape.Batched = len(rows) >= fewestBatchRows || !samePattern
+	if !samePattern && float64(len(pruner.Shape.Tables))*leastWorkPerTable > affordable {
 		return false, nil
 	}
-	p, err := w.planShape()
-	if model.CodeOf(err) == model.TooComplex || err == nil && !samePattern && (!p.laned || p.work > affordable) {
+	p, err := w.plan()
+	if model.CodeOf(err) == model.TooComplex {
 		return false, nil
 	}
-	if err != nil {
+	if err != nil || !samePattern && (!p.Batched || p.Work > affordable) {
 		return false, err
 	}
-	t := w.schedule.addTask(&w.shape)
-	t.lanes, t.plan = append(t.lanes, lanes...), p
-	return true, nil
+	t := s.addTask(&pruner.Shape)
+	t.rows, t.plan = append(t.rows, rows...), p
+	s.unreserved += len(rows) * int(unsafe.Sizeof(rows[0]))
+	return true, s.reserve(w)
 }
 
-// Costs for one row, in the unit of plan.work: one cell of a vector kernel.
+// roleIn returns the role of a node in the first so many rows of a grid taken together.
+func roleIn(grid *run.Grid, node int32, rows int) prune.Role {
+	if grid.NodeStep > 1 { // a block, which has no barren marks
+		column := grid.Cells[int(node)*grid.NodeStep:][:rows]
+		if !model.HasGap(column) {
+			return prune.Observed
+		}
+		if slices.Min(column[:min(rows, 16)]) < run.Barren {
+			return prune.Soft
+		}
+	}
+	gaps := 0
+	for row := range int32(rows) {
+		gaps += int(run.IsGap(*grid.At(row, node)))
+	}
+	switch gaps {
+	case 0:
+		return prune.Observed
+	case rows:
+		return 0
+	}
+	return prune.Soft
+}
+
+// Costs for one row, in the unit of Plan.Work: one cell of a vector kernel.
 const (
 	leastWorkPerTable     = 20
 	groupedWorkPerNode    = 50
@@ -186,24 +274,16 @@ const (
 )
 
 // groupedCost estimates the work per row of the grouped way.
-func (w *workspace) groupedCost(q *rowQuestion, lanes []lane) float64 {
-	samples, gaps := min(len(lanes), rowsSampledForTheCost), 0
+func groupedCost(w *workspace, q *rowQuestion, rows []run.Row) float64 {
+	samples, gaps := min(len(rows), rowsSampledForTheCost), 0
 	for i := range samples {
-		w.enterRow(q, lanes[i*len(lanes)/samples].row)
-		w.prune(w.graph, w.runner.tables, q.needed)
-		gaps += len(w.shape.free)
+		q.markRow(w, rows[i*len(rows)/samples].Index)
+		w.pruner.Prune(w.runner.Tables, q.needed)
+		gaps += len(w.pruner.Shape.Free)
 	}
 	perRow := float64(gaps) / float64(samples)
 	if q.repeated {
 		return perRow * repeatedWorkPerGap
 	}
-	return perRow*groupedWorkPerGap + float64(len(w.roles))*groupedWorkPerNode
-}
-
-// run solves a task under its plan, within the memory budget.
-func (w *workspace) run(p *plan, lanes []lane, visit func() error) error {
-	if err := w.reserve(p.memory()); err != nil {
-		return err
-	}
-	return w.runner.solve(p, lanes, visit)
+	return perRow*groupedWorkPerGap + float64(len(w.graph.Arities))*groupedWorkPerNode
 }

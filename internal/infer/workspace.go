@@ -4,87 +4,140 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/infer/plan"
+	"github.com/bayesd/bayesd/internal/infer/prune"
+	"github.com/bayesd/bayesd/internal/infer/run"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/parallel"
 )
 
-// workspace is the reusable memory of one goroutine's computations.
+// workspace is the reusable memory of one goroutine's computations: one of each step, and what they reserve.
 type workspace struct {
-	relevance
-	domains domains
-	planner planner
-	runner  runner
+	ctx    context.Context
+	engine *Engine
+	graph  *prune.Graph
 
-	engine   *Engine
-	graph    *graph
-	reserved reservation
-	states   []model.State
-	weights  [][]float64
-	position []int32
+	pruner  prune.Pruner
+	planner plan.Planner
+	runner  run.Runner
+
+	weights  [][]float64 // by node
+	position []int32     // by node
 	schedule schedule
-	lanes    []lane
+	rows     []run.Row
 	product  rowProduct
-	lines    []tableLine
+
+	reservation budget.Reservation
+	reserved    int64
+	cached      *budget.Cached // its memory while it is idle, if that is large
 }
 
-// workspace takes the one that was used last, whose memory is warm and has grown
-// to the work at hand. A sync.Pool would keep one per thread, and lose them to the collector.
-func (e *Engine) workspace(ctx context.Context, network *model.Network, tables Tables) (w *workspace) {
-	e.idleLock.Lock()
-	if last := len(e.idle) - 1; last >= 0 {
-		w = e.idle[last]
-		e.idle = slices.Delete(e.idle, last, last+1)
-	} else {
-		w = new(workspace)
+// idleWorkspaces is a stack, so that the next to be taken is warm and has grown to the work
+// at hand. A sync.Pool would keep one per thread, and lose them to the collector.
+type idleWorkspaces struct {
+	lock  sync.Mutex
+	stack []*workspace
+}
+
+func (i *idleWorkspaces) take() *workspace {
+	i.lock.Lock()
+	defer i.lock.Unlock()
+	if len(i.stack) == 0 {
+		return new(workspace)
 	}
-	e.idleLock.Unlock()
-	w.engine, w.graph = e, graphs.Of(network)
-	r := &w.runner
-	r.ctx, r.cores, r.tables, r.zeroLog = ctx, 1, tables, math.Inf(-1)
+	return i.remove(len(i.stack) - 1)
+}
+
+func (i *idleWorkspaces) remove(at int) *workspace {
+	w := i.stack[at]
+	i.stack = slices.Delete(i.stack, at, at+1)
+	w.cached.Release()
+	w.cached = nil
+	return w
+}
+
+// keep keeps a workspace if there is room. A large one gives way when the budget needs its memory.
+func (i *idleWorkspaces) keep(ctx context.Context, w *workspace) {
+	const alwaysKept, mostPerCore = 2, 4
+	i.lock.Lock()
+	defer i.lock.Unlock()
+	if len(i.stack) >= alwaysKept && len(i.stack) >= mostPerCore*parallel.Cores() {
+		return
+	}
+	if bytes := w.runner.Bytes() + w.planner.Bytes(); bytes > budget.FreeBytes {
+		w.cached = budget.Cache(ctx, bytes, func() { i.evict(w) })
+		if w.cached == nil {
+			return
+		}
+	}
+	i.stack = append(i.stack, w)
+}
+
+func (i *idleWorkspaces) evict(w *workspace) {
+	i.lock.Lock()
+	defer i.lock.Unlock()
+	if at := slices.Index(i.stack, w); at >= 0 {
+		i.remove(at)
+	}
+}
+
+// workspace returns one that the caller must release.
+func (e *Engine) workspace(ctx context.Context, network *model.Network, tables Tables) *workspace {
+	w := e.idle.take()
+	w.ctx, w.engine, w.graph = ctx, e, prune.GraphOf(network)
+	w.runner.Inputs = run.Inputs{Tables: tables, ZeroLog: math.Inf(-1)}
 	return w
 }
 
 // release returns the workspace for reuse, without what would keep a model in memory.
 func (w *workspace) release() {
+	ctx := w.ctx
 	w.unreserve()
-	r := &w.runner
-	clear(r.sources[:cap(r.sources)])
-	clear(w.lines[:cap(w.lines)])
-	r.ctx, r.tables, r.rows, r.likelihoods, r.counts = nil, nil, grid{}, nil, FlatTables{}
-	w.graph, w.planner.graph, w.domains.graph = nil, nil, nil
-	e := w.engine
-	e.idleLock.Lock()
-	defer e.idleLock.Unlock()
-	if len(e.idle) < 4*e.cores {
-		e.idle = append(e.idle, w)
-	}
+	w.pruner.Forget()
+	w.planner.Forget()
+	w.runner.Forget()
+	w.schedule.forget()
+	w.ctx, w.graph = nil, nil
+	w.engine.idle.keep(ctx, w)
 }
 
-// reserve waits for the memory to compute in. A dear computation is charged a least
-// share, which bounds how many of them compete with cheap ones for the cores.
-func (w *workspace) reserve(bytes int64) (err error) {
-	w.unreserve()
-	if bytes > freeBytes {
-		w.reserved, err = w.engine.reserve(w.runner.ctx, max(bytes, w.engine.options.TotalBytes/int64(4*w.engine.cores)))
+// reserve raises the workspace's share of the memory budget to so many bytes.
+func (w *workspace) reserve(bytes int64) error {
+	if bytes <= w.reserved {
+		return nil
 	}
-	return err
+	if err := w.reservation.Grow(w.ctx, bytes-w.reserved); err != nil {
+		return err
+	}
+	w.reserved = bytes
+	return nil
 }
 
 func (w *workspace) unreserve() {
-	const mostKeptCells = 4 << 20 // fresh pages cost as much as the arithmetic on them
-	if cap(w.runner.arena) > mostKeptCells {
-		w.runner.arena, w.runner.sources = nil, nil
-	}
-	w.reserved.release()
+	w.runner.Shrink()
+	w.reservation.Release()
+	w.reserved = 0
 }
 
-func (w *workspace) planShape() (*plan, error) {
-	return w.engine.plan(w.runner.ctx, &w.planner, w.graph, &w.shape)
+// plan returns the plan for the pruner's shape.
+func (w *workspace) plan() (*plan.Plan, error) {
+	return w.engine.plan(w.ctx, &w.planner, w.graph, &w.pruner.Shape)
+}
+
+// solve runs a plan on some rows, within the memory budget.
+func (w *workspace) solve(p *plan.Plan, rows []run.Row, visit func() error) error {
+	if err := w.reserve(p.Memory()); err != nil {
+		return err
+	}
+	return w.runner.Solve(w.ctx, p, rows, visit)
 }
 
 // positions returns, by node, each target's position among the targets.
 func (w *workspace) positions(targets []int) []int32 {
-	w.position = model.Resized(w.position, len(w.graph.arity))
+	w.position = model.Resized(w.position, len(w.graph.Arities))
 	for i, node := range targets {
 		w.position[node] = int32(i)
 	}

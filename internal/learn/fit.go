@@ -43,7 +43,7 @@ func (p *Posterior) Fit(ctx context.Context, engine *infer.Engine, options FitOp
 	options.Accelerate = options.Accelerate && options.MaxIterations > 1
 	rows := p.Incomplete.Rows()
 	starts := p.newStarts(rows, options)
-	expectation, err := engine.NewExpectation(ctx, p.Network, rows, options.Accelerate)
+	expectation, err := engine.NewExpectation(ctx, p.Network, rows, infer.ExpectationOptions{Collapse: options.Accelerate})
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (p *Posterior) Fit(ctx context.Context, engine *infer.Engine, options FitOp
 		return nil, err
 	}
 	if options.Accelerate { // its steps left out barren nodes, so a textbook step gives every table its counts
-		if em.expectation, err = engine.NewExpectation(ctx, p.Network, p.Incomplete.Rows(), false); err != nil {
+		if em.expectation, err = engine.NewExpectation(ctx, p.Network, p.Incomplete.Rows(), infer.ExpectationOptions{}); err != nil {
 			return nil, err
 		}
 		if err := best.plainStep(ctx); err != nil {

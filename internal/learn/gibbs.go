@@ -67,7 +67,8 @@ func (p *Posterior) completions(ctx context.Context, engine *infer.Engine) (comp
 // the tables and the tables given the gaps, in turn, starting from the fit.
 func (p *Posterior) runChain(ctx context.Context, engine *infer.Engine) (completions, error) {
 	rows := p.Incomplete.Rows()
-	expectation, err := engine.NewExpectation(ctx, p.Network, rows, true)
+	options := infer.ExpectationOptions{Collapse: true, Reproducible: true}
+	expectation, err := engine.NewExpectation(ctx, p.Network, rows, options)
 	if err != nil {
 		return completions{}, err
 	}

@@ -162,9 +162,9 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	out <- planHits.of(float64(engine.PlanHits))
 	out <- planMisses.of(float64(engine.PlanMisses))
 	out <- planBytes.of(float64(engine.PlanBytes))
-	out <- queryMemory.of(float64(engine.MemoryInUse))
+	out <- queryMemory.of(float64(s.Budget.Stats().ReservedBytes))
 	out <- memoryBudget.of(float64(s.Limits.TotalQueryBytes))
-	out <- waitingQueries.of(float64(engine.Waiting))
+	out <- waitingQueries.of(float64(s.Budget.Stats().WaitingForMemory))
 
 	models := s.Store.List()
 	out <- modelCount.of(float64(len(models)))

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/job"
 	"github.com/bayesd/bayesd/internal/journal"
@@ -24,6 +25,7 @@ type Service struct {
 	Limits  Limits
 	Store   *store.Store
 	Jobs    *job.Runner
+	Budget  *budget.Pool
 	Engine  *infer.Engine
 	Metrics *Metrics
 
@@ -40,11 +42,10 @@ type Service struct {
 func Open(ctx context.Context, database string, limits Limits, logger *slog.Logger) (*Service, error) {
 	s := &Service{Limits: limits, structureCells: semaphore.NewWeighted(int64(limits.StructureCells))}
 	s.draining, s.drain = context.WithCancel(context.Background())
+	s.Budget = budget.NewPool(budget.Limits{Bytes: int64(limits.TotalQueryBytes), Waiting: limits.WaitingQueries})
 	s.Engine = infer.NewEngine(infer.Options{
 		QueryBytes:     int64(limits.QueryBytes),
-		TotalBytes:     int64(limits.TotalQueryBytes),
 		PlanCacheBytes: int64(limits.PlanCacheBytes),
-		MaxWaiting:     limits.WaitingQueries,
 	})
 	s.Metrics, s.fits = newMetrics(s), newFitter(s, logger)
 

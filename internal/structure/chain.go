@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/bayesd/bayesd/internal/infer"
+	"github.com/bayesd/bayesd/internal/infer/kernel"
 )
 
 // chain is a Markov chain over graphs. Changes of one arrow reach every graph;
@@ -171,7 +171,7 @@ func (c *chain) redrawPair(first, second int) {
 	c.weigh(&a, c.below[0], c.below[1])
 	c.weigh(&b, c.below[1], c.below[0])
 	neither, onlyA, onlyB := a.free+b.free, a.tied+b.free, a.free+b.tied
-	total, draw := infer.LogSum(infer.LogSum(neither, onlyA), onlyB), c.rng.Float64()
+	total, draw := kernel.LogSum(kernel.LogSum(neither, onlyA), onlyB), c.rng.Float64()
 	tieA := draw < math.Exp(onlyA-total)
 	c.redraw(&a, tieA)
 	c.redraw(&b, !tieA && (neither == impossible || 1-draw <= math.Exp(onlyB-total)))
@@ -201,9 +201,9 @@ func (c *chain) weigh(s *side, own, other bitset) {
 			continue
 		}
 		if weight := s.menu.candidates[i].score * c.coldness; mask&s.other != 0 {
-			s.tied = infer.LogSum(s.tied, weight)
+			s.tied = kernel.LogSum(s.tied, weight)
 		} else {
-			s.free = infer.LogSum(s.free, weight)
+			s.free = kernel.LogSum(s.free, weight)
 		}
 	}
 	c.work += 500 + 8*len(s.menu.masks)

@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/bayesd/bayesd/internal/infer"
+	"github.com/bayesd/bayesd/internal/infer/kernel"
 )
 
 // negligible is the logarithm of a term, relative to its sum, below which it is skipped.
@@ -33,7 +33,7 @@ func edgeProbabilities(ctx context.Context, scores []setTable, report progress) 
 	n := len(scores)
 	p := &posterior{within: scores, forward: make([]float64, 1<<n), backward: make([]float64, 1<<n), shares: make([]setTable, n)}
 	err := inParallel(ctx, n, func(_, node int) {
-		p.within[node].accumulate(infer.LogSum)
+		p.within[node].accumulate(kernel.LogSum)
 		p.shares[node] = setTable{node, make([]float64, 1<<(n-1))}
 	})
 	if err != nil {

@@ -1,29 +1,39 @@
-package infer
+// Package kernel is the arithmetic of inference: the loops that pair a tile of a
+// bucket with an array over some of its axes. The build tag purego leaves out the assembly.
+package kernel
 
-// A kernel pairs consecutive runs of a tile with places in another array: run
-// number i of the tile goes with other[offsets[i]*scale]. The vector kernels do
-// not check bounds.
-type kernel func(tile, other []float64, offsets []int32, scale, run int)
+// A Kernel pairs consecutive runs of a tile with places in another array: run
+// number i of the tile goes with other[offsets[i]*scale]. There must be at least
+// one offset, and the vector kernels do not check bounds.
+type Kernel func(tile, other []float64, offsets []int32, scale, run int)
 
-// kernelPair is one operation in its two forms.
-type kernelPair struct {
-	along  kernel // the place is a run of the same length
-	across kernel // the place is one number, for the whole run
+// Pair is one operation in its two forms.
+type Pair struct {
+	Along  Kernel // the place is a run of the same length
+	Across Kernel // the place is one number, for the whole run
 }
 
-type kernelSet struct {
-	fill     kernelPair // tile = other
-	multiply kernelPair // tile *= other
-	add      kernelPair // other += tile
+// The fastest kernels that the processor has.
+var (
+	Fill     = fastest.fill     // tile = other
+	Multiply = fastest.multiply // tile *= other
+	Add      = fastest.add      // other += tile
+)
+
+type set struct{ fill, multiply, add Pair }
+
+var portable = set{
+	fill:     Pair{fillAlong, fillAcross},
+	multiply: Pair{multiplyAlong, multiplyAcross},
+	add:      Pair{addAlong, addAcross},
 }
 
-var portableKernels = kernelSet{
-	fill:     kernelPair{fillAlong, fillAcross},
-	multiply: kernelPair{multiplyAlong, multiplyAcross},
-	add:      kernelPair{addAlong, addAcross},
-}
-
-var kernels = bestKernels()
+var fastest = func() set {
+	if vector, available := vectorKernels(); available {
+		return vector
+	}
+	return portable
+}()
 
 func fillAlong(tile, other []float64, offsets []int32, scale, run int) {
 	for i, offset := range offsets {

@@ -1,3 +1,5 @@
+//go:build !purego
+
 #include "textflag.h"
 
 // The six kernels of kernel.go share one loop. DI walks the tile and SI the
@@ -103,7 +105,13 @@ TEXT ·addAlongAVX2(SB), NOSPLIT, $0-88
 #define SUM4(at) VADDPD at(DI), Y1, Y1
 #define SUM2 VADDPD (DI), X2, X2
 #define SUM1 VADDSD (DI), X2, X2
-#define TOTAL VEXTRACTF128 $1, Y1, X0; VADDPD X1, X2, X2; VADDPD X0, X2, X2; VUNPCKHPD X2, X2, X0; VADDSD X0, X2, X2; VMOVSD X2, (DX)
+#define TOTAL \
+	VEXTRACTF128 $1, Y1, X0 \
+	VADDPD       X1, X2, X2 \
+	VADDPD       X0, X2, X2 \
+	VUNPCKHPD    X2, X2, X0 \
+	VADDSD       X0, X2, X2 \
+	VMOVSD       X2, (DX)
 
 TEXT ·addAcrossAVX2(SB), NOSPLIT, $0-88
 	KERNEL(START, SUM4, SUM2, SUM1, TOTAL)

@@ -1,16 +1,15 @@
-package infer
+//go:build !purego
+
+package kernel
 
 import "golang.org/x/sys/cpu"
 
-func bestKernels() kernelSet {
-	if !cpu.X86.HasAVX2 {
-		return portableKernels
-	}
-	return kernelSet{
-		fill:     kernelPair{fillAlongAVX2, fillAcrossAVX2},
-		multiply: kernelPair{multiplyAlongAVX2, multiplyAcrossAVX2},
-		add:      kernelPair{addAlongAVX2, addAcrossAVX2},
-	}
+func vectorKernels() (kernels set, available bool) {
+	return set{
+		fill:     Pair{fillAlongAVX2, fillAcrossAVX2},
+		multiply: Pair{multiplyAlongAVX2, multiplyAcrossAVX2},
+		add:      Pair{addAlongAVX2, addAcrossAVX2},
+	}, cpu.X86.HasAVX2
 }
 
 //go:noescape

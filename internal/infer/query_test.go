@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -42,8 +44,10 @@ func randomEvidence(random *rand.Rand, net nettest.Net) (evidence model.Evidence
 	return evidence
 }
 
+type caseCheck func(t *testing.T, random *rand.Rand, net nettest.Net, evidence model.Evidence, want nettest.Worlds)
+
 // eachCase calls check with random networks and evidence. Some networks have buckets of many tiles.
-func eachCase(t *testing.T, count int, check func(t *testing.T, random *rand.Rand, net nettest.Net, evidence model.Evidence, want nettest.Worlds)) {
+func eachCase(t *testing.T, count int, check caseCheck) {
 	t.Helper()
 	for seed := range count {
 		random, shape := nettest.Random(seed), nettest.Awkward
@@ -73,7 +77,8 @@ func TestAnswersAgreeWithEnumeration(t *testing.T) {
 	engine := NewEngine(DefaultOptions)
 	eachCase(t, 400, func(t *testing.T, random *rand.Rand, net nettest.Net, evidence model.Evidence, want nettest.Worlds) {
 		for _, count := range []int{1, 3, len(net.Nodes)} {
-			question := Question{Evidence: evidence, Targets: random.Perm(len(net.Nodes))[:count], Joint: count == 3, LogEvidence: random.IntN(2) == 0}
+			question := Question{Evidence: evidence, Targets: random.Perm(len(net.Nodes))[:count], Joint: count == 3,
+				LogEvidence: random.IntN(2) == 0}
 			for round := range 6 { // each way planned, planned and cached, and taken from the cache
 				got, err := engine.Ask(t.Context(), net.Network, []Tables{net, indexed{net}}[round%2], question)
 				if possible(t, err, want) {
@@ -103,10 +108,12 @@ func checkResult(t *testing.T, question Question, got Result, want nettest.World
 func TestMostProbableAgreesWithEnumeration(t *testing.T) {
 	engine := NewEngine(DefaultOptions)
 	eachCase(t, 300, func(t *testing.T, random *rand.Rand, net nettest.Net, evidence model.Evidence, want nettest.Worlds) {
-		states, logProbability, err := engine.MostProbable(t.Context(), net.Network, []Tables{net, indexed{net}}[random.IntN(2)], evidence)
+		states, logProbability, err := engine.MostProbable(t.Context(), net.Network,
+			[]Tables{net, indexed{net}}[random.IntN(2)], evidence)
 		if possible(t, err, want) {
 			best := math.Log(want.Best)
-			testkit.Close(t, "log probability", []float64{logProbability, math.Log(net.Weight(states, evidence))}, []float64{best, best}, 1e-11)
+			testkit.Close(t, "log probability", []float64{logProbability, math.Log(net.Weight(states, evidence))},
+				[]float64{best, best}, 1e-11)
 		}
 	})
 }
@@ -121,22 +128,27 @@ func star(children int) (nettest.Net, model.Evidence) {
 		if i >= children/2 {
 			table[0], table[1] = table[1], table[0]
 		}
-		nodes = append(nodes, model.NodeDefinition{Name: fmt.Sprint(i), States: []string{"on", "off"}, Parents: []string{"class"}, Table: table})
+		nodes = append(nodes, model.NodeDefinition{Name: fmt.Sprint(i), States: []string{"on", "off"},
+			Parents: []string{"class"}, Table: table})
 		evidence.Observed = append(evidence.Observed, model.Assignment{Node: i + 1})
 	}
-	nodes = append(nodes, model.NodeDefinition{Name: "unseen", States: []string{"on", "off"}, Parents: []string{"class"}, Table: model.Table{{1, 0}, {0.5, 0.5}}})
+	nodes = append(nodes, model.NodeDefinition{Name: "unseen", States: []string{"on", "off"}, Parents: []string{"class"},
+		Table: model.Table{{1, 0}, {0.5, 0.5}}})
 	return nettest.NetOf(model.Definition{Nodes: nodes}), evidence
 }
 
 func TestThousandsOfObservationsDoNotUnderflow(t *testing.T) {
 	net, evidence := star(3000)
 	engine, logEvidence := NewEngine(DefaultOptions), 1500*math.Log(0.001)
-	got, err := engine.Ask(t.Context(), net.Network, net, Question{Evidence: evidence, Targets: []int{0, 3001}, LogEvidence: true})
+	got, err := engine.Ask(t.Context(), net.Network, net,
+		Question{Evidence: evidence, Targets: []int{0, 3001}, LogEvidence: true})
 	testkit.Must(t, err)
-	testkit.Close(t, "answer", []float64{got.Marginals[0][0], got.Marginals[1][0], got.LogEvidence}, []float64{0.3, 0.65, logEvidence}, 1e-9)
+	testkit.Close(t, "answer", []float64{got.Marginals[0][0], got.Marginals[1][0], got.LogEvidence},
+		[]float64{0.3, 0.65, logEvidence}, 1e-9)
 	states, logProbability, err := engine.MostProbable(t.Context(), net.Network, net, evidence)
 	testkit.Must(t, err)
-	testkit.Close(t, "most probable", []float64{float64(states[0]), logProbability}, []float64{1, logEvidence + math.Log(0.35)}, 1e-9)
+	testkit.Close(t, "most probable", []float64{float64(states[0]), logProbability},
+		[]float64{1, logEvidence + math.Log(0.35)}, 1e-9)
 }
 
 func TestMoreVariablesThanTheBitMatrixHolds(t *testing.T) {
@@ -157,25 +169,66 @@ func lattice(side int) nettest.Net {
 		if i >= side {
 			node.Parents = append(node.Parents, fmt.Sprint(i-side))
 		}
-		node.Table = []model.Table{{{0.5, 0.5}}, {{0.8, 0.2}, {0.2, 0.8}}, {{0.9, 0.1}, {0.6, 0.4}, {0.4, 0.6}, {0.1, 0.9}}}[len(node.Parents)]
+		node.Table = []model.Table{{{0.5, 0.5}}, {{0.8, 0.2}, {0.2, 0.8}},
+			{{0.9, 0.1}, {0.6, 0.4}, {0.4, 0.6}, {0.1, 0.9}}}[len(node.Parents)]
 		nodes = append(nodes, node)
 	}
 	return nettest.NetOf(model.Definition{Nodes: nodes})
 }
 
-func TestCoresShareADearQuery(t *testing.T) {
-	net, results := lattice(15), [2]Result{}
-	question := Question{Targets: net.Order, Evidence: model.Evidence{Observed: []model.Assignment{{Node: 224}}}, LogEvidence: true}
+func TestResultsDoNotDependOnTheNumberOfCores(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	net, evidence := lattice(15), model.Evidence{Observed: []model.Assignment{{Node: 224}}}
+	question := Question{Targets: net.Order, Evidence: evidence, LogEvidence: true}
+	rows := net.Sample(nettest.Random(1), 300, 0.1)
+	var exact, estimated [2]Result
+	var drawn [2]FlatTables
 	for i, cores := range []int{1, 3} {
+		runtime.GOMAXPROCS(cores)
 		engine := NewEngine(DefaultOptions)
-		engine.cores = cores
 		var err error
-		results[i], err = engine.Ask(t.Context(), net.Network, net, question)
+		exact[i], err = engine.Ask(t.Context(), net.Network, net, question)
 		testkit.Must(t, err)
+		estimated[i], err = engine.Estimate(t.Context(), net.Network, net, question, 10_000, 1)
+		testkit.Must(t, err)
+		options := ExpectationOptions{Reproducible: true}
+		expectation, err := engine.NewExpectation(t.Context(), net.Network, weighted(rows, 1), options)
+		testkit.Must(t, err)
+		drawn[i] = NewFlatTables(net.Network)
+		testkit.Must(t, expectation.Draw(t.Context(), flat(net), drawn[i], 1))
 	}
-	testkit.Close(t, "log evidence", []float64{results[1].LogEvidence}, []float64{math.Log(0.5)}, 1e-12)
-	for node := range net.Nodes {
-		testkit.Close(t, "marginal", results[1].Marginals[node], results[0].Marginals[node], 1e-12)
+	testkit.Close(t, "log evidence", []float64{exact[1].LogEvidence}, []float64{math.Log(0.5)}, 1e-12)
+	if !reflect.DeepEqual(exact[0], exact[1]) || !reflect.DeepEqual(estimated[0], estimated[1]) {
+		t.Error("an answer differs")
+	}
+	if !slices.Equal(drawn[0].Cells, drawn[1].Cells) {
+		t.Error("the drawn gaps differ")
+	}
+}
+
+func TestMarginalMAPAgreesWithEnumeration(t *testing.T) {
+	engine := NewEngine(DefaultOptions)
+	eachCase(t, 300, func(t *testing.T, random *rand.Rand, net nettest.Net, evidence model.Evidence, want nettest.Worlds) {
+		targets, tables := random.Perm(len(net.Nodes))[:1+random.IntN(4)], []Tables{net, indexed{net}}[random.IntN(2)]
+		states, logProbability, err := engine.MarginalMAP(t.Context(), net.Network, tables, evidence, targets)
+		if !possible(t, err, want) {
+			return
+		}
+		joint, cell := want.Joint(targets...), 0
+		for _, node := range targets {
+			cell = cell*net.Arity(node) + int(states[node])
+		}
+		best := slices.Max(joint)
+		testkit.Close(t, "best", []float64{joint[cell], logProbability}, []float64{best, math.Log(best * want.Total)}, 1e-11)
+	})
+}
+
+func TestCliquesOfAChain(t *testing.T) {
+	net := largeNetwork(11, func(node int) []int { return []int{node - 1} }) // and one node apart
+	nodes, cells, err := NewEngine(DefaultOptions).Cliques(t.Context(), net.Network)
+	testkit.Must(t, err)
+	if len(nodes) != 11 || cells != 9*4+2+2 {
+		t.Errorf("%v has %v cells", nodes, cells)
 	}
 }
 
@@ -192,7 +245,8 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("got %v, want %s", err, code)
 		}
 	}
-	if _, err := engine.Ask(t.Context(), net.Network, net, Question{Targets: net.Order[:40], Joint: true}); model.CodeOf(err) != model.TooComplex {
+	if _, err := engine.Ask(t.Context(), net.Network, net,
+		Question{Targets: net.Order[:40], Joint: true}); model.CodeOf(err) != model.TooComplex {
 		t.Errorf("a joint of 2^40 cells gave %v", err)
 	}
 	if _, err := engine.Ask(cancelled, net.Network, net, Question{Targets: []int{50}}); !errors.Is(err, context.Canceled) {
@@ -216,7 +270,8 @@ func TestTilesOfZerosAreSkipped(t *testing.T) {
 			parents, rows = slices.Insert(slices.Clone(parents), random.IntN(i+1), node.Name), rows*len(node.States)
 		}
 		net := nettest.NetOf(model.Definition{Nodes: nodes})
-		evidence := model.Evidence{Likelihoods: []model.Likelihood{{Node: net.Order[4], Weights: nettest.Shape{}.Row(random, 8)}}}
+		evidence := model.Evidence{Likelihoods: []model.Likelihood{{Node: net.Order[4],
+			Weights: nettest.Shape{}.Row(random, 8)}}}
 		got, err := engine.Ask(t.Context(), net.Network, net, Question{Evidence: evidence, Targets: net.Order})
 		testkit.Must(t, err)
 		want := net.Enumerate(evidence)

@@ -1,0 +1,65 @@
+package kernel
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/bayesd/bayesd/internal/nettest"
+	"github.com/bayesd/bayesd/internal/testkit"
+)
+
+// checkPair holds both forms of an operation to its definition on one pair of numbers.
+func checkPair(t *testing.T, name string, pair Pair, define func(tile, other *float64)) {
+	t.Helper()
+	random := nettest.Random(1)
+	numbers := func(count int) []float64 {
+		cells := make([]float64, count)
+		for i := range cells {
+			cells[i] = random.Float64()
+		}
+		return cells
+	}
+	for step, kernel := range []Kernel{pair.Across, pair.Along} {
+		for run := 1; run < 40; run++ {
+			offsets, scale := make([]int32, 1+random.IntN(6)), random.IntN(4)
+			tile, other := numbers(len(offsets)*run+8), numbers(40+run)
+			wantTile, wantOther := slices.Clone(tile), slices.Clone(other)
+			for i := range offsets {
+				offsets[i] = random.Int32N(10)
+				for j := range run {
+					define(&wantTile[i*run+j], &wantOther[int(offsets[i])*scale+j*step])
+				}
+			}
+			kernel(tile, other, offsets, scale, run)
+			what := fmt.Sprintf("%s with step %d, run %d", name, step, run)
+			testkit.Close(t, what, slices.Concat(tile, other), slices.Concat(wantTile, wantOther), 1e-13)
+		}
+	}
+}
+
+func checkSet(t *testing.T, kernels set) {
+	t.Helper()
+	checkPair(t, "fill", kernels.fill, func(tile, other *float64) { *tile = *other })
+	checkPair(t, "multiply", kernels.multiply, func(tile, other *float64) { *tile *= *other })
+	checkPair(t, "add", kernels.add, func(tile, other *float64) { *other += *tile })
+}
+
+func TestPortableKernels(t *testing.T) { checkSet(t, portable) }
+
+func TestVectorKernels(t *testing.T) {
+	vector, available := vectorKernels()
+	if !available {
+		t.Skip("this build or processor has no vector kernels")
+	}
+	checkSet(t, vector)
+}
+
+func TestLogSum(t *testing.T) {
+	never := math.Inf(-1)
+	got := []float64{
+		LogSum(math.Log(2), math.Log(3)), LogSum(-2000, -2000), LogSum(never, -5), math.Exp(LogSum(never, never)),
+	}
+	testkit.Close(t, "sums", got, []float64{math.Log(5), math.Ln2 - 2000, -5, 0}, 1e-14)
+}

@@ -1,5 +1,0 @@
-//go:build !amd64
-
-package infer
-
-func bestKernels() kernelSet { return portableKernels }

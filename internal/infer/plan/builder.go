@@ -1,0 +1,194 @@
+package plan
+
+import (
+	"context"
+	"math"
+
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/infer/order"
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// builder lays out the plan for an elimination, bucket by bucket.
+type builder struct {
+	*variables
+	elimination *order.Elimination
+	plan        Plan
+	sums        int // arena cells given to sums
+
+	step   []int32 // by variable: the number of its bucket
+	latest []int32 // by bucket: 1 + the last of its items, or 0
+	items  []item
+
+	// Of the bucket at hand.
+	axes     []int32 // its variables, the last changing fastest
+	tileAxis int     // the first of axes that lies within a tile
+
+	// Of the operand at hand.
+	strides  []int32 // by variable; otherwise all 0
+	narrowed bool    // it also has cells for impossible states
+}
+
+// item is an operand that waits for its bucket.
+type item struct {
+	kind     Kind
+	node     int32
+	previous int32 // 1 + the bucket's item before this one, or 0
+}
+
+// A tile takes axes until it has this many cells.
+const tileCells, batchedTileCells = 512, 16
+
+func (b *builder) build(ctx context.Context, vs *variables, e *order.Elimination, batched bool) (*Plan, error) {
+	const indexesPerYield = 1 << 15
+	b.variables, b.elimination, b.sums = vs, e, 0
+	b.plan = Plan{
+		Mode:       vs.shape.Mode,
+		WidestTile: 1,
+		Buckets:    b.plan.Buckets[:0],
+		Operands:   b.plan.Operands[:0],
+		Indexes:    b.plan.Indexes[:0],
+		Observed:   b.plan.Observed[:0],
+	}
+	b.plan.Batched = batched
+	if len(b.strides) < len(vs.Arity) {
+		b.strides = make([]int32, len(vs.graph.Arities))
+	}
+	b.assign()
+	for step, yielded := 0, 0; step < len(e.Order); step++ {
+		b.addBucket(step)
+		if len(b.plan.Indexes)-yielded > indexesPerYield {
+			yielded = len(b.plan.Indexes)
+			if err := budget.Yield(ctx); err != nil {
+				return nil, err
+			}
+		}
+	}
+	b.placeSums()
+	return &b.plan, nil
+}
+
+// assign puts each table, weight and wanted sum in the bucket of its first variable.
+func (b *builder) assign() {
+	b.step = model.Resized(b.step, len(b.Arity))
+	b.latest = model.Resized(b.latest, len(b.Arity))
+	b.items = b.items[:0]
+	clear(b.latest)
+	for step, v := range b.elimination.Order {
+		b.step[v] = int32(step)
+	}
+	for _, node := range b.shape.Wanted {
+		b.enqueue(b.step[b.of(node)], Marginal, node)
+	}
+	for _, node := range b.shape.Soft {
+		b.enqueue(b.step[b.of(node)], Weights, node)
+	}
+	for i, node := range b.shape.Tables {
+		b.enqueue(b.firstStep(b.Scopes.List(i)), Table, node)
+	}
+	if len(b.shape.Joint) > 0 {
+		b.enqueue(b.firstStep(b.jointScope()), Joint, 0)
+	}
+}
+
+func (b *builder) firstStep(scope []int32) int32 {
+	first := int32(math.MaxInt32)
+	for _, v := range scope {
+		first = min(first, b.step[v])
+	}
+	return first
+}
+
+func (b *builder) enqueue(step int32, kind Kind, node int32) {
+	b.items = append(b.items, item{kind, node, b.latest[step]})
+	b.latest[step] = int32(len(b.items))
+}
+
+func (b *builder) addBucket(step int) {
+	separator := b.elimination.Separators.List(step)
+	bucket := b.shapeBucket(b.elimination.Order[step], separator)
+	factors, ownTable := 0, false
+	bucket.Operands.From = int32(len(b.plan.Operands))
+	for at := b.latest[step]; at > 0; at = b.items[at-1].previous {
+		o := b.addOperand(b.items[at-1])
+		if o.Factor {
+			factors++
+			ownTable = o.Kind == Table && o.Node == bucket.Node
+		}
+		if o.Sums != Nowhere || o.Kind == Table && b.plan.Families {
+			bucket.Distributes = true
+		}
+	}
+	bucket.Operands.To = int32(len(b.plan.Operands))
+	bucket.Neutral = factors == 1 && ownTable && !bucket.Maximises
+	if !bucket.Neutral {
+		bucket.Message = b.allocate(bucket.Width)
+		b.plan.Work += float64(bucket.Size()) * float64(factors+1)
+	}
+	if bucket.Distributes {
+		bucket.Mass = b.allocateSums(bucket.Width)
+	}
+	b.plan.Buckets = append(b.plan.Buckets, bucket)
+	b.plan.WidestTile = max(b.plan.WidestTile, int(bucket.Tile))
+	if len(separator) > 0 && (bucket.Distributes || !bucket.Neutral) {
+		b.enqueue(b.step[separator[0]], Message, int32(step))
+	}
+}
+
+// shapeBucket chooses the axes and the tile of a variable's bucket. Axes are in elimination
+// order in every bucket, so that a message and its receiver share long runs of cells.
+func (b *builder) shapeBucket(v int32, separator []int32) Bucket {
+	b.sortByStep(separator)
+	b.axes = append(b.axes[:0], v)
+	b.axes = append(b.axes, separator...)
+
+	bucket := Bucket{Node: b.shape.Free[v], Arity: b.Arity[v], Width: int32(b.Cells(separator)), Tile: 1}
+	bucket.Maximises = b.shape.Maximises(bucket.Node)
+	enough := int32(tileCells)
+	if b.plan.Batched {
+		enough = batchedTileCells
+	}
+	for b.tileAxis = len(b.axes); b.tileAxis > 0 && bucket.Tile < enough; b.tileAxis-- {
+		bucket.Tile *= b.Arity[b.axes[b.tileAxis-1]]
+	}
+	bucket.Separator.From = int32(len(b.plan.Indexes))
+	for _, other := range separator {
+		b.plan.Indexes = append(b.plan.Indexes, b.shape.Free[other])
+	}
+	bucket.Separator.To = int32(len(b.plan.Indexes))
+	return bucket
+}
+
+// sortByStep is an insertion sort, since separators are short.
+func (b *builder) sortByStep(separator []int32) {
+	for i := 1; i < len(separator); i++ {
+		for j := i; j > 0 && b.step[separator[j]] < b.step[separator[j-1]]; j-- {
+			separator[j], separator[j-1] = separator[j-1], separator[j]
+		}
+	}
+}
+
+func (b *builder) allocate(cells int32) int32 {
+	b.plan.Cells += int(cells)
+	return int32(b.plan.Cells) - cells
+}
+
+// allocateSums returns an offset among the sums, which placeSums makes absolute.
+func (b *builder) allocateSums(cells int32) int32 {
+	b.sums += int(cells)
+	return int32(b.sums) - cells
+}
+
+// placeSums moves the sums behind the rest of the arena, where one call clears them all.
+func (b *builder) placeSums() {
+	b.plan.FirstSum = b.plan.Cells
+	first := b.allocate(int32(b.sums))
+	for i := range b.plan.Buckets {
+		b.plan.Buckets[i].Mass += first
+	}
+	for i := range b.plan.Operands {
+		if o := &b.plan.Operands[i]; o.Sums != Nowhere {
+			o.Sums += first
+		}
+	}
+}

@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"context"
+	"math"
+
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/infer/order"
+	"github.com/bayesd/bayesd/internal/infer/prune"
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// variables is a shape as an ordering problem. Its variables are numbered by their
+// position in Shape.Free. Its scopes are those of the tables, and then that of the joint.
+type variables struct {
+	order.Problem
+	graph    *prune.Graph
+	shape    *prune.Shape
+	number   []int32     // by node: 1 + its variable, or 0
+	numbered []int32     // the nodes whose number is not 0
+	states   order.Lists // by variable: its possible states, or nothing if they are all
+}
+
+// of returns a node's variable, or -1 if it is none.
+func (vs *variables) of(node int32) int32 { return vs.number[node] - 1 }
+
+func (vs *variables) jointScope() []int32 { return vs.Scopes.List(len(vs.shape.Tables)) }
+
+func (vs *variables) start(g *prune.Graph, s *prune.Shape) {
+	vs.graph, vs.shape = g, s
+	if len(vs.number) < len(g.Arities) {
+		vs.number = make([]int32, len(g.Arities))
+	}
+	for _, node := range vs.numbered {
+		vs.number[node] = 0
+	}
+	vs.numbered = append(vs.numbered[:0], s.Free...)
+	vs.states.Reset()
+	vs.Reset()
+	for _, node := range s.Free {
+		vs.add(node)
+	}
+	if len(s.Wanted) == 1 && s.Stages == nil { // with it at the root, collecting alone answers
+		vs.Stage[vs.of(s.Wanted[0])] = 1
+	}
+	for _, node := range s.Tables {
+		for _, axis := range g.Families[node] {
+			if v := vs.of(axis.Node); v >= 0 {
+				vs.Scopes.Items = append(vs.Scopes.Items, v)
+			}
+		}
+		vs.Scopes.Close()
+	}
+	for _, node := range s.Joint {
+		vs.Scopes.Items = append(vs.Scopes.Items, vs.of(node))
+	}
+	vs.Scopes.Close()
+}
+
+func (vs *variables) add(node int32) {
+	arity, stage := vs.graph.Arities[node], int32(0)
+	if domains := vs.shape.Domains; domains != nil && domains.Narrowed(node) {
+		arity = domains.Size[node]
+		for state, excluded := range domains.Excluded(node) {
+			if !excluded {
+				vs.states.Items = append(vs.states.Items, int32(state))
+			}
+		}
+	}
+	if vs.shape.Stages != nil {
+		stage = vs.shape.Stages[node]
+	}
+	vs.states.Close()
+	vs.Arity = append(vs.Arity, arity)
+	vs.Stage = append(vs.Stage, stage)
+	vs.number[node] = int32(len(vs.Arity))
+}
+
+// appendHint appends the variables in the network's default order, unless they are too few of its nodes to scan for.
+func (vs *variables) appendHint(ctx context.Context, hint []int32) ([]int32, error) {
+	if nodes := len(vs.graph.Arities); nodes > order.MostHinted || 20*len(vs.Arity) < nodes {
+		return hint, nil
+	}
+	nodes, err := defaultOrders.Of(vs.graph.Network).get(ctx, vs.graph)
+	for _, node := range nodes {
+		if v := vs.of(node); v >= 0 {
+			hint = append(hint, v)
+		}
+	}
+	return hint, err
+}
+
+// defaultOrder is a network's nodes in a good order for eliminating all of them, or
+// none. Following it is all the search that a cheap question is worth.
+type defaultOrder struct {
+	searching chan struct{} // holds a value while somebody searches
+	found     chan struct{} // closed once nodes is set
+	nodes     []int32
+}
+
+var defaultOrders = model.Derivation[*defaultOrder]{Build: func(*model.Network) *defaultOrder {
+	return &defaultOrder{searching: make(chan struct{}, 1), found: make(chan struct{})}
+}}
+
+// get searches on first use. If that is cancelled, the next caller takes over.
+func (d *defaultOrder) get(ctx context.Context, g *prune.Graph) ([]int32, error) {
+	select {
+	case <-d.found:
+		return d.nodes, nil
+	default:
+	}
+	budget.Idle(ctx)
+	select {
+	case <-d.found:
+		return d.nodes, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case d.searching <- struct{}{}:
+	}
+	var whole variables
+	whole.start(g, prune.WholeShape(g))
+	effort := order.Effort{Passes: 100, Limit: 1e4} // it serves many questions, but only cheap ones
+	elimination, err := new(order.Search).Find(ctx, &whole.Problem, nil, effort)
+	if err != nil {
+		<-d.searching
+		return nil, err
+	}
+	if !math.IsInf(elimination.Cells, 1) {
+		for _, v := range elimination.Order {
+			d.nodes = append(d.nodes, whole.shape.Free[v])
+		}
+	}
+	close(d.found)
+	return d.nodes, nil
+}

@@ -1,0 +1,92 @@
+// Package prune finds the part of a network that a question needs, as a Shape. It
+// drops barren nodes, the parts that the evidence separates from what is asked, and
+// the states that the evidence rules out.
+package prune
+
+import (
+	"math/rand/v2"
+
+	"github.com/bayesd/bayesd/internal/infer/splitmix"
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// Tables gives the probability tables of a network, in the layout of model.Network.
+type Tables interface {
+	Table(node int) []float64
+	// Positive reports that the node's table holds no zero. False is always safe.
+	Positive(node int) bool
+}
+
+// Axis is one node of a table, with the distance between the cells of its states.
+type Axis struct{ Node, Stride int32 }
+
+// Graph is a network in the form that inference reads. A node of one state is
+// always in that state, so it is an axis of no table and is never a variable.
+type Graph struct {
+	*model.Network
+	Arities  []int32
+	Families [][]Axis // by node: itself, then its parents from the last to the first
+
+	firstState []int32 // numbers the states of all nodes; one more entry than nodes
+	salt       Key     // makes this network's keys differ from those of any other
+}
+
+// GraphOf returns the graph of a network, which is built once.
+func GraphOf(network *model.Network) *Graph { return graphs.Of(network) }
+
+var graphs = model.Derivation[*Graph]{Build: func(network *model.Network) *Graph {
+	count := len(network.Nodes)
+	g := &Graph{
+		Network:    network,
+		Arities:    make([]int32, count),
+		Families:   make([][]Axis, count),
+		firstState: make([]int32, count+1),
+		salt:       Key{rand.Uint64(), rand.Uint64()},
+	}
+	for node := range count {
+		g.Arities[node] = int32(network.Arity(node))
+		g.firstState[node+1] = g.firstState[node] + g.Arities[node]
+	}
+	for node := range count {
+		parents, stride := network.Nodes[node].Parents, int32(1)
+		for i := len(parents); i >= 0; i-- {
+			member := node
+			if i < len(parents) {
+				member = parents[i]
+			}
+			if g.Arities[member] > 1 {
+				g.Families[node] = append(g.Families[node], Axis{int32(member), stride})
+				stride *= g.Arities[member]
+			}
+		}
+	}
+	return g
+}}
+
+// Key identifies a set by the sum of the 128-bit hashes of its elements.
+type Key [2]uint64
+
+// What a node is in a key.
+const (
+	asFree = iota
+	asTable
+	asSoft
+	asWanted
+	asMode
+	asPossible // a state, of a node that has impossible ones
+	asJoint
+	asStaged
+	asObserved
+	capacities
+)
+
+// with returns k with one more element: a node in some capacity, with a number such as its state.
+func (g *Graph) with(k Key, node int32, capacity, number int) Key {
+	element := uint64(number*capacities+capacity)<<32 | uint64(node)
+	return Key{k[0] + splitmix.Scramble(g.salt[0]^element), k[1] + splitmix.Scramble(g.salt[1]^element)}
+}
+
+// WithState returns k with the state of a node added.
+func (g *Graph) WithState(k Key, node int32, state model.State) Key {
+	return g.with(k, node, asObserved, int(state))
+}

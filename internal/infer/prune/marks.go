@@ -1,0 +1,60 @@
+package prune
+
+import (
+	"slices"
+
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// Role is what a question says about a node, and what pruning has found.
+type Role uint8
+
+// A question gives the first four roles.
+const (
+	Observed Role = 1 << iota // in one known state
+	Soft                      // its states are weighted
+	Forced                    // observed, and cut from its parents
+	Asked
+	Relevant // it, or something below it, has one of the roles above
+	Gathered // as a variable, it is in a group
+	entered  // its table is in a group
+	harmless // its table cannot make the evidence impossible
+)
+
+// Marks is a question, node by node.
+type Marks struct {
+	Graph  *Graph
+	Roles  []Role
+	States []model.State // of the observed nodes; the others' are arbitrary
+}
+
+// Is reports whether a node has any of the roles.
+func (m *Marks) Is(node int, roles Role) bool { return m.Roles[node]&roles != 0 }
+
+// MarkAllRelevant is for questions about every table.
+func (m *Marks) MarkAllRelevant() {
+	for node, arity := range m.Graph.Arities {
+		if arity == 1 {
+			m.Roles[node] = Observed
+		}
+		m.Roles[node] |= Relevant
+	}
+}
+
+// MarkRelevant leaves out the barren nodes: those with nothing observed or asked at or below them.
+func (m *Marks) MarkRelevant() {
+	g, roles := m.Graph, m.Roles
+	for _, node := range slices.Backward(g.Order) {
+		role := &roles[node]
+		if g.Arities[node] == 1 { // certain, so its table says nothing about its parents
+			*role = Observed | Forced
+		}
+		if *role == 0 || *role&Forced != 0 {
+			continue
+		}
+		*role |= Relevant
+		for _, axis := range g.Families[node] {
+			roles[axis.Node] |= Relevant
+		}
+	}
+}

@@ -1,0 +1,267 @@
+package infer
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/infer/plan"
+	"github.com/bayesd/bayesd/internal/infer/prune"
+	"github.com/bayesd/bayesd/internal/infer/run"
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// PreparedQuery is a planned Question that holds its memory. It can be answered
+// many times, with other tables or other numbers in the likelihoods.
+type PreparedQuery struct {
+	w        *workspace
+	question Question
+	plan     *plan.Plan
+}
+
+// purpose is what a query is prepared for.
+type purpose struct {
+	prune.Mode
+	stages []int32 // as in prune.Shape
+	once   bool    // under these tables and likelihoods alone, so impossible states may be left out
+}
+
+// dearWork is the work of a plan that is known to be dear before it runs.
+const dearWork = 1e8
+
+// Ask answers a question exactly.
+func (e *Engine) Ask(ctx context.Context, network *model.Network, tables Tables, question Question) (Result, error) {
+	q, err := e.prepare(ctx, network, tables, question, purpose{once: true})
+	if err != nil {
+		return Result{}, err
+	}
+	defer q.Close()
+	return q.Answer(tables)
+}
+
+// Prepare plans a question and waits for its memory. Whether the evidence is possible is judged by these tables.
+func (e *Engine) Prepare(
+	ctx context.Context, network *model.Network, tables Tables, question Question,
+) (PreparedQuery, error) {
+	return e.prepare(ctx, network, tables, question, purpose{Mode: prune.Mode{Families: question.Families}})
+}
+
+func (e *Engine) prepare(
+	ctx context.Context, network *model.Network, tables Tables, question Question, use purpose,
+) (PreparedQuery, error) {
+	q := PreparedQuery{w: e.workspace(ctx, network, tables), question: question}
+	q.w.runner.Parallel = use.once
+	err := q.prune(tables, use)
+	if err == nil {
+		q.plan, err = q.w.plan()
+	}
+	if err == nil && q.plan.Work > dearWork {
+		err = budget.Admit(ctx)
+	}
+	if err == nil {
+		err = q.w.reserve(q.plan.Memory() + q.heldBytes())
+	}
+	if err != nil {
+		q.Close()
+	}
+	return q, err
+}
+
+// prune leaves the question's shape in the pruner.
+func (q *PreparedQuery) prune(tables Tables, use purpose) error {
+	w, pruner := q.w, &q.w.pruner
+	pruner.Reset(w.graph)
+	if err := q.question.mark(&pruner.Marks); err != nil {
+		return err
+	}
+	if supports, kept := tables.(Supports); kept && use.once {
+		possible, err := pruner.ExcludeStates(w.ctx, supports, q.question.Likelihoods)
+		if err != nil {
+			return err
+		}
+		if !possible {
+			return errImpossible
+		}
+	}
+	pruner.EachGroup(tables, q.question.needed(), func() {})
+	pruner.Shape.Mode, pruner.Shape.Stages = use.Mode, use.stages
+	for i := 0; q.question.Joint && i < len(q.question.Targets); i++ {
+		if node := q.question.Targets[i]; !pruner.Is(node, prune.Observed) {
+			pruner.Shape.Joint = append(pruner.Shape.Joint, int32(node))
+		}
+	}
+	w.weights = model.Resized(w.weights, len(pruner.Roles))
+	w.runner.Grid, w.runner.Likelihoods = run.Grid{Cells: pruner.States, NodeStep: 1}, w.weights
+	return nil
+}
+
+func (q *PreparedQuery) heldBytes() int64 {
+	const perJointCell = 16 // it, and where it goes
+	bytes := q.question.HeldBytes + perJointCell*int64(q.question.jointCells(q.w.graph.Network))
+	if q.question.HeldTables > 0 {
+		bytes += int64(q.question.HeldTables) * tableBytes(q.w.graph.Network, q.Nodes())
+	}
+	return bytes
+}
+
+// Close frees the query's memory.
+func (q *PreparedQuery) Close() { q.w.release() }
+
+// Nodes returns the nodes whose tables can move the marginals.
+func (q *PreparedQuery) Nodes() []int32 { return q.w.pruner.Shape.Tables }
+
+// NewTables returns tables of zeros for Nodes alone.
+func (q *PreparedQuery) NewTables() FlatTables { return newSomeTables(q.w.graph.Network, q.Nodes()) }
+
+var oneRow = []run.Row{{Weight: 1}}
+
+// logConstant returns the log of the factors of the evidence that involve no variable.
+func (q *PreparedQuery) logConstant(tables Tables) float64 {
+	logConstant := q.question.weigh(&q.w.pruner.Marks, q.w.weights)
+	for _, node := range q.w.pruner.Constants {
+		logConstant += math.Log(tables.Table(int(node))[q.observedCell(node)])
+	}
+	return logConstant
+}
+
+// observedCell returns the cell that the evidence selects in a table without a variable.
+func (q *PreparedQuery) observedCell(node int32) int32 {
+	var cell [1]int32
+	q.w.runner.Grid.SelectCells(cell[:], q.w.graph.Families[node], oneRow)
+	return cell[0]
+}
+
+// solve collects and then calls finish, and returns the log probability of what the plan covers.
+func (q *PreparedQuery) solve(tables Tables, finish func() error) (float64, error) {
+	logEvidence, runner := q.logConstant(tables), &q.w.runner
+	if math.IsInf(logEvidence, -1) {
+		return 0, errImpossible
+	}
+	runner.Tables = tables
+	err := runner.Solve(q.w.ctx, q.plan, oneRow, func() error {
+		logEvidence += runner.LogZ[0]
+		if math.IsInf(logEvidence, -1) {
+			return errImpossible
+		}
+		return finish()
+	})
+	return logEvidence, err
+}
+
+// Answer computes the result under the given tables.
+func (q *PreparedQuery) Answer(tables Tables) (Result, error) {
+	w, targets := q.w, q.question.Targets
+	logEvidence, err := q.solve(tables, w.runner.Distribute)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Marginals: blankMarginals(w.graph, targets)}
+	position := w.positions(targets)
+	for i, node := range targets {
+		if w.pruner.Is(node, prune.Observed) {
+			result.Marginals[i][w.pruner.States[node]] = 1
+		}
+	}
+	w.runner.EachMarginal(func(node int32, marginal []float64) { normalise(result.Marginals[position[node]], marginal) })
+	if q.question.Joint {
+		result.Joint = q.joint()
+	}
+	if q.question.LogEvidence {
+		result.LogEvidence = logEvidence
+	}
+	return result, nil
+}
+
+// Families writes the posterior of the family of each of Nodes.
+func (q *PreparedQuery) Families(tables Tables, into FlatTables) error {
+	clear(into.Cells)
+	q.w.runner.Counts = into
+	_, err := q.solve(tables, q.w.runner.Distribute)
+	return err
+}
+
+// joint widens the joint of the free targets by the observed ones.
+func (q *PreparedQuery) joint() []float64 {
+	marks, free := &q.w.pruner.Marks, q.w.runner.Joint()
+	if free == nil {
+		free = []float64{1}
+	}
+	cells, size := make([]int, 1, len(free)), 1
+	for _, node := range slices.Backward(q.question.Targets) {
+		arity := marks.Graph.Arity(node)
+		if marks.Is(node, prune.Observed) {
+			for i := range cells {
+				cells[i] += int(marks.States[node]) * size
+			}
+		} else {
+			for i := range len(cells) * (arity - 1) {
+				cells = append(cells, cells[i]+size)
+			}
+		}
+		size *= arity
+	}
+	joint := make([]float64, size)
+	normalise(free, free)
+	for i, cell := range cells {
+		joint[cell] = free[i]
+	}
+	return joint
+}
+
+// MostProbable returns the most probable state of all nodes together, and the log of its probability.
+func (e *Engine) MostProbable(
+	ctx context.Context, network *model.Network, tables Tables, evidence model.Evidence,
+) ([]model.State, float64, error) {
+	return e.maximise(ctx, network, tables, evidence, network.Order, purpose{Mode: prune.Mode{Maximise: true}, once: true})
+}
+
+// MarginalMAP is MostProbable for the targets alone, with the other nodes summed out.
+// The states are by node, and only those of the targets mean anything.
+func (e *Engine) MarginalMAP(
+	ctx context.Context, network *model.Network, tables Tables, evidence model.Evidence, targets []int,
+) ([]model.State, float64, error) {
+	stages := make([]int32, len(network.Nodes))
+	for _, node := range targets {
+		stages[node] = 1
+	}
+	return e.maximise(ctx, network, tables, evidence, targets, purpose{stages: stages, once: true})
+}
+
+func (e *Engine) maximise(
+	ctx context.Context, network *model.Network, tables Tables, evidence model.Evidence, targets []int, use purpose,
+) ([]model.State, float64, error) {
+	q, err := e.prepare(ctx, network, tables, Question{Evidence: evidence, Targets: targets, LogEvidence: true}, use)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer q.Close()
+	logProbability, err := q.solve(tables, func() error { return q.w.runner.Choose(run.ChooseBest) })
+	if err != nil {
+		return nil, 0, err
+	}
+	states := slices.Clone(q.w.pruner.States)
+	q.w.runner.WriteChoices(&run.Grid{Cells: states, NodeStep: 1})
+	return states, logProbability, nil
+}
+
+// Cliques returns the order in which all marginals without evidence eliminate the nodes of several
+// states, if no table has a zero, and the cells of all its buckets. A hopeless order has +Inf cells.
+func (e *Engine) Cliques(ctx context.Context, network *model.Network) (nodes []int, cells float64, err error) {
+	w := e.workspace(ctx, network, nil)
+	defer w.release()
+	w.pruner.Reset(w.graph)
+	everything := Question{Targets: network.Order}
+	if err := everything.mark(&w.pruner.Marks); err != nil {
+		return nil, 0, err
+	}
+	w.pruner.Prune(nil, prune.NeedNoMore)
+	elimination, err := w.planner.Order(ctx, w.graph, &w.pruner.Shape, e.options.QueryBytes)
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, v := range elimination.Order {
+		nodes = append(nodes, int(w.pruner.Shape.Free[v]))
+	}
+	return nodes, elimination.Cells, nil
+}

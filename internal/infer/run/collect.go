@@ -1,0 +1,115 @@
+package run
+
+import (
+	"math"
+
+	"github.com/bayesd/bayesd/internal/infer/kernel"
+	"github.com/bayesd/bayesd/internal/infer/plan"
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// sameOffset makes a kernel pair every run of a tile with the same place.
+var sameOffset [model.MaxStates]int32
+
+// collect sends every message. It sets LogZ, to NaN where plain arithmetic may have underflowed.
+func (r *Runner) collect(batch []Row, inLogs bool) error {
+	r.Batch, r.inLogs = batch, inLogs
+	r.LogZ = model.Resized(r.LogZ, len(batch))
+	clear(r.LogZ)
+	r.load()
+	for i := range r.plan.Buckets {
+		b := &r.plan.Buckets[i]
+		if b.Neutral {
+			continue
+		}
+		var err error
+		if int(b.Tile) == b.Size() {
+			r.fold(b, r.region(b.Message, b.Width), r.product(b, 0, &r.own), true)
+			err = r.own.spend(b.Size() * len(batch))
+		} else {
+			err = r.share(b, int(b.Width/b.Tile), r.send)
+		}
+		if err != nil {
+			return err
+		}
+		if b.IsRoot() {
+			r.addRoot(r.region(b.Message, 1))
+		}
+	}
+	return nil
+}
+
+// send computes some tiles of the message of a bucket that has several.
+func (r *Runner) send(b *plan.Bucket, from, to int, w *worker) error {
+	perState := int(b.Width / b.Tile)
+	for part := from; part < to; part++ {
+		message := r.region(b.Message+int32(part)*b.Tile, b.Tile)
+		first := true
+		for state := range int(b.Arity) {
+			if index := state*perState + part; !r.isZeroTile(b, index) {
+				r.fold(b, message, r.product(b, index, w), first)
+				first = false
+			}
+			if err := w.spend(len(message)); err != nil {
+				return err
+			}
+		}
+		if first {
+			clear(message)
+		}
+	}
+	return nil
+}
+
+// isZeroTile reports whether a factor is one and the same 0 all over a tile, as the
+// messages of sparse tables often are. The bucket must have several tiles.
+func (r *Runner) isZeroTile(b *plan.Bucket, index int) bool {
+	for i := b.Operands.From; i < b.Operands.To && !r.inLogs; i++ {
+		o := &r.plan.Operands[i]
+		if !o.Factor || !o.Across || o.Inner.Len() != 1 {
+			continue
+		}
+		if r.sources[i][r.plan.Span(o.Outer)[index]+r.plan.Span(o.Inner)[0]] == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// fold sums, or takes the maximum of, consecutive pieces of a tile into message.
+func (r *Runner) fold(b *plan.Bucket, message, tile []float64, first bool) {
+	if first {
+		copy(message, tile)
+		tile = tile[len(message):]
+	}
+	if len(tile) == 0 {
+		return
+	}
+	if !b.Maximises && !r.inLogs {
+		kernel.Add.Along(tile, message, sameOffset[:len(tile)/len(message)], 0, len(message))
+		return
+	}
+	for ; len(tile) > 0; tile = tile[len(message):] {
+		for i, x := range tile[:len(message)] {
+			if b.Maximises {
+				message[i] = max(message[i], x)
+			} else {
+				message[i] = kernel.LogSum(message[i], x)
+			}
+		}
+	}
+}
+
+// addRoot takes the result of one tree into LogZ.
+func (r *Runner) addRoot(results []float64) {
+	for i, z := range results {
+		switch {
+		case r.inLogs:
+			r.LogZ[i] += z
+		case z >= SmallestSafe:
+			r.LogZ[i] += math.Log(z)
+		default:
+			r.LogZ[i] = math.NaN()
+		}
+	}
+}

@@ -1,0 +1,156 @@
+package run
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/bayesd/bayesd/internal/infer/kernel"
+	"github.com/bayesd/bayesd/internal/infer/plan"
+)
+
+// descend passes each row's weight from the roots to the leaves. divide shares
+// out the mass of one bucket's separator among the bucket's sums.
+func (r *Runner) descend(divide func(b *plan.Bucket) error) error {
+	clear(r.arena[r.plan.FirstSum*len(r.Batch):])
+	for i := len(r.plan.Buckets) - 1; i >= 0; i-- {
+		b := &r.plan.Buckets[i]
+		if !b.Distributes {
+			continue
+		}
+		if b.IsRoot() {
+			mass := r.region(b.Mass, 1)
+			for i, row := range r.Batch {
+				mass[i] = row.Weight
+			}
+		}
+		if err := divide(b); err != nil {
+			return err
+		}
+	}
+	if r.plan.Families && r.plan.Batched {
+		r.countFamilies()
+	}
+	return nil
+}
+
+// Distribute fills every sum with its marginal, scaled by the row's weight.
+func (r *Runner) Distribute() error { return r.descend(r.distributeBucket) }
+
+// distributeBucket uses P(cell) = product × mass ÷ message.
+func (r *Runner) distributeBucket(b *plan.Bucket) error {
+	if !b.Neutral && !r.inLogs {
+		mass := r.region(b.Mass, b.Width)
+		for i, sum := range r.region(b.Message, b.Width)[:len(mass)] {
+			mass[i] /= sum + 1e-300 // where the message is 0, so is the mass
+		}
+	}
+	if int(b.Tile) == b.Size() {
+		r.distributeTile(b, 0, 0, b.Width, &r.own)
+		return r.own.spend(b.Size() * len(r.Batch))
+	}
+	// Every sum has the bucket's variable as an axis, so workers on different states write apart.
+	return r.share(b, int(b.Arity), r.distributeStates)
+}
+
+func (r *Runner) distributeStates(b *plan.Bucket, from, to int, w *worker) error {
+	perState := int(b.Width / b.Tile)
+	for part := range perState {
+		for state := from; state < to; state++ {
+			if index := state*perState + part; !r.isZeroTile(b, index) {
+				r.distributeTile(b, index, int32(part)*b.Tile, b.Tile, w)
+			}
+			if err := w.spend(int(b.Tile) * len(r.Batch)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// distributeTile handles one tile, which lies over so many cells of the separator from first on.
+func (r *Runner) distributeTile(b *plan.Bucket, index int, first, cells int32, w *worker) {
+	tile, mass := r.product(b, index, w), r.region(b.Mass+first, cells)
+	if r.inLogs {
+		r.leaveLogs(b, tile, first, cells)
+	}
+	kernel.Multiply.Along(tile, mass, sameOffset[:b.Tile/cells], 0, len(mass))
+	for i := b.Operands.From; i < b.Operands.To; i++ {
+		if sums := r.sumsOf(int(i)); sums != nil {
+			r.apply(&kernel.Add, tile, index, &r.plan.Operands[i], sums, true)
+		}
+	}
+}
+
+// leaveLogs turns a tile of log products into probabilities given the separator.
+func (r *Runner) leaveLogs(b *plan.Bucket, tile []float64, first, cells int32) {
+	var message []float64
+	if !b.Neutral {
+		message = r.region(b.Message+first, cells)
+	}
+	for i, x := range tile {
+		if message != nil && !math.IsInf(x, -1) {
+			x -= message[i%len(message)]
+		}
+		tile[i] = math.Exp(x)
+	}
+}
+
+// sumsOf returns where an operand's marginal is added, or nil. In a plan that is
+// not batched, a family's goes straight into the counts.
+func (r *Runner) sumsOf(index int) []float64 {
+	switch o := &r.plan.Operands[index]; {
+	case o.Sums != plan.Nowhere:
+		return r.region(o.Sums, o.Extent)
+	case o.Kind == plan.Table && r.plan.Families:
+		return r.Counts.Table(int(o.Node))[r.bases[index]:][:o.Extent]
+	}
+	return nil
+}
+
+// countFamilies adds the rows' family marginals to the counts, except where the node is barren.
+func (r *Runner) countFamilies() {
+	rows := len(r.Batch)
+	counted := r.own.scratch[:rows]
+	for index := range r.plan.Operands {
+		o := &r.plan.Operands[index]
+		if o.Kind != plan.Table {
+			continue
+		}
+		for i, row := range r.Batch {
+			counted[i] = float64(min(*r.Grid.At(row.Index, o.Node)^Barren, 1))
+		}
+		counts, sums := r.Counts.Table(int(o.Node)), r.region(o.Sums, o.Extent)
+		if o.Values == plan.Nowhere {
+			for cell := range int(o.Extent) {
+				counts[cell] += floats.Dot(counted, sums[cell*rows:][:rows])
+			}
+			continue
+		}
+		for cell, offset := range r.plan.Span(o.Gathered) {
+			from, to := sums[cell*rows:][:rows], counts[offset:]
+			for i, base := range r.basesOf(index) {
+				to[base] += from[i] * counted[i]
+			}
+		}
+	}
+}
+
+// EachMarginal calls visit with each wanted variable's marginal, at state × len(Batch) + row.
+func (r *Runner) EachMarginal(visit func(node int32, marginal []float64)) {
+	for i := range r.plan.Operands {
+		if o := &r.plan.Operands[i]; o.Kind == plan.Marginal {
+			visit(o.Node, r.region(o.Sums, o.Extent))
+		}
+	}
+}
+
+// Joint returns the marginal of the shape's joint, laid out as EachMarginal's are, or nil if it has none.
+func (r *Runner) Joint() []float64 {
+	at := slices.IndexFunc(r.plan.Operands, func(o plan.Operand) bool { return o.Kind == plan.Joint })
+	if at < 0 {
+		return nil
+	}
+	return r.sumsOf(at)
+}
