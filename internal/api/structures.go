@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/bayesd/bayesd/internal/dataset/discover"
+	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/job"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/service"
@@ -92,8 +93,8 @@ func (p *structureParams) options(nodes *model.Network) (options structure.Optio
 	return options, err
 }
 
-func parseEdges(nodes *model.Network, param string, texts []string) ([]structure.Edge, error) {
-	var edges []structure.Edge
+func parseEdges(nodes *model.Network, param string, texts []string) ([]graph.Edge, error) {
+	var edges []graph.Edge
 	for _, text := range texts {
 		edge, err := parseEdge(nodes, param, text)
 		if err != nil {
@@ -105,7 +106,7 @@ func parseEdges(nodes *model.Network, param string, texts []string) ([]structure
 }
 
 // parseEdge reads "A->B". A name may hold an arrow too, so the first few are each tried as the separator.
-func parseEdge(nodes *model.Network, param, text string) (edge structure.Edge, err error) {
+func parseEdge(nodes *model.Network, param, text string) (edge graph.Edge, err error) {
 	const arrow, mostArrows = "->", 8
 	err = model.Errorf(model.Invalid, `%q is %s, but must be an arrow between two columns, as in "A->B"`, param, model.Quote(text))
 	parts := strings.SplitN(text, arrow, mostArrows+1)

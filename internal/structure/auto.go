@@ -4,103 +4,115 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/bayesd/bayesd/internal/graph"
+	"github.com/bayesd/bayesd/internal/parallel"
+	"github.com/bayesd/bayesd/internal/structure/exact"
+	"github.com/bayesd/bayesd/internal/structure/score"
+	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
 const (
 	walkers   = 4   // whatever the number of cores, so that the result does not depend on it
-	walkShare = 240 // a walker's work in one round is the budget over this
+	walkShare = 240 // a walker's work in one round is the effort over this
 
 	mostForExactProbabilities = 16 // nodes, under auto
 )
 
-// budget is the work that auto spends beyond its first climb: in proportion to
+// effort is the work that auto spends beyond its first climb: in proportion to
 // what any search must spend on all pairs of columns, within bounds.
-func (p *problem) budget() int {
-	pairs := float64(p.nodes * p.nodes)
-	return int(min(3*pairs*float64(max(p.rows, 20_000)), 1e10))
+func effort(p *score.Problem) int {
+	pairs := float64(p.Nodes * p.Nodes)
+	return int(min(3*pairs*float64(max(p.Rows, 20_000)), 1e10))
 }
 
-// auto is exact where that fits the budget, and otherwise searches over orders.
-func (p *problem) auto(ctx context.Context, o Options, report progress) (finding, error) {
+// auto is exact where that takes no more than its effort, and otherwise searches over orders.
+func auto(ctx context.Context, p *score.Problem, o Options, report work.Progress) (finding, error) {
 	switch {
-	case o.EdgeProbabilities && p.nodes > mostForExactProbabilities:
-		return p.mcmc(ctx, o.Seed, report)
-	case o.EdgeProbabilities || p.nodes <= MaxExactNodes && p.exactWork() <= p.budget():
-		return p.exact(ctx, o.EdgeProbabilities, report)
+	case o.EdgeProbabilities && p.Nodes > mostForExactProbabilities:
+		return mcmc(ctx, p, o.Seed, report)
+	case o.EdgeProbabilities || p.Nodes <= MaxExactNodes && exact.Work(p) <= effort(p):
+		dag, probabilities, err := exact.Search(ctx, p, o.EdgeProbabilities, report)
+		return finding{dag: dag, probabilities: probabilities}, err
 	}
-	graph, _, err := p.searchOrders(ctx, o.Seed, report)
-	return finding{graph: graph}, err
+	dag, err := newOrderSearch(p, o.Seed).run(ctx, report)
+	return finding{dag: dag}, err
 }
 
 // orderSearch alternates between walkers, which search over orders among the
-// known parent sets, and counting, which expands the sets that they used most.
+// candidate parent sets, and counting, which expands the sets that they used most.
 type orderSearch struct {
-	scorer  *scorer
-	pool    *pool
-	walkers []*walker
-	rng     *rand.Rand
-	best    scoredGraph
+	cache      *score.Cache
+	candidates *candidateSets
+	walkers    []*walker
+	rng        *rand.Rand
+	best       scoredGraph
 }
 
-// searchOrders improves on a tabu search, and returns a graph that no change of one arrow improves.
-func (p *problem) searchOrders(ctx context.Context, seed uint64, report progress) (dag, *pool, error) {
-	s := &orderSearch{scorer: newScorer(p), pool: newPool(p), rng: rand.New(rand.NewPCG(seed, 0))}
-	if err := s.start(ctx, report.part(0, 0.2)); err != nil {
-		return nil, nil, err
+func newOrderSearch(p *score.Problem, seed uint64) *orderSearch {
+	return &orderSearch{cache: score.NewCache(p), rng: rand.New(rand.NewPCG(seed, 0))}
+}
+
+// run improves on a tabu search, and returns a graph that no change of one arrow improves.
+func (s *orderSearch) run(ctx context.Context, report work.Progress) (graph.DAG, error) {
+	if err := s.start(ctx, report.Part(0, 0.2)); err != nil {
+		return nil, err
 	}
-	budget, climbing, walking := p.budget(), s.scorer.work, 0
-	for spent := 0; spent < budget; spent = s.scorer.work - climbing + walking {
-		report(0.2 + 0.8*float64(spent)/float64(budget))
-		if err := s.round(ctx, budget/walkShare); err != nil {
-			return nil, nil, err
+	total, climbing, walking := effort(s.cache.Problem), s.cache.Work, 0
+	for spent := 0; spent < total; spent = s.cache.Work - climbing + walking {
+		report(0.2 + 0.8*float64(spent)/float64(total))
+		if err := s.round(ctx, total/walkShare); err != nil {
+			return nil, err
 		}
 		for _, w := range s.walkers {
-			walking += w.work
+			walking += w.cycles
 		}
 	}
-	graph, err := s.scorer.climb(ctx, s.best.parents, greedy, silent)
-	return graph, s.pool, err
+	return climb(ctx, s.cache, s.best.parents, greedy, work.Silent)
 }
 
-func (s *orderSearch) start(ctx context.Context, report progress) error {
-	required := s.pool.required
-	graph, err := s.scorer.climb(ctx, required, shortTabu, report)
+func (s *orderSearch) start(ctx context.Context, report work.Progress) error {
+	p := s.cache.Problem
+	dag, err := climb(ctx, s.cache, p.Required, shortTabu, report)
 	if err != nil {
 		return err
 	}
-	climbed, err := s.scorer.familiesOf(ctx, graph, silent)
+	climbed, err := s.cache.FamiliesOf(ctx, dag, work.Silent)
 	if err != nil {
 		return err
 	}
-	bare, err := s.scorer.familiesOf(ctx, required, silent)
+	bare, err := s.cache.FamiliesOf(ctx, p.Required, work.Silent)
 	if err != nil {
 		return err
 	}
-	s.pool.absorb(slices.Concat(climbed, bare, s.scorer.kept))
+	s.candidates = newCandidateSets(p)
 	s.best = graphOf(climbed)
 	for range walkers {
-		w := newWalker(s.pool, rand.New(rand.NewPCG(s.rng.Uint64(), s.rng.Uint64())))
-		w.startFrom(graph)
+		w := newWalker(s.candidates, rand.New(rand.NewPCG(s.rng.Uint64(), s.rng.Uint64())))
+		w.startFrom(dag)
 		s.walkers = append(s.walkers, w)
 	}
-	return nil
+	return s.candidates.absorb(ctx, slices.Concat(climbed, bare, s.cache.Kept))
 }
 
 // round ends with one walker at the best graph, and those that are stuck in random orders.
-func (s *orderSearch) round(ctx context.Context, work int) error {
-	if err := inParallel(ctx, len(s.walkers), func(_, i int) { s.walkers[i].walk(work) }); err != nil {
+func (s *orderSearch) round(ctx context.Context, cycles int) error {
+	err := parallel.Each(ctx, walkers, func(ctx context.Context, _, i int) error { return s.walkers[i].walk(ctx, cycles) })
+	if err != nil {
 		return err
 	}
 	for _, w := range s.walkers {
-		s.best.adopt(w.graph(), s.pool.metric.tolerance, s.rng)
+		s.best.adopt(w.graph(), w.Tolerance, s.rng)
 	}
 	s.walkers[0].startFrom(s.best.parents)
 	for _, w := range s.walkers[1:] {
-		if w.stalled > w.nodes/3 {
-			w.startFrom(w.required)
+		if w.stalled > w.Nodes/3 {
+			w.startFrom(w.Required)
 		}
 	}
-	families, err := s.scorer.families(ctx, s.pool.wanted(2+s.pool.nodes*2/5), silent)
-	s.pool.absorb(families)
-	return err
+	families, err := s.cache.Families(ctx, s.candidates.wanted(2+s.cache.Nodes*2/5), work.Silent)
+	if err != nil {
+		return err
+	}
+	return s.candidates.absorb(ctx, families)
 }

@@ -4,24 +4,29 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"github.com/bayesd/bayesd/internal/graph"
+	"github.com/bayesd/bayesd/internal/nettest"
+	"github.com/bayesd/bayesd/internal/structure/score"
+	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
 func TestOrderSearchFindsTheBestGraph(t *testing.T) {
 	for seed := range 6 {
 		f, o := randomFixture(seed, 12, 1500), constrained(options(algorithmExact, scores[seed%3]), seed)
 		want, _ := f.learn(t, o)
-		graph, _, err := f.problem(o).searchOrders(t.Context(), 1, silent)
-		if err != nil || !obeys(graph, o) {
-			t.Fatalf("seed %d: %v, %v", seed, graph, err)
+		dag, err := newOrderSearch(f.problem(t, o), 1).run(t.Context(), work.Silent)
+		if err != nil || !obeys(dag, o) {
+			t.Fatalf("seed %d: %v, %v", seed, dag, err)
 		}
-		near(t, fmt.Sprint("seed ", seed), f.scorer(o)(graph), want.Score, 1e-6)
+		near(t, fmt.Sprint("seed ", seed), f.scorer(o)(dag), want.Score, 1e-6)
 	}
 }
 
 func TestAutoBeatsTheTrueGraphWhereClimbingFallsShort(t *testing.T) {
-	f, o := randomFixture(1, 40, 10_000), options("", scoreBIC)
-	truth := f.scorer(o)(f.truth)
-	if climbed, _ := f.learn(t, options(algorithmHillClimb, scoreBIC)); climbed.Score >= truth {
+	f, o := randomFixture(1, 40, 10_000), options("", score.BIC)
+	truth := f.scorer(o)(f.Truth)
+	if climbed, _ := f.learn(t, options(algorithmHillClimb, score.BIC)); climbed.Score >= truth {
 		t.Fatal("the case is too easy")
 	}
 	if result, _ := f.learn(t, o); result.Score < truth {
@@ -30,17 +35,18 @@ func TestAutoBeatsTheTrueGraphWhereClimbingFallsShort(t *testing.T) {
 }
 
 func TestSearchesEndAtALocalOptimum(t *testing.T) {
-	f, previous := randomFixture(2, 16, 600), impossible
-	score := f.scorer(options("", scoreBIC))
+	f, previous := randomFixture(2, 16, 600), score.Impossible
+	scoreOf := f.scorer(options("", score.BIC))
 	for _, algorithm := range []string{algorithmHillClimb, algorithmTabu, algorithmAuto} {
-		result, graph := f.learn(t, options(algorithm, scoreBIC))
+		result, dag := f.learn(t, options(algorithm, score.BIC))
 		for i := range 16 * 16 {
-			from, to, next := i/16, i%16, slices.Clone(graph)
-			if next[to] = toggled(next[to], from); graph.has(Edge{to, from}) {
-				next[from] = toggled(next[from], to)
+			from, to, next := i/16, i%16, slices.Clone(dag)
+			next[to] = graph.Toggled(next[to], from)
+			if dag.Has(graph.Edge{From: to, To: from}) {
+				next[from] = graph.Toggled(next[from], to)
 			}
-			if isAcyclic(next) && score(next) > result.Score+1e-6 {
-				t.Errorf("%s: changing %d -> %d gains %v", algorithm, from, to, score(next)-result.Score)
+			if nettest.IsAcyclic(next) && scoreOf(next) > result.Score+1e-6 {
+				t.Errorf("%s: changing %d -> %d gains %v", algorithm, from, to, scoreOf(next)-result.Score)
 			}
 		}
 		if result.Score < previous-1e-6 {
@@ -61,7 +67,7 @@ func BenchmarkLearn(b *testing.B) {
 		b.Run(fmt.Sprintf("%s/%dx%d", c.algorithm, c.nodes, c.rows), func(b *testing.B) {
 			f := randomFixture(1, c.nodes, c.rows)
 			for b.Loop() {
-				f.learn(b, options(c.algorithm, scoreBIC))
+				f.learn(b, options(c.algorithm, score.BIC))
 			}
 		})
 	}

@@ -6,161 +6,197 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/infer/kernel"
+	"github.com/bayesd/bayesd/internal/structure/score"
+	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
 // chain is a Markov chain over graphs. Changes of one arrow reach every graph;
 // redrawing the parents of two nodes at once crosses the valleys between good ones.
 type chain struct {
-	*scorer
-	menus    []menu
-	rng      *rand.Rand
-	coldness float64 // the power to which the posterior is raised
-	graph    dag
-	children [][]int
-	current  []*family
-	below    [2]bitset // scratch: two nodes' descendants
-	stack    []int
+	*score.Cache
+	byNode             []parentSets
+	rng                *rand.Rand
+	inverseTemperature float64 // the power to which the posterior is raised
+	dag                graph.DAG
+	children           [][]int
+	current            []*score.Family
+	below              [2]graph.Set // scratch: two nodes' descendants
+	stack              []int
+	pacer              work.Pacer
 
 	gain, bestGain float64 // over the first graph
-	best           dag
+	best           graph.DAG
 	samples        int
-	seen           map[Edge]int // in how many samples
+	seen           map[graph.Edge]int // in how many samples
 }
 
-func newChain(p *pool, start dag, rng *rand.Rand) *chain {
-	return &chain{scorer: newScorer(p.problem), menus: p.menus, rng: rng, graph: slices.Clone(start), children: start.children(),
-		current: make([]*family, p.nodes), below: [2]bitset{newBitset(p.nodes), newBitset(p.nodes)}, best: start, seen: map[Edge]int{}}
+func newChain(candidates *candidateSets, start graph.DAG, rng *rand.Rand) *chain {
+	n := candidates.Nodes
+	return &chain{
+		Cache: score.NewCache(candidates.Problem), byNode: candidates.byNode, rng: rng,
+		dag: slices.Clone(start), children: start.Children(), current: make([]*score.Family, n),
+		below: [2]graph.Set{graph.NewSet(n), graph.NewSet(n)}, best: start, seen: map[graph.Edge]int{},
+	}
 }
 
-// run sweeps for about so much work. A sweep is a fixed number of steps, and ends in a sample.
-func (c *chain) run(ctx context.Context, work int, counted bool) {
-	for until := c.work + work; c.work < until && ctx.Err() == nil; {
-		for step := 0; step < c.nodes && ctx.Err() == nil; step++ {
-			for range 4 + c.nodes/4 {
-				c.changeArrow(c.rng.IntN(c.nodes), c.rng.IntN(c.nodes))
-			}
-			node := c.rng.IntN(c.nodes)
-			if members := c.menus[node].members; len(members) > 0 {
-				// The first members are the closest, so favour them.
-				other := members[c.rng.IntN(1+c.rng.IntN(len(members)))]
-				if c.rng.IntN(2) == 0 {
-					node, other = other, node
-				}
-				c.changeArrow(other, node)
-				c.redrawPair(node, other)
+// sweep takes a fixed number of steps, after which the graph is a sample.
+func (c *chain) sweep(ctx context.Context) error {
+	for range c.Nodes {
+		before := c.Work
+		for range 4 + c.Nodes/4 {
+			if err := c.changeArrow(ctx, c.rng.IntN(c.Nodes), c.rng.IntN(c.Nodes)); err != nil {
+				return err
 			}
 		}
-		c.record(counted)
+		if err := c.changeNeighbours(ctx); err != nil {
+			return err
+		}
+		if err := c.pacer.Spend(ctx, c.Work-before); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// changeNeighbours takes both kinds of step on a node and one of its candidate parents.
+func (c *chain) changeNeighbours(ctx context.Context) error {
+	node := c.rng.IntN(c.Nodes)
+	members := c.byNode[node].members
+	if len(members) == 0 {
+		return nil
+	}
+	other := members[c.rng.IntN(1+c.rng.IntN(len(members)))] // the first members are the closest
+	if c.rng.IntN(2) == 0 {
+		node, other = other, node
+	}
+	if err := c.changeArrow(ctx, other, node); err != nil {
+		return err
+	}
+	c.redrawPair(node, other)
+	return nil
 }
 
 // rescue returns to a good graph in the regions where the chain is far below it.
-func (c *chain) rescue(good dag) {
+func (c *chain) rescue(ctx context.Context, good graph.DAG) error {
 	const far = 10
-	scored := func(graph dag) scoredGraph {
-		families := make([]*family, len(graph))
-		for node, parents := range graph {
-			families[node] = c.family(node, parents)
-		}
-		return graphOf(families)
+	own, err := c.FamiliesOf(ctx, c.dag, work.Silent)
+	if err != nil {
+		return err
 	}
-	before := scored(c.graph)
-	after := before
-	after.adopt(scored(good), far, c.rng)
-	for node, parents := range after.parents {
-		c.gain += after.scores[node] - before.scores[node]
+	better, err := c.FamiliesOf(ctx, good, work.Silent)
+	if err != nil {
+		return err
+	}
+	mended := graphOf(own)
+	mended.adopt(graphOf(better), far, c.rng)
+	for node, parents := range mended.parents {
+		c.gain += mended.scores[node] - own[node].Score
 		c.setParents(node, parents)
 	}
+	return nil
 }
 
 func (c *chain) record(counted bool) {
-	if c.gain > c.bestGain+c.metric.tolerance {
-		c.best, c.bestGain = slices.Clone(c.graph), c.gain
+	if c.gain > c.bestGain+c.Tolerance {
+		c.best, c.bestGain = slices.Clone(c.dag), c.gain
 	}
 	if counted {
 		c.samples++
-		for child, parents := range c.graph {
+		for child, parents := range c.dag {
 			for _, parent := range parents {
-				c.seen[Edge{parent, child}]++
+				c.seen[graph.Edge{From: parent, To: child}]++
 			}
 		}
 	}
 }
 
-// gains expands a node's family only once a step needs it.
-func (c *chain) gains(node int) []float64 {
-	if c.current[node] == nil {
-		c.current[node] = c.family(node, c.graph[node])
+// gainOf returns the gain of adding or removing an arrow. It expands a family only once a step needs it.
+func (c *chain) gainOf(ctx context.Context, from, to int) (float64, error) {
+	if c.current[to] == nil {
+		f, err := c.Family(ctx, score.Request{Child: to, Parents: c.dag[to]})
+		if err != nil {
+			return 0, err
+		}
+		c.current[to] = f
 	}
-	return c.current[node].gains
+	return c.current[to].Gains[from], nil
 }
 
 func (c *chain) setParents(child int, parents []int) {
-	for _, parent := range c.graph[child] {
+	for _, parent := range c.dag[child] {
 		at := slices.Index(c.children[parent], child)
 		c.children[parent] = slices.Delete(c.children[parent], at, at+1)
 	}
 	for _, parent := range parents {
 		c.children[parent] = append(c.children[parent], child)
 	}
-	c.graph[child], c.current[child] = parents, nil
-	c.work += 300
+	c.dag[child], c.current[child] = parents, nil
+	c.Work += 300
 }
 
 // descend fills a set with a node and its descendants, without the arrows into it and into cut.
-func (c *chain) descend(set bitset, node, cut int) {
+func (c *chain) descend(set graph.Set, node, cut int) {
 	clear(set)
-	set.add(node)
+	set.Add(node)
 	c.stack = append(c.stack[:0], node)
 	for i := 0; i < len(c.stack); i++ {
 		for _, child := range c.children[c.stack[i]] {
-			if child != cut && !set.has(child) {
-				set.add(child)
+			if child != cut && !set.Has(child) {
+				set.Add(child)
 				c.stack = append(c.stack, child)
 			}
 		}
 	}
-	c.work += 40 * len(c.stack)
+	c.Work += 40 * len(c.stack)
 }
 
 // changeArrow is a Metropolis step between the three states of a pair of nodes: it
 // proposes to remove the arrow from → to if it is there, and otherwise to have it.
-func (c *chain) changeArrow(from, to int) {
-	c.work += 80
-	gain := c.gains(to)[from]
-	removing, reversing := slices.Contains(c.graph[to], from), slices.Contains(c.graph[from], to)
-	if reversing {
-		gain += c.gains(from)[to]
+func (c *chain) changeArrow(ctx context.Context, from, to int) error {
+	c.Work += 80
+	gain, err := c.gainOf(ctx, from, to)
+	if err != nil {
+		return err
 	}
-	if gain*c.coldness < -c.rng.ExpFloat64() {
-		return
+	removing, reversing := slices.Contains(c.dag[to], from), slices.Contains(c.dag[from], to)
+	if reversing {
+		removal, err := c.gainOf(ctx, to, from)
+		if err != nil {
+			return err
+		}
+		gain += removal
+	}
+	if gain*c.inverseTemperature < -c.rng.ExpFloat64() {
+		return nil
 	}
 	if !removing {
 		c.descend(c.below[0], to, from)
-		if slices.ContainsFunc(c.graph[from], func(parent int) bool { return parent != to && c.below[0].has(parent) }) {
-			return
+		if slices.ContainsFunc(c.dag[from], func(parent int) bool { return parent != to && c.below[0].Has(parent) }) {
+			return nil
 		}
 	}
 	if reversing {
-		c.setParents(from, toggled(c.graph[from], to))
+		c.setParents(from, graph.Toggled(c.dag[from], to))
 	}
-	c.setParents(to, toggled(c.graph[to], from))
+	c.setParents(to, graph.Toggled(c.dag[to], from))
 	c.gain += gain
+	return nil
 }
 
 // side is one of the two nodes of a Gibbs step. Its candidates that reach it
 // from its own descendants are out; those that hang it below the other node are "tied".
 type side struct {
 	node       int
-	menu       *menu
+	sets       *parentSets
 	was        int     // its candidate before the step
 	own, other uint64  // the members that descend from it, and from the other node
 	free, tied float64 // log weights
 }
 
-// redrawPair is a Gibbs step on the parents of two nodes, among the candidates of their
-// menus. There is no cycle as long as at most one of the two is tied.
+// redrawPair is a Gibbs step on the parents of two nodes, among their candidates.
+// There is no cycle as long as at most one of the two is tied.
 func (c *chain) redrawPair(first, second int) {
 	a, b := c.sideOf(first), c.sideOf(second)
 	if a.was < 0 || b.was < 0 {
@@ -174,39 +210,39 @@ func (c *chain) redrawPair(first, second int) {
 	total, draw := kernel.LogSum(kernel.LogSum(neither, onlyA), onlyB), c.rng.Float64()
 	tieA := draw < math.Exp(onlyA-total)
 	c.redraw(&a, tieA)
-	c.redraw(&b, !tieA && (neither == impossible || 1-draw <= math.Exp(onlyB-total)))
+	c.redraw(&b, !tieA && (neither == score.Impossible || 1-draw <= math.Exp(onlyB-total)))
 }
 
 // sideOf leaves was below 0 if the node is not for a Gibbs step.
 func (c *chain) sideOf(node int) side {
-	s := side{node: node, menu: &c.menus[node], was: -1, free: impossible, tied: impossible}
-	if mask, ok := s.menu.maskOf(c.graph[node], nil); ok && len(c.required[node]) == 0 {
-		s.was = slices.Index(s.menu.masks, mask)
+	s := side{node: node, sets: &c.byNode[node], was: -1, free: score.Impossible, tied: score.Impossible}
+	if mask, ok := s.sets.maskOf(c.dag[node], nil); ok && len(c.Required[node]) == 0 {
+		s.was = slices.Index(s.sets.masks, mask)
 	}
-	c.work += 50 + len(s.menu.masks)
+	c.Work += 50 + len(s.sets.masks)
 	return s
 }
 
-func (c *chain) weigh(s *side, own, other bitset) {
-	for slot, member := range s.menu.members {
-		if own.has(member) {
+func (c *chain) weigh(s *side, own, other graph.Set) {
+	for slot, member := range s.sets.members {
+		if own.Has(member) {
 			s.own |= 1 << slot
 		}
-		if other.has(member) {
+		if other.Has(member) {
 			s.other |= 1 << slot
 		}
 	}
-	for i, mask := range s.menu.masks {
+	for i, mask := range s.sets.masks {
 		if mask&s.own != 0 {
 			continue
 		}
-		if weight := s.menu.candidates[i].score * c.coldness; mask&s.other != 0 {
+		if weight := s.sets.candidates[i].score * c.inverseTemperature; mask&s.other != 0 {
 			s.tied = kernel.LogSum(s.tied, weight)
 		} else {
 			s.free = kernel.LogSum(s.free, weight)
 		}
 	}
-	c.work += 500 + 8*len(s.menu.masks)
+	c.Work += 500 + 8*len(s.sets.masks)
 }
 
 func (c *chain) redraw(s *side, tied bool) {
@@ -215,16 +251,17 @@ func (c *chain) redraw(s *side, tied bool) {
 		total = s.tied
 	}
 	choice, draw := s.was, c.rng.Float64()
-	for i, mask := range s.menu.masks {
+	for i, mask := range s.sets.masks {
 		if mask&s.own == 0 && (mask&s.other != 0) == tied {
 			choice = i
-			if draw -= math.Exp(s.menu.candidates[i].score*c.coldness - total); draw < 0 {
+			draw -= math.Exp(s.sets.candidates[i].score*c.inverseTemperature - total)
+			if draw < 0 {
 				break
 			}
 		}
 	}
 	if choice != s.was {
-		c.gain += s.menu.candidates[choice].score - s.menu.candidates[s.was].score
-		c.setParents(s.node, s.menu.parentsOf(s.menu.masks[choice], nil))
+		c.gain += s.sets.candidates[choice].score - s.sets.candidates[s.was].score
+		c.setParents(s.node, s.sets.parentsOf(s.sets.masks[choice], nil))
 	}
 }

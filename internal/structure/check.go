@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/structure/score"
 )
 
 // The most columns that a search takes.
@@ -22,23 +23,23 @@ const (
 var (
 	algorithms = []string{algorithmAuto, algorithmTabu, algorithmHillClimb, algorithmK2, algorithmChowLiu,
 		algorithmTAN, algorithmNaiveBayes, algorithmExact, algorithmMCMC}
-	scores = []string{scoreBIC, scoreBDeu, scoreK2}
+	scores = []string{score.BIC, score.BDeu, score.K2}
 )
 
 // Check makes every refusal that Learn would make before it searches.
 func Check(net *model.Network, rows *model.Block, options Options) error {
-	_, err := validate(net, withoutEmptyRows(len(net.Nodes), rows), options.withDefaults())
+	_, err := validate(net, rows, options.withDefaults())
 	return err
 }
 
-func validate(net *model.Network, rows *model.Block, o Options) (*rules, error) {
+func validate(net *model.Network, rows *model.Block, o Options) (*score.Rules, error) {
 	if err := o.checkNames(); err != nil {
 		return nil, err
 	}
 	if err := o.checkAlgorithm(net); err != nil {
 		return nil, err
 	}
-	if err := checkRows(rows); err != nil {
+	if err := checkRows(len(net.Nodes), rows); err != nil {
 		return nil, err
 	}
 	return newRules(net, o)
@@ -63,10 +64,12 @@ func (o Options) checkAlgorithm(net *model.Network) error {
 	classifies := o.Algorithm == algorithmTAN || o.Algorithm == algorithmNaiveBayes
 	switch {
 	case nodes > MaxNodes:
-		return model.Errorf(model.TooLarge, "the rows have %d columns, and a search takes at most %d; ignore some", nodes, MaxNodes)
+		return model.Errorf(model.TooLarge, "the rows have %d columns, and a search takes at most %d; ignore some", nodes,
+			MaxNodes)
 	case o.Algorithm == algorithmExact && nodes > MaxExactNodes:
 		return model.Errorf(model.TooComplex,
-			"exact takes at most %d columns, and the rows have %d; use algorithm=auto, or ignore some columns", MaxExactNodes, nodes)
+			"exact takes at most %d columns, and the rows have %d; use algorithm=auto, or ignore some columns", MaxExactNodes,
+			nodes)
 	case classifies && o.Class < 0:
 		return invalid("%s needs the column to predict; give class=COLUMN", o.Algorithm)
 	case !classifies && o.Class >= 0:
@@ -92,20 +95,20 @@ func (o Options) checkOrder(net *model.Network) error {
 	return nil
 }
 
-func checkRows(rows *model.Block) error {
-	if rows.Len == 0 {
+func checkRows(nodes int, rows *model.Block) error {
+	count, total := 0, 0.0
+	for row := range rows.Len {
+		if !isEmptyRow(nodes, rows, row) {
+			count++
+			total += rows.Weight(row)
+		}
+	}
+	if count == 0 {
 		return invalid("there are no rows to find a network for; send at least one")
 	}
-	if total := totalWeight(rows); total < 1 || total > maxTotalWeight {
-		return invalid("the weights add up to %g; a weight is a number of observations, so scale them to a total from 1 to %g",
-			total, maxTotalWeight)
+	if total < 1 || total > maxTotalWeight {
+		return invalid("the weights add up to %g; a weight is a number of observations, "+
+			"so scale them to a total from 1 to %g", total, maxTotalWeight)
 	}
 	return nil
-}
-
-func totalWeight(rows *model.Block) (total float64) {
-	for row := range rows.Len {
-		total += rows.Weight(row)
-	}
-	return total
 }

@@ -5,6 +5,12 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/graph"
+	"github.com/bayesd/bayesd/internal/parallel"
+	"github.com/bayesd/bayesd/internal/structure/score"
+	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
 // tabu says how a climb goes on from a local optimum.
@@ -29,77 +35,90 @@ const (
 
 // move is a change of one arrow.
 type move struct {
-	Edge
+	graph.Edge
 	kind moveKind
 	gain float64
 }
 
 // climber searches by changes of one arrow, always taking the best.
 type climber struct {
-	*scorer
-	graph     dag
-	current   []*family
-	ancestors []bitset
+	*score.Cache
+	dag       graph.DAG
+	current   []*score.Family
+	ancestors []graph.Set
 	hash      uint64   // of the graph
 	recent    []uint64 // the hashes of the graphs that are tabu
 }
 
 // climb returns the best graph that it meets on the way up from start.
-func (s *scorer) climb(ctx context.Context, start dag, limits tabu, report progress) (dag, error) {
-	current, err := s.familiesOf(ctx, start, report.part(0, 0.3))
+func climb(
+	ctx context.Context, s *score.Cache, start graph.DAG, limits tabu, report work.Progress,
+) (graph.DAG, error) {
+	current, err := s.FamiliesOf(ctx, start, report.Part(0, 0.3))
 	if err != nil {
 		return nil, err
 	}
-	c := &climber{scorer: s, graph: slices.Clone(start), current: current, ancestors: newBitsets(s.nodes)}
+	c := &climber{Cache: s, dag: slices.Clone(start), current: current, ancestors: graph.NewSets(s.Nodes)}
 	best, sinceBest, setbacks := start, 0.0, 0
-	for steps := 1; ctx.Err() == nil; steps++ {
+	for steps := 1; ; steps++ {
 		m := c.bestMove()
-		if m.gain <= s.metric.tolerance {
-			if setbacks++; setbacks > limits.patience || m.gain == impossible {
-				break
-			}
+		if m.gain <= s.Tolerance {
+			setbacks++
+		}
+		if setbacks > limits.patience || m.gain == score.Impossible {
+			return best, nil
 		}
 		c.recent = append(c.recent, c.hash)
 		c.recent = c.recent[max(0, len(c.recent)+1-max(limits.memory, 1)):] // the current graph is one of them
 		if err := c.apply(ctx, m); err != nil {
 			return nil, err
 		}
-		if sinceBest += m.gain; sinceBest > s.metric.tolerance {
-			best, sinceBest, setbacks = slices.Clone(c.graph), 0, 0
+		sinceBest += m.gain
+		if sinceBest > s.Tolerance {
+			best, sinceBest, setbacks = slices.Clone(c.dag), 0, 0
 		}
-		report(0.3 + 0.7*float64(steps)/float64(steps+s.nodes))
+		if err := budget.Yield(ctx); err != nil {
+			return nil, err
+		}
+		report(0.3 + 0.7*float64(steps)/float64(steps+s.Nodes))
 	}
-	return best, ctx.Err()
 }
 
 func (c *climber) bestMove() move {
-	c.graph.findAncestors(c.ancestors)
-	best := move{gain: impossible}
+	c.dag.FindAncestors(c.ancestors)
+	best := move{gain: score.Impossible}
 	for child, f := range c.current {
-		for _, node := range f.ranked {
-			if f.gains[node] < best.gain-c.metric.tolerance {
+		for _, node := range f.Ranked {
+			if f.Gains[node] < best.gain-c.Tolerance {
 				break
 			}
-			if !c.ancestors[node].has(child) {
-				c.consider(&best, move{Edge{int(node), child}, addArrow, f.gains[node]})
+			if !c.ancestors[node].Has(child) {
+				c.consider(&best, move{graph.Edge{From: int(node), To: child}, addArrow, f.Gains[node]})
 			}
 		}
-		for _, parent := range f.parents {
-			c.consider(&best, move{Edge{parent, child}, removeArrow, f.gains[parent]})
-			if !slices.ContainsFunc(f.parents, func(other int) bool { return other != parent && c.ancestors[other].has(parent) }) {
-				c.consider(&best, move{Edge{parent, child}, reverseArrow, f.gains[parent] + c.current[parent].gains[child]})
+		for _, parent := range f.Parents {
+			arrow := graph.Edge{From: parent, To: child}
+			c.consider(&best, move{arrow, removeArrow, f.Gains[parent]})
+			isDetour := func(other int) bool { return other != parent && c.ancestors[other].Has(parent) }
+			if !slices.ContainsFunc(f.Parents, isDetour) {
+				c.consider(&best, move{arrow, reverseArrow, f.Gains[parent] + c.current[parent].Gains[child]})
 			}
 		}
 	}
 	return best
 }
 
+// toggling names the family of an arrow's child, with the arrow added or removed.
+func (c *climber) toggling(from, to int) score.Request {
+	return score.Request{Child: to, Parents: graph.Toggled(c.dag[to], from)}
+}
+
 // consider keeps the better move. Ties go by the order of the columns, so that rounding decides nothing.
 func (c *climber) consider(best *move, m move) {
-	if m.gain == impossible || m.gain < best.gain-c.metric.tolerance {
+	if m.gain == score.Impossible || m.gain < best.gain-c.Tolerance {
 		return
 	}
-	tied := m.gain <= best.gain+c.metric.tolerance
+	tied := m.gain <= best.gain+c.Tolerance
 	if tied && cmp.Or(cmp.Compare(m.kind, best.kind), cmp.Compare(m.From, best.From), cmp.Compare(m.To, best.To)) > 0 {
 		return
 	}
@@ -120,40 +139,42 @@ func (m move) hash() uint64 {
 // apply makes a move. If that takes counting, the likeliest next moves are counted beside it, on the other cores.
 func (c *climber) apply(ctx context.Context, m move) error {
 	c.hash ^= m.hash()
-	requests := []request{{m.To, toggled(c.graph[m.To], m.From)}}
+	requests := []score.Request{c.toggling(m.From, m.To)}
 	if m.kind == reverseArrow {
-		requests = append(requests, request{m.From, toggled(c.graph[m.From], m.To)})
+		requests = append(requests, c.toggling(m.To, m.From))
 	}
 	changed := requests
-	if slices.ContainsFunc(requests, func(r request) bool { return c.cached(r) == nil }) {
+	if slices.ContainsFunc(requests, func(r score.Request) bool { return c.Cached(r) == nil }) {
 		requests = append(requests, c.foresee(m)...)
 	}
-	families, err := c.families(ctx, requests, silent)
+	families, err := c.Families(ctx, requests, work.Silent)
 	if err != nil {
 		return err
 	}
 	for i, r := range changed {
-		c.graph[r.child], c.current[r.child] = r.parents, families[i]
+		c.dag[r.Child], c.current[r.Child] = r.Parents, families[i]
 	}
 	return nil
 }
 
 // foresee returns the families that the best additions elsewhere in the graph would make.
-func (c *climber) foresee(m move) (requests []request) {
+func (c *climber) foresee(m move) (requests []score.Request) {
 	const most = 7
 	var moves []move
 	for child, f := range c.current {
-		at := slices.IndexFunc(f.ranked, func(node int32) bool { return !c.ancestors[node].has(child) })
-		if at >= 0 && f.gains[f.ranked[at]] > 0 && child != m.To && child != m.From {
-			moves = append(moves, move{Edge{int(f.ranked[at]), child}, addArrow, f.gains[f.ranked[at]]})
+		at := slices.IndexFunc(f.Ranked, func(node int32) bool { return !c.ancestors[node].Has(child) })
+		if at >= 0 && f.Gains[f.Ranked[at]] > 0 && child != m.To && child != m.From {
+			parent := int(f.Ranked[at])
+			moves = append(moves, move{graph.Edge{From: parent, To: child}, addArrow, f.Gains[parent]})
 		}
 	}
 	slices.SortStableFunc(moves, func(a, b move) int { return cmp.Compare(b.gain, a.gain) })
 	for _, next := range moves {
-		if r := (request{next.To, toggled(c.graph[next.To], next.From)}); c.cached(r) == nil {
-			if requests = append(requests, r); len(requests) == most {
-				break
-			}
+		if r := c.toggling(next.From, next.To); c.Cached(r) == nil {
+			requests = append(requests, r)
+		}
+		if len(requests) == most {
+			break
 		}
 	}
 	return requests
@@ -161,19 +182,17 @@ func (c *climber) foresee(m move) (requests []request) {
 
 // k2 gives each node the best further parent for as long as that raises the
 // score (Cooper and Herskovits, 1992). The rules hold the order, which rules out cycles.
-func (p *problem) k2(ctx context.Context, report progress) (dag, error) {
-	graph, step := slices.Clone(p.required), report.counting(p.nodes)
-	s := newScorer(p)
-	s.makeRoom(p.nodes)
-	err := inParallel(ctx, p.nodes, func(worker, child int) {
+func k2(ctx context.Context, p *score.Problem, report work.Progress) (graph.DAG, error) {
+	dag, step := slices.Clone(p.Required), report.Counting(p.Nodes)
+	counters := p.Counters()
+	return dag, parallel.EachAmong(ctx, len(counters), p.Nodes, func(ctx context.Context, worker, child int) error {
 		defer step()
-		for ctx.Err() == nil {
-			f := s.counter(worker).expand(child, graph[child])
-			if len(f.ranked) == 0 || f.gains[f.ranked[0]] <= p.metric.tolerance {
-				return
+		for {
+			f, err := counters[worker].Expand(ctx, score.Request{Child: child, Parents: dag[child]})
+			if err != nil || len(f.Ranked) == 0 || f.Gains[f.Ranked[0]] <= p.Tolerance {
+				return err
 			}
-			graph[child] = toggled(graph[child], int(f.ranked[0]))
+			dag[child] = graph.Toggled(dag[child], int(f.Ranked[0]))
 		}
 	})
-	return graph, err
 }

@@ -3,18 +3,21 @@ package structure
 import (
 	"math/rand/v2"
 	"slices"
+
+	"github.com/bayesd/bayesd/internal/graph"
+	"github.com/bayesd/bayesd/internal/structure/score"
 )
 
 // scoredGraph is a graph with the score of each family.
 type scoredGraph struct {
-	parents dag
+	parents graph.DAG
 	scores  []float64
 }
 
-func graphOf(families []*family) scoredGraph {
+func graphOf(families []*score.Family) scoredGraph {
 	var g scoredGraph
 	for _, f := range families {
-		g.parents, g.scores = append(g.parents, f.parents), append(g.scores, f.score)
+		g.parents, g.scores = append(g.parents, f.Parents), append(g.scores, f.Score)
 	}
 	return g
 }
@@ -34,13 +37,13 @@ func (g *scoredGraph) adopt(other scoredGraph, margin float64, rng *rand.Rand) {
 		for _, node := range region {
 			mixed.parents[node], mixed.scores[node] = other.parents[node], other.scores[node]
 		}
-		if len(mixed.parents.randomOrder(rng)) < len(mixed.parents) {
+		if len(mixed.parents.RandomOrder(rng)) < len(mixed.parents) {
 			return true
 		}
 		*g = mixed
 		return false
 	}
-	regions, blocked := g.parents.differences(other.parents), false
+	regions, blocked := differences(g.parents, other.parents), false
 	for _, region := range regions {
 		blocked = try(region) || blocked
 	}
@@ -50,7 +53,7 @@ func (g *scoredGraph) adopt(other scoredGraph, margin float64, rng *rand.Rand) {
 }
 
 // differences returns the nodes whose parents differ in two graphs, in groups that are joined by differing arrows.
-func (g dag) differences(other dag) (regions [][]int) {
+func differences(g, other graph.DAG) (regions [][]int) {
 	links := make([][]int, len(g))
 	open := make([]bool, len(g))
 	for node := range g {
@@ -70,7 +73,9 @@ func (g dag) differences(other dag) (regions [][]int) {
 		var region []int
 		for reached := []int{start}; len(reached) > 0; reached = reached[1:] {
 			if node := reached[0]; open[node] {
-				open[node], region, reached = false, append(region, node), append(reached, links[node]...)
+				open[node] = false
+				region = append(region, node)
+				reached = append(reached, links[node]...)
 			}
 		}
 		if region != nil {

@@ -6,22 +6,28 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
-	"gonum.org/v1/gonum/stat/distuv"
+	"github.com/bayesd/bayesd/internal/structure/score"
+	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
 const (
 	gapRounds = 6 // at most, of completing the rows and searching them
 
-	gapsNote = "structural EM: every row was used, with its gaps drawn from the network found so far, and an arrow was kept " +
-		"only if the rows that observe both its ends support it; the score and any edge probabilities are those of the last completion"
+	gapsNote = "structural EM: every row was used, with its gaps drawn from the network found so far; " +
+		"the score is that of the last completion"
 	treeNote = "; gaps were drawn from a tree, since the network was too complex for that"
 )
 
 func hasGaps(net *model.Network, rows *model.Block) bool {
 	for node := range net.Nodes {
-		if rows.Gaps && slices.Contains(rows.Column(node), model.Missing) {
+		if rows.Gaps && model.HasGap(rows.Column(node)) {
 			return true
 		}
 	}
@@ -37,88 +43,131 @@ type gapSearch struct {
 	byTree    bool // whether the last completion had to make do with a tree
 }
 
-func (t *task) learnWithGaps(ctx context.Context, rows *model.Block, report progress) (*Result, error) {
-	s := &gapSearch{task: t, rows: splitHeavyRows(t.rules.nodes, rows), rng: rand.New(rand.NewPCG(t.options.Seed, math.MaxUint64))}
-	s.completeIndependently() // a search on this would bridge the gaps with arrows that later rounds keep; a tree cannot
-	if err := s.completeFromTree(ctx, s.problem(s.completed)); err != nil {
-		return nil, err
-	}
-	interim := t.options
-	if interim.EdgeProbabilities = false; interim.Algorithm == algorithmExact || interim.Algorithm == algorithmMCMC {
-		interim.Algorithm = algorithmAuto
-	}
-	var previous dag
-	for round := range gapRounds {
-		p, found, err := s.search(ctx, interim, report.part(float64(round)/(gapRounds+1), float64(round+1)/(gapRounds+1)))
-		if err != nil {
-			return nil, err
-		}
-		if slices.EqualFunc(found.graph, previous, slices.Equal) {
-			break
-		}
-		previous = found.graph
-		if err := s.complete(ctx, p, found.graph); err != nil {
-			return nil, err
-		}
-	}
-	p, found, err := s.search(ctx, t.options, report.part(gapRounds/(gapRounds+1.0), 1))
+func (t *task) learnWithGaps(ctx context.Context, rows *model.Block, report work.Progress) (*Result, error) {
+	var memory work.Memory
+	defer memory.Release()
+	rows, err := rowsToComplete(ctx, &memory, t.rules.Nodes, rows)
 	if err != nil {
 		return nil, err
 	}
-	result, err := t.result(p, found)
+	if !hasGaps(t.net, rows) {
+		return t.learnComplete(ctx, rows, report)
+	}
+	if err := memory.Grow(ctx, 2*2*len(rows.Cells)); err != nil { // a completion, and the next
+		return nil, err
+	}
+	s := &gapSearch{task: t, rows: rows, rng: rand.New(rand.NewPCG(t.options.Seed, math.MaxUint64))}
+	const last = gapRounds / (gapRounds + 1.0)
+	if err := s.alternate(ctx, report.Part(0, last)); err != nil {
+		return nil, err
+	}
+	p, found, err := s.search(ctx, t.options, report.Part(last, 1))
 	if err != nil {
 		return nil, err
 	}
-	if result.Gaps = gapsNote; s.byTree {
+	result, err := t.result(ctx, p, found)
+	if err != nil {
+		return nil, err
+	}
+	result.Gaps = gapsNote
+	if s.byTree {
 		result.Gaps += treeNote
 	}
 	return result, nil
 }
 
-func (s *gapSearch) search(ctx context.Context, options Options, report progress) (*problem, finding, error) {
-	p := s.problem(s.completed)
-	found, err := p.search(ctx, options, report)
-	if err == nil {
-		found.graph, err = s.supported(ctx, p, found.graph)
+// alternate completes the rows and searches them in turn, until a graph comes twice.
+func (s *gapSearch) alternate(ctx context.Context, report work.Progress) error {
+	// A search on this completion would bridge the gaps with arrows that later rounds keep; a tree cannot.
+	if err := s.completeIndependently(ctx); err != nil {
+		return err
 	}
+	p, err := s.problem(ctx, s.completed)
+	if err != nil {
+		return err
+	}
+	if err := s.completeFromTree(ctx, p); err != nil {
+		return err
+	}
+	interim := s.options
+	interim.EdgeProbabilities = false
+	if interim.Algorithm == algorithmExact || interim.Algorithm == algorithmMCMC {
+		interim.Algorithm = algorithmAuto
+	}
+	var previous graph.DAG
+	for round := range gapRounds {
+		p, found, err := s.search(ctx, interim, report.Part(float64(round)/gapRounds, float64(round+1)/gapRounds))
+		if err != nil || slices.EqualFunc(found.dag, previous, slices.Equal) {
+			return err
+		}
+		previous = found.dag
+		if err := s.complete(ctx, p, found.dag); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *gapSearch) search(ctx context.Context, o Options, report work.Progress) (*score.Problem, finding, error) {
+	p, err := s.problem(ctx, s.completed)
+	if err != nil {
+		return nil, finding{}, err
+	}
+	found, err := search(ctx, p, o, report)
+	if _, shaped := parentsByShape[o.Algorithm]; shaped || err != nil {
+		return p, found, err
+	}
+	judges, err := s.judges(ctx, p)
+	if err != nil {
+		return nil, finding{}, err
+	}
+	if o.EdgeProbabilities {
+		if err := discountDrawnCells(ctx, judges, found.dag, found.probabilities); err != nil {
+			return nil, finding{}, err
+		}
+	}
+	found.dag, err = supported(ctx, judges, found.dag)
 	return p, found, err
 }
 
 // complete draws the gaps anew from a network with the given graph.
-func (s *gapSearch) complete(ctx context.Context, p *problem, graph dag) error {
-	err := s.completeFrom(ctx, graph)
-	if s.byTree = model.CodeOf(err) == model.TooComplex; !s.byTree {
+func (s *gapSearch) complete(ctx context.Context, p *score.Problem, dag graph.DAG) error {
+	err := s.completeFrom(ctx, dag)
+	s.byTree = model.CodeOf(err) == model.TooComplex
+	if !s.byTree {
 		return err
 	}
 	return s.completeFromTree(ctx, p)
 }
 
 // completeFromTree ignores the constraints, which are about the result.
-func (s *gapSearch) completeFromTree(ctx context.Context, p *problem) error {
-	free, err := newRules(s.net, Options{MaxParents: -1, Class: -1, Limits: s.options.Limits})
+func (s *gapSearch) completeFromTree(ctx context.Context, p *score.Problem) error {
+	dag, err := tree(ctx, p.Under(freeRules(s.net, s.options.Limits)), -1, work.Silent)
 	if err != nil {
 		return err
 	}
-	tree, err := (&problem{p.sample, free, p.metric}).tree(ctx, -1, silent)
-	if err != nil {
-		return err
-	}
-	return s.completeFrom(ctx, tree)
+	return s.completeFrom(ctx, dag)
 }
 
-func (s *gapSearch) completeFrom(ctx context.Context, graph dag) error {
-	network, err := withArrows(s.net, graph, s.options.Limits)
-	if err == nil {
-		s.completed, err = learn.Complete(ctx, s.engine, network, s.rows, s.rng.Uint64())
+func (s *gapSearch) completeFrom(ctx context.Context, dag graph.DAG) error {
+	network, err := withArrows(s.net, dag, s.options.Limits)
+	if err != nil {
+		return err
 	}
+	s.completed, err = learn.Complete(ctx, s.engine, network, s.rows, s.rng.Uint64())
 	return err
 }
 
 // completeIndependently draws each gap from the states seen in its column.
-func (s *gapSearch) completeIndependently() {
-	s.completed = &model.Block{Len: s.rows.Len, Stride: s.rows.Stride, Cells: slices.Clone(s.rows.Cells), Weights: s.rows.Weights}
-	for node, arity := range s.rules.arity {
-		column, counts := s.completed.Column(node), slices.Repeat([]float64{1}, arity)
+func (s *gapSearch) completeIndependently(ctx context.Context) error {
+	completed := *s.rows
+	completed.Cells, completed.Gaps = slices.Clone(completed.Cells), false
+	s.completed = &completed
+	for node, arity := range s.rules.Arity {
+		if err := budget.Yield(ctx); err != nil {
+			return err
+		}
+		column, counts := completed.Column(node), slices.Repeat([]float64{1}, arity)
 		for row, state := range column {
 			if state != model.Missing {
 				counts[state] += s.rows.Weight(row)
@@ -131,105 +180,60 @@ func (s *gapSearch) completeIndependently() {
 			}
 		}
 	}
+	return nil
 }
 
-// supported drops the arrows that do not raise the score of the rows that observe both
-// their ends. Drawn cells repeat whatever the network says, so they would confirm any arrow.
-func (s *gapSearch) supported(ctx context.Context, p *problem, graph dag) (dag, error) {
-	columns := make([][]model.State, p.nodes)
-	for node := range columns {
-		columns[node] = s.completed.Column(node)
-	}
-	graph = slices.Clone(graph)
-	return graph, inParallel(ctx, p.nodes, func(_, child int) {
-		observed := &sample{rows: s.rows.Len, columns: columns, weights: make([]float64, s.rows.Len)}
-		c := newCounter(&problem{observed, p.rules, p.metric})
-		for ctx.Err() == nil {
-			weakest, least := -1, p.metric.tolerance
-			for _, parent := range graph[child] {
-				if p.isRequired(parent, child) {
-					continue
-				}
-				s.weighObserved(observed.weights, parent, child)
-				if gain := c.score(child, graph[child]) - c.score(child, toggled(graph[child], parent)); gain < least {
-					weakest, least = parent, gain
-				}
-			}
-			if weakest < 0 {
-				return
-			}
-			graph[child] = toggled(graph[child], weakest)
-		}
-	})
-}
-
-// weighObserved gives the rows that observe both nodes their weight, and the others none.
-func (s *gapSearch) weighObserved(weights []float64, a, b int) {
-	columnA, columnB := s.rows.Column(a), s.rows.Column(b)
-	for row := range weights {
-		weights[row] = 0
-		if columnA[row] != model.Missing && columnB[row] != model.Missing {
-			weights[row] = s.rows.Weight(row)
+func isEmptyRow(nodes int, rows *model.Block, row int) bool {
+	for node := range nodes {
+		if rows.Cells[node*rows.Stride+row] != model.Missing {
+			return false
 		}
 	}
+	return true
 }
 
-// splitHeavyRows shares a row's weight out among copies, as far as there is room, so
-// that a row which stands for many observations does not have its gaps drawn just once.
-func splitHeavyRows(nodes int, rows *model.Block) *model.Block {
-	if rows.Weights == nil {
-		return rows
-	}
+// rowsToComplete leaves out the rows that are all gaps, which say nothing, yet once drawn
+// would count as observations. It shares a row's weight out among copies, as far as there is
+// room, so that a row which stands for many observations does not have its gaps drawn just once.
+func rowsToComplete(ctx context.Context, memory *work.Memory, nodes int, rows *model.Block) (*model.Block, error) {
 	const room = 1 << 22 // in cells
-	unit := max(1, totalWeight(rows)*float64(nodes)/room)
-	var sources []int
-	var weights []float64
-	for row, weight := range rows.Weights[:rows.Len] {
-		copies := math.Ceil(weight / unit)
-		for range int(copies) {
-			sources, weights = append(sources, row), append(weights, weight/copies)
+	unit := 1.0
+	if rows.Weights != nil {
+		unit = max(1, floats.Sum(rows.Weights[:rows.Len])*float64(nodes)/room)
+	}
+	copiesOf := func(row int) int {
+		if isEmptyRow(nodes, rows, row) {
+			return 0
+		}
+		return int(math.Ceil(rows.Weight(row) / unit))
+	}
+	count, unchanged := 0, true
+	for row := range rows.Len {
+		copies := copiesOf(row)
+		count += copies
+		unchanged = unchanged && copies == 1
+	}
+	if unchanged {
+		return rows, nil
+	}
+	if err := memory.Grow(ctx, count*(2*nodes+8)); err != nil {
+		return nil, err
+	}
+	picked := model.NewBlock(nodes, count)
+	picked.Gaps, picked.Weights = true, make([]float64, count)
+	var pacer work.Pacer
+	for row := range rows.Len {
+		copies := copiesOf(row)
+		for range copies {
+			for node := range nodes {
+				picked.Cells[node*count+picked.Len] = rows.Cells[node*rows.Stride+row]
+			}
+			picked.Weights[picked.Len] = rows.Weight(row) / float64(copies)
+			picked.Len++
+		}
+		if err := pacer.Spend(ctx, 10*nodes*copies); err != nil {
+			return nil, err
 		}
 	}
-	return pickRows(nodes, rows, sources, weights)
-}
-
-// withoutEmptyRows leaves out the rows that are all gaps, as spreadsheets put
-// below a table. They say nothing, yet once drawn they would count as observations.
-func withoutEmptyRows(nodes int, rows *model.Block) *model.Block {
-	if !rows.Gaps {
-		return rows
-	}
-	observed := make([]bool, rows.Len)
-	for node := range nodes {
-		for row, state := range rows.Column(node) {
-			observed[row] = observed[row] || state != model.Missing
-		}
-		if !slices.Contains(observed, false) {
-			return rows
-		}
-	}
-	var sources []int
-	var weights []float64
-	for row, kept := range observed {
-		if kept {
-			sources = append(sources, row)
-		}
-		if kept && rows.Weights != nil {
-			weights = append(weights, rows.Weights[row])
-		}
-	}
-	return pickRows(nodes, rows, sources, weights)
-}
-
-// pickRows copies the listed rows, and gives them new weights.
-func pickRows(nodes int, rows *model.Block, sources []int, weights []float64) *model.Block {
-	picked := model.NewBlock(nodes, len(sources))
-	picked.Len, picked.Weights, picked.Gaps = len(sources), weights, rows.Gaps
-	for node := range nodes {
-		from, to := rows.Column(node), picked.Column(node)
-		for i, row := range sources {
-			to[i] = from[row]
-		}
-	}
-	return picked
+	return picked, nil
 }

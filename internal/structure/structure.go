@@ -1,7 +1,6 @@
-// Package structure finds a network for rows of data, and answers questions
-// about a network's graph.
+// Package structure finds a network for rows of data.
 //
-// Every search is a function of its rows, options and seed alone: budgets count
+// Every search is a function of its rows, options and seed alone: effort counts
 // work and never time, and parallel steps meet in a fixed order.
 package structure
 
@@ -10,8 +9,12 @@ import (
 	"context"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/structure/exact"
+	"github.com/bayesd/bayesd/internal/structure/score"
+	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
 // The values of Options.Algorithm.
@@ -27,9 +30,6 @@ const (
 	algorithmMCMC       = "mcmc"
 )
 
-// Edge is an arrow between two nodes.
-type Edge struct{ From, To int }
-
 // Options chooses a search, its score and its constraints.
 type Options struct {
 	Algorithm         string  // "" is auto
@@ -39,8 +39,9 @@ type Options struct {
 	Order             []int   // no arrow leads from one of these nodes to an earlier one
 	Class             int     // of tan and naive_bayes; below 0: none
 	Seed              uint64
-	Require, Forbid   []Edge
+	Require, Forbid   []graph.Edge
 	EdgeProbabilities bool
+	Intractable       bool // lifts auto's bound on the cells of the network's cliques
 	Limits            model.Limits
 	Progress          func(fraction float64) // may be nil; calls do not overlap, and fractions rise
 }
@@ -57,33 +58,34 @@ type Result struct {
 
 // finding is the outcome of one search on complete rows.
 type finding struct {
-	graph         dag
+	dag           graph.DAG
 	probabilities [][]float64
 	disagreement  *float64
 }
 
-// Learn finds arrows between the nodes of net, whose own arrows it ignores.
-func Learn(ctx context.Context, engine *infer.Engine, net *model.Network, rows *model.Block, options Options) (*Result, error) {
-	options, rows = options.withDefaults(), withoutEmptyRows(len(net.Nodes), rows)
+// Learn finds arrows between the nodes of net, whose own arrows it ignores. It
+// reserves the memory that it works in, which leaves the rows to the caller.
+func Learn(
+	ctx context.Context, engine *infer.Engine, net *model.Network, rows *model.Block, options Options,
+) (*Result, error) {
+	options = options.withDefaults()
 	rules, err := validate(net, rows, options)
 	if err != nil {
 		return nil, err
 	}
 	t := &task{engine: engine, net: net, rules: rules, options: options}
-	report := newProgress(options.Progress)
+	defer t.memory.Release()
+	report := work.NewProgress(options.Progress)
 	if hasGaps(net, rows) {
 		return t.learnWithGaps(ctx, rows, report)
 	}
-	p := t.problem(rows)
-	found, err := p.search(ctx, options, report)
-	if err != nil {
-		return nil, err
-	}
-	return t.result(p, found)
+	return t.learnComplete(ctx, rows, report)
 }
 
 func (o Options) withDefaults() Options {
-	o.Algorithm, o.Score, o.ESS = cmp.Or(o.Algorithm, algorithmAuto), cmp.Or(o.Score, scoreBIC), cmp.Or(o.ESS, 1)
+	o.Algorithm = cmp.Or(o.Algorithm, algorithmAuto)
+	o.Score = cmp.Or(o.Score, score.BIC)
+	o.ESS = cmp.Or(o.ESS, 1)
 	return o
 }
 
@@ -91,67 +93,74 @@ func (o Options) withDefaults() Options {
 type task struct {
 	engine  *infer.Engine
 	net     *model.Network
-	rules   *rules
+	rules   *score.Rules
 	options Options
+	memory  work.Memory // of its latest problem
 }
 
-// problem is what every search works on: complete rows, a score and constraints.
-type problem struct {
-	*sample
-	*rules
-	metric metric
+// problem lays out complete rows. The problem before it must not be used again.
+func (t *task) problem(ctx context.Context, rows *model.Block) (*score.Problem, error) {
+	t.memory.Release()
+	return score.NewProblem(ctx, &t.memory, t.rules, rows, t.options.Score, t.options.ESS)
 }
 
-func (t *task) problem(rows *model.Block) *problem {
-	s := newSample(t.rules.arity, rows)
-	return &problem{s, t.rules, newMetric(t.options.Score, t.options.ESS, s, t.rules.arity)}
-}
-
-func (p *problem) search(ctx context.Context, o Options, report progress) (finding, error) {
-	var graph dag
-	var err error
-	switch o.Algorithm {
-	case algorithmAuto:
-		return p.auto(ctx, o, report)
-	case algorithmExact:
-		return p.exact(ctx, o.EdgeProbabilities, report)
-	case algorithmMCMC:
-		return p.mcmc(ctx, o.Seed, report)
-	case algorithmHillClimb:
-		graph, err = newScorer(p).climb(ctx, p.required, greedy, report)
-	case algorithmTabu:
-		graph, err = newScorer(p).climb(ctx, p.required, longTabu, report)
-	case algorithmK2:
-		graph, err = p.k2(ctx, report)
-	case algorithmChowLiu, algorithmTAN:
-		graph, err = p.tree(ctx, o.Class, report)
-	case algorithmNaiveBayes:
-		graph = p.required
-	}
-	return finding{graph: graph}, cmp.Or(err, ctx.Err())
-}
-
-func (t *task) result(p *problem, found finding) (*Result, error) {
-	network, err := withArrows(t.net, found.graph, t.options.Limits)
+func (t *task) learnComplete(ctx context.Context, rows *model.Block, report work.Progress) (*Result, error) {
+	p, err := t.problem(ctx, rows)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Network: network, Algorithm: t.options.Algorithm, ChainDisagreement: found.disagreement}
+	found, err := search(ctx, p, t.options, report)
+	if err != nil {
+		return nil, err
+	}
+	return t.result(ctx, p, found)
+}
+
+func search(ctx context.Context, p *score.Problem, o Options, report work.Progress) (found finding, err error) {
+	switch o.Algorithm {
+	case algorithmAuto:
+		return auto(ctx, p, o, report)
+	case algorithmMCMC:
+		return mcmc(ctx, p, o.Seed, report)
+	case algorithmExact:
+		found.dag, found.probabilities, err = exact.Search(ctx, p, o.EdgeProbabilities, report)
+	case algorithmHillClimb:
+		found.dag, err = climb(ctx, score.NewCache(p), p.Required, greedy, report)
+	case algorithmTabu:
+		found.dag, err = climb(ctx, score.NewCache(p), p.Required, longTabu, report)
+	case algorithmK2:
+		found.dag, err = k2(ctx, p, report)
+	case algorithmChowLiu, algorithmTAN:
+		found.dag, err = tree(ctx, p, o.Class, report)
+	case algorithmNaiveBayes:
+		found.dag = p.Required
+	}
+	return found, err
+}
+
+func (t *task) result(ctx context.Context, p *score.Problem, found finding) (*Result, error) {
+	network, err := withArrows(t.net, found.dag, t.options.Limits)
+	if err != nil {
+		return nil, err
+	}
+	total, err := p.GraphScore(ctx, found.dag)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{
+		Network: network, Algorithm: t.options.Algorithm, Score: total, ChainDisagreement: found.disagreement,
+	}
 	if t.options.EdgeProbabilities {
 		result.EdgeProbabilities = found.probabilities
-	}
-	c := newCounter(p)
-	for child, parents := range found.graph {
-		result.Score += c.score(child, parents)
 	}
 	return result, nil
 }
 
-// withArrows returns the nodes of net with the arrows of graph.
-func withArrows(net *model.Network, graph dag, limits model.Limits) (*model.Network, error) {
+// withArrows returns the nodes of net with the arrows of a graph.
+func withArrows(net *model.Network, dag graph.DAG, limits model.Limits) (*model.Network, error) {
 	nodes := slices.Clone(net.Nodes)
 	for child := range nodes {
-		nodes[child].Parents = graph[child]
+		nodes[child].Parents = dag[child]
 	}
 	return model.NewNetwork(nodes, limits)
 }

@@ -3,38 +3,45 @@ package structure
 import (
 	"context"
 	"slices"
+
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/graph"
+	"github.com/bayesd/bayesd/internal/structure/score"
+	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
 // tree gives each node one parent besides the class, if there is one, so that
 // the likelihood is greatest (Chow and Liu, 1968; Friedman, Geiger and
 // Goldszmidt, 1997). The gain of a parent is its mutual information with the child.
-func (p *problem) tree(ctx context.Context, class int, report progress) (dag, error) {
-	likelihood := &problem{p.sample, p.rules, newMetric(scoreBIC, 0, p.sample, p.arity)}
-	likelihood.metric.penalty = 0
-	families, err := newScorer(likelihood).familiesOf(ctx, p.required, report)
+func tree(ctx context.Context, p *score.Problem, class int, report work.Progress) (graph.DAG, error) {
+	families, err := score.NewCache(p.Likelihood()).FamiliesOf(ctx, p.Required, report)
 	if err != nil {
 		return nil, err
 	}
-	weights := make([][]float64, p.nodes)
+	root := p.Nodes
+	weights := make([][]float64, p.Nodes)
 	for child, f := range families {
-		// Having no parent is a little worse than a useless one, and least so for the first column.
-		weights[child] = append(f.gains, -p.metric.tolerance*float64(child+1))
-		if at := slices.IndexFunc(f.parents, func(parent int) bool { return parent != class }); at >= 0 || child == class {
-			weights[child] = slices.Repeat([]float64{impossible}, p.nodes+1)
-			if child == class {
-				weights[child][p.nodes] = 0
-			} else {
-				weights[child][f.parents[at]] = 0
-			}
+		weights[child] = slices.Repeat([]float64{score.Impossible}, p.Nodes+1)
+		required := slices.IndexFunc(f.Parents, func(parent int) bool { return parent != class })
+		switch {
+		case child == class:
+			weights[child][root] = 0
+		case required >= 0:
+			weights[child][f.Parents[required]] = 0
+		default:
+			copy(weights[child], f.Gains)
+			// Having no parent is a little worse than a useless one, and least so for the first column.
+			weights[child][root] = -p.Tolerance * float64(child+1)
 		}
 	}
-	graph := slices.Clone(p.required)
-	for child, parent := range arborescence(weights) {
-		if parent < p.nodes && !p.isRequired(parent, child) {
-			graph[child] = toggled(graph[child], parent)
+	parents, err := arborescence(ctx, weights)
+	dag := slices.Clone(p.Required)
+	for child, parent := range parents {
+		if parent != root && !p.IsRequired(parent, child) {
+			dag[child] = graph.Toggled(dag[child], parent)
 		}
 	}
-	return graph, nil
+	return dag, err
 }
 
 // cluster is a node, or a cycle of clusters, in the search for an arborescence.
@@ -51,7 +58,7 @@ type cluster struct {
 // root to all nodes, in quadratic time (Edmonds, 1967; Tarjan, 1977). Weights are
 // by child and parent, the root being one past the nodes, and are overwritten.
 // Directed weights let one direction of an arrow be forbidden or required.
-func arborescence(weights [][]float64) []int {
+func arborescence(ctx context.Context, weights [][]float64) ([]int, error) {
 	n := len(weights)
 	clusters := make([]*cluster, n)
 	for node := range clusters {
@@ -61,6 +68,9 @@ func arborescence(weights [][]float64) []int {
 	for start := range n {
 		var path []*cluster
 		for at := outermost[start]; !at.settled; at = outermost[at.source] {
+			if err := budget.Yield(ctx); err != nil {
+				return nil, err
+			}
 			if first := slices.Index(path, at); first >= 0 {
 				at = contract(path[first:], outermost)
 				path, clusters = path[:first], append(clusters, at)
@@ -81,12 +91,15 @@ func arborescence(weights [][]float64) []int {
 			}
 		}
 	}
-	return parents
+	return parents, nil
 }
 
 // contract joins a cycle into one cluster. An arrow into it weighs what it gains over the arrow that it replaces.
 func contract(cycle, outermost []*cluster) *cluster {
-	joined := &cluster{weights: slices.Repeat([]float64{impossible}, len(outermost)), targets: make([]int32, len(outermost))}
+	joined := &cluster{
+		weights: slices.Repeat([]float64{score.Impossible}, len(outermost)),
+		targets: make([]int32, len(outermost)),
+	}
 	for _, c := range cycle {
 		for source, weight := range c.weights {
 			if gain := weight - c.weights[c.source]; gain > joined.weights[source] {
@@ -97,7 +110,7 @@ func contract(cycle, outermost []*cluster) *cluster {
 	}
 	for node, c := range outermost {
 		if c.within == joined {
-			outermost[node], joined.weights[node] = joined, impossible
+			outermost[node], joined.weights[node] = joined, score.Impossible
 		}
 	}
 	return joined

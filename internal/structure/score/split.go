@@ -1,4 +1,4 @@
-package structure
+package score
 
 import (
 	"cmp"
@@ -32,7 +32,8 @@ func (g *grouping) split(coarse *grouping, rowsOf [][]uint64, stride int) {
 			start := len(g.words)
 			g.words = slices.Grow(g.words, len(words))
 			end := start + intersect(g.words[start:start+len(words)], words, rows)
-			if g.words = g.words[:end]; end > start {
+			g.words = g.words[:end]
+			if end > start {
 				g.groups = append(g.groups, group{start, end, whole.cell + state*stride})
 			}
 		}
@@ -49,7 +50,8 @@ func intersect(dst, words []rowWord, rows []uint64) (count int) {
 	}
 	for ; len(words) >= 4; words = words[4:] {
 		p, q, r, s := words[0].word, words[1].word, words[2].word, words[3].word
-		inP, inQ, inR, inS := words[0].mask&rows[p], words[1].mask&rows[q], words[2].mask&rows[r], words[3].mask&rows[s]
+		inP, inQ := words[0].mask&rows[p], words[1].mask&rows[q]
+		inR, inS := words[2].mask&rows[r], words[3].mask&rows[s]
 		put(inP, p)
 		put(inQ, q)
 		put(inR, r)
@@ -63,37 +65,38 @@ func intersect(dst, words []rowWord, rows []uint64) (count int) {
 
 // splitOrder returns a family's nodes, those with most states first, and a bound on the
 // work of splitting the rows by them. It returns nil if one of them is not packed.
-func (c *counter) splitOrder(child int, parents []int) (nodes []int, work int) {
+func (c *Counter) splitOrder(child int, parents []int) (nodes []int, cycles int) {
 	nodes = append(slices.Clip(parents), child)
-	slices.SortStableFunc(nodes, func(a, b int) int { return cmp.Compare(c.arity[b], c.arity[a]) })
-	words := c.rows/64 + 1
+	slices.SortStableFunc(nodes, func(a, b int) int { return cmp.Compare(c.Arity[b], c.Arity[a]) })
+	words := c.Rows/64 + 1
 	for _, node := range nodes {
 		if !c.isPacked(node) {
 			return nil, 0
 		}
-		work += 3 * words * c.arity[node]
-		words = min(words*c.arity[node], c.rows)
+		cycles += 3 * words * c.Arity[node]
+		words = min(words*c.Arity[node], c.Rows)
 	}
-	return nodes, work
+	return nodes, cycles
 }
 
 // groupRows fills table like tabulate, and leaves each cell's rows in bits. It returns its work.
-func (c *counter) groupRows(child int, parents, splitOrder []int) (work int) {
+func (c *Counter) groupRows(child int, parents, splitOrder []int) (cycles int) {
 	b := &c.bits
-	b.grouping.groups, b.grouping.words = append(b.grouping.groups[:0], group{0, (c.rows + 63) / 64, 0}), b.grouping.words[:0]
+	b.grouping.groups = append(b.grouping.groups[:0], group{0, (c.Rows + 63) / 64, 0})
+	b.grouping.words = b.grouping.words[:0]
 	for word := range b.grouping.groups[0].end {
 		b.grouping.words = append(b.grouping.words, rowWord{^uint64(0), word})
 	}
 	for _, node := range splitOrder {
 		stride := 1
 		if node != child {
-			stride = c.arity[child] * int(c.configurations(parents[slices.Index(parents, node)+1:]))
+			stride = c.Arity[child] * int(c.Configurations(parents[slices.Index(parents, node)+1:]))
 		}
-		work += (3*len(b.grouping.words) + 40*len(b.grouping.groups)) * c.arity[node]
+		cycles += (3*len(b.grouping.words) + 40*len(b.grouping.groups)) * c.Arity[node]
 		b.spare.split(&b.grouping, c.rowsOf[node], stride)
 		b.grouping, b.spare = b.spare, b.grouping
 	}
-	cells := c.arity[child] * int(c.configurations(parents))
+	cells := c.Arity[child] * int(c.Configurations(parents))
 	c.table, b.byCell = zeroed(c.table, cells), model.Resized(b.byCell, cells)
 	b.largest = b.grouping.groups[0].cell
 	for _, g := range b.grouping.groups {
@@ -106,7 +109,7 @@ func (c *counter) groupRows(child int, parents, splitOrder []int) (work int) {
 			b.largest = g.cell
 		}
 	}
-	return work + 2*len(b.grouping.words)
+	return cycles + 2*len(b.grouping.words)
 }
 
 // listRows writes the numbers of the rows in words to dst, which needs room for three more.

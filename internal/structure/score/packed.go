@@ -1,6 +1,7 @@
-package structure
+package score
 
 import (
+	"context"
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/model"
@@ -32,45 +33,50 @@ type addition struct {
 }
 
 // planBits prepares scorePacked and returns the work that it would take.
-func (c *counter) planBits(f *family) int {
+func (c *Counter) planBits(f *Family) int {
 	b := &c.bits
 	b.additions, b.words = b.additions[:0], b.words[:0]
-	arity, states := c.arity[f.child], 0
-	for _, node := range f.ranked { // still rising
+	arity, states := c.Arity[f.Child], 0
+	for _, node := range f.Ranked { // still rising
 		if !c.isPacked(int(node)) {
 			continue
 		}
 		first := c.firstBit[node]
-		configurations := float64(len(c.table) / arity * c.arity[node])
-		a := addition{node: int(node), first: first, end: first + c.arity[node] - 1, score: -c.metric.cost(configurations, arity)}
+		configurations := float64(len(c.table) / arity * c.Arity[node])
+		a := addition{node: int(node), first: first, end: first + c.Arity[node] - 1}
+		a.score = -c.cost(configurations, arity)
 		a.cell, a.row = c.termsOf(configurations, arity)
-		b.additions, states = append(b.additions, a), states+c.arity[node]
+		b.additions, states = append(b.additions, a), states+c.Arity[node]
 		for word := first / 64; word*64 < a.end; word++ {
 			if len(b.words) == 0 || b.words[len(b.words)-1] < word {
 				b.words = append(b.words, word)
 			}
 		}
 	}
-	listed, perCell := c.rows-int(c.table[b.largest]), 400*len(b.words)+states*c.termWork()
+	listed, perCell := c.Rows-int(c.table[b.largest]), 400*len(b.words)+states*c.termWork()
 	return 12*len(b.grouping.words) + (2+3*len(b.words))*listed + len(b.grouping.groups)*perCell
 }
 
 // scorePacked sets the gains of the additions that planBits chose.
-func (c *counter) scorePacked(f *family) {
+func (c *Counter) scorePacked(ctx context.Context, f *Family) error {
 	b := &c.bits
 	width := 64 * len(c.planes)
 	b.inCell, b.inRow, b.left = zeroed(b.inCell, width), zeroed(b.inRow, width), zeroed(b.left, width)
 	copy(b.left, c.bitTotal)
-	arity := c.arity[f.child]
+	arity := c.Arity[f.Child]
 	configurations := len(c.table) / arity
 	for i := range configurations { // both loops end at the largest cell
 		first := (b.largest/arity + 1 + i) % configurations * arity
 		var total int32
 		for j := range arity {
-			if cell := first + (b.largest+1+j)%arity; c.table[cell] > 0 {
-				b.countCell(c.planes, cell, int32(c.table[cell]))
-				total += int32(c.table[cell])
+			cell := first + (b.largest+1+j)%arity
+			if c.table[cell] == 0 {
+				continue
 			}
+			if err := c.countCell(ctx, cell); err != nil {
+				return err
+			}
+			total += int32(c.table[cell])
 		}
 		if total > 0 {
 			for k := range b.additions {
@@ -81,24 +87,30 @@ func (c *counter) scorePacked(f *family) {
 		}
 	}
 	for _, a := range b.additions {
-		f.gains[a.node] = a.score - f.score
+		f.Gains[a.node] = a.score - f.Score
 	}
+	return nil
 }
 
 // countCell adds one cell's terms to each addition, and its counts to inRow.
-func (b *bitCounter) countCell(planes [][]uint64, cell int, size int32) {
+func (c *Counter) countCell(ctx context.Context, cell int) error {
+	b, size := &c.bits, int32(c.table[cell])
 	if g := b.byCell[cell]; cell != b.largest {
 		b.rows = model.Resized(b.rows, int(size)+3)
 		listRows(b.rows, b.grouping.words[g.start:g.end])
 	}
 	for _, word := range b.words {
-		counts, inRow, left := (*[64]int32)(b.inCell[64*word:]), (*[64]int32)(b.inRow[64*word:]), (*[64]int32)(b.left[64*word:])
+		if err := c.pacer.Spend(ctx, 400+3*int(size)); err != nil {
+			return err
+		}
+		counts := (*[64]int32)(b.inCell[64*word:])
+		inRow, left := (*[64]int32)(b.inRow[64*word:]), (*[64]int32)(b.left[64*word:])
 		if cell == b.largest {
 			*counts = *left
 		} else {
 			*counts = [64]int32{}
 			for rows := range slices.Chunk(b.rows[:size], mostRowsAtOnce) {
-				countBits(counts, planes[word], rows)
+				countBits(counts, c.planes[word], rows)
 			}
 		}
 		for bit, count := range counts {
@@ -110,6 +122,7 @@ func (b *bitCounter) countCell(planes [][]uint64, cell int, size int32) {
 		a := &b.additions[k]
 		a.score += a.cell.sumWithRest(b.inCell[a.first:a.end], size)
 	}
+	return nil
 }
 
 // sumWithRest sums the term over counts, and over what they leave of total.

@@ -1,11 +1,15 @@
-package structure
+package exact
 
 import (
 	"context"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/bayesd/bayesd/internal/infer/kernel"
+	"github.com/bayesd/bayesd/internal/parallel"
+	"github.com/bayesd/bayesd/internal/structure/score"
+	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
 // negligible is the logarithm of a term, relative to its sum, below which it is skipped.
@@ -22,32 +26,40 @@ const negligible = -50
 // with products over v in T. Each term is the weight of some of the graphs in its
 // sum, so cancellation is mild. All three are kept as logarithms.
 type posterior struct {
-	within   []setTable // A
-	forward  []float64  // H
-	backward []float64  // R
-	shares   []setTable // by v and U: the terms of R(U) whose T has v, over R(U)
+	within   []score.SetTable // A
+	forward  []float64        // H
+	backward []float64        // R
+	shares   []score.SetTable // by v and U: the terms of R(U) whose T has v, over R(U)
 }
 
 // edgeProbabilities takes the scores of all families, and overwrites them.
-func edgeProbabilities(ctx context.Context, scores []setTable, report progress) ([][]float64, error) {
+func edgeProbabilities(ctx context.Context, scores []score.SetTable, report work.Progress) ([][]float64, error) {
 	n := len(scores)
-	p := &posterior{within: scores, forward: make([]float64, 1<<n), backward: make([]float64, 1<<n), shares: make([]setTable, n)}
-	err := inParallel(ctx, n, func(_, node int) {
-		p.within[node].accumulate(kernel.LogSum)
-		p.shares[node] = setTable{node, make([]float64, 1<<(n-1))}
+	p := &posterior{
+		within: scores, forward: make([]float64, 1<<n), backward: make([]float64, 1<<n), shares: make([]score.SetTable, n),
+	}
+	err := parallel.Each(ctx, n, func(ctx context.Context, _, node int) error {
+		p.shares[node] = score.SetTable{Node: node, Values: make([]float64, 1<<(n-1))}
+		return p.within[node].Accumulate(ctx, kernel.LogSum)
 	})
 	if err != nil {
 		return nil, err
 	}
-	passes := []func(){func() { p.sumForward(ctx) }, func() { p.sumBackward(ctx, report) }}
-	if err := inParallel(ctx, len(passes), func(_, i int) { passes[i]() }); err != nil {
+	err = parallel.Each(ctx, 2, func(ctx context.Context, _, pass int) error {
+		if pass == 0 {
+			return p.sumForward(ctx)
+		}
+		return p.sumBackward(ctx, report)
+	})
+	if err != nil {
 		return nil, err
 	}
-	probabilities := newMatrix(n)
-	return probabilities, inParallel(ctx, n, func(_, child int) {
+	probabilities := slices.Collect(slices.Chunk(make([]float64, n*n), n))
+	return probabilities, parallel.Each(ctx, n, func(_ context.Context, _, child int) error {
 		for parent, probability := range p.parentProbabilities(child) {
 			probabilities[parent][child] = min(max(probability, 0), 1)
 		}
+		return nil
 	})
 }
 
@@ -62,7 +74,7 @@ func (p *posterior) extensions(set int, list []extension) []extension {
 	list = append(list[:0], extension{set, 0})
 	for node, table := range p.within {
 		if set>>node&1 == 0 {
-			weight := *table.at(set)
+			weight := *table.At(set)
 			for _, e := range list {
 				list = append(list, extension{e.set | 1<<node, e.weight + weight})
 			}
@@ -78,29 +90,42 @@ func signedTerm(index int, logarithm float64) float64 {
 	return 0
 }
 
-func (p *posterior) sumForward(ctx context.Context) {
-	scale := bestOrders(p.within) // H(S) is from 1 to |S|! times this
+// termCycles is the work of one signedTerm.
+const termCycles = 40
+
+func (p *posterior) sumForward(ctx context.Context) error {
+	scale, err := bestOrders(ctx, p.within) // H(S) is from 1 to |S|! times this
+	if err != nil {
+		return err
+	}
 	var list []extension
+	var pacer work.Pacer
 	p.forward[0] = 1
-	for set := 0; set < len(p.forward) && ctx.Err() == nil; set++ {
+	for set := range p.forward {
 		own := scale[set] + math.Log(p.forward[set])
-		if p.forward[set] = own; own == impossible {
+		p.forward[set] = own
+		if own == score.Impossible {
 			continue
 		}
 		list = p.extensions(set, list)
 		for i := 1; i < len(list); i++ {
 			p.forward[list[i].set] += signedTerm(i, own+list[i].weight-scale[list[i].set])
 		}
+		if err := pacer.Spend(ctx, termCycles*len(list)); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
-func (p *posterior) sumBackward(ctx context.Context, report progress) {
+func (p *posterior) sumBackward(ctx context.Context, report work.Progress) error {
+	var pacer work.Pacer
 	all := len(p.backward) - 1
 	terms, done := make([]float64, all+1), 0
 	var list []extension
-	for set := all - 1; set >= 0 && ctx.Err() == nil; set-- {
+	for set := all - 1; set >= 0; set-- {
 		list = p.extensions(set, list)
-		scale := impossible
+		scale := score.Impossible
 		for i := 1; i < len(list); i <<= 1 {
 			scale = max(scale, list[i].weight+p.backward[list[i].set])
 		}
@@ -108,23 +133,28 @@ func (p *posterior) sumBackward(ctx context.Context, report progress) {
 		for i := 1; i < len(list); i++ {
 			terms[i] = signedTerm(i, list[i].weight+p.backward[list[i].set]-scale)
 		}
-		outside := nodesOfMask(all &^ set)
+		outside := score.NodesOfMask(all &^ set)
 		for i := len(outside) - 1; i >= 0; i-- { // sum out one node at a time
 			share := 0.0
 			for j, term := range terms[1<<i : 2<<i] {
 				share += term
 				terms[j] += term
 			}
-			*p.shares[outside[i]].at(set) = share
+			*p.shares[outside[i]].At(set) = share
 		}
 		for _, node := range outside {
-			*p.shares[node].at(set) /= terms[0]
+			*p.shares[node].At(set) /= terms[0]
 		}
 		p.backward[set] = scale + math.Log(terms[0])
-		if done += len(list); set%256 == 0 {
+		done += len(list)
+		if set%256 == 0 {
 			report(float64(done) / math.Pow(3, float64(len(p.within))))
 		}
+		if err := pacer.Spend(ctx, termCycles*len(list)); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
 // parentProbabilities weighs each U by the probability that it is the child's non-descendants.
@@ -132,13 +162,13 @@ func (p *posterior) parentProbabilities(child int) []float64 {
 	probabilities := make([]float64, len(p.within))
 	for set := range p.forward {
 		closed := p.forward[set] + p.backward[set] - p.backward[0]
-		if set>>child&1 != 0 || closed < negligible || *p.within[child].at(set) == impossible {
+		if set>>child&1 != 0 || closed < negligible || *p.within[child].At(set) == score.Impossible {
 			continue
 		}
-		weight := math.Exp(closed) * *p.shares[child].at(set)
+		weight := math.Exp(closed) * *p.shares[child].At(set)
 		for rest := set; rest != 0; rest &= rest - 1 {
 			parent := bits.TrailingZeros(uint(rest))
-			probabilities[parent] -= weight * math.Expm1(*p.within[child].at(set ^ 1<<parent)-*p.within[child].at(set))
+			probabilities[parent] -= weight * math.Expm1(*p.within[child].At(set ^ 1<<parent)-*p.within[child].At(set))
 		}
 	}
 	return probabilities

@@ -1,16 +1,18 @@
-package structure
+package score
 
 import (
+	"context"
 	"math"
 
 	"github.com/bayesd/bayesd/internal/learn"
+	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
-// The values of Options.Score.
+// The names of the scores.
 const (
-	scoreBIC  = "bic"
-	scoreBDeu = "bdeu"
-	scoreK2   = "k2"
+	BIC  = "bic"
+	BDeu = "bdeu"
+	K2   = "k2"
 )
 
 // hopeless is a loss of score past which a family has no share in any posterior.
@@ -22,32 +24,45 @@ const hopeless = 40
 //
 // where f and g are n log n for BIC, and learn.LogRising of the prior counts otherwise.
 type metric struct {
-	name      string
-	ess       float64
-	penalty   float64
-	tolerance float64   // differences below it are rounding errors
-	nLogN     term      // under BIC
-	entropy   []float64 // under BIC, by node: minus its log-likelihood without parents
+	Tolerance float64 // differences below it are rounding errors
+
+	name    string
+	ess     float64
+	penalty float64
+	nLogN   term      // under BIC
+	entropy []float64 // under BIC, by node: minus its log-likelihood without parents
 }
 
-func newMetric(name string, ess float64, s *sample, arity []int) metric {
-	m := metric{name: name, ess: ess, tolerance: 1e-12 * (1 + s.total*math.Log(s.total))}
-	if name == scoreBIC {
-		m.penalty = math.Log(s.total) / 2
-		m.nLogN = newTerm(0, min(s.rows+1, 1<<16))
-		for node, states := range arity {
-			m.entropy = append(m.entropy, m.nLogN.of(s.total)-m.nLogN.sum(s.marginal(node, states)))
-		}
+func newMetric(name string, ess float64, s *sample) metric {
+	m := metric{name: name, ess: ess, Tolerance: 1e-12 * (1 + s.total*math.Log(max(s.total, 1)))}
+	if name == BIC {
+		m.penalty = math.Log(max(s.total, 1)) / 2
+		m.nLogN = newTerm(0, min(s.Rows+1, 1<<16))
 	}
 	return m
+}
+
+func (p *Problem) findEntropies(ctx context.Context) error {
+	if p.name != BIC {
+		return nil
+	}
+	p.entropy = make([]float64, p.Nodes)
+	var pacer work.Pacer
+	for node, states := range p.Arity {
+		p.entropy[node] = p.nLogN.of(p.total) - p.nLogN.sum(p.marginal(node, states))
+		if err := pacer.Spend(ctx, p.Rows); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // priorCounts returns the prior count of a cell and of a row of a table. Both are 0 under BIC.
 func (m *metric) priorCounts(configurations float64, arity int) (cell, row float64) {
 	switch m.name {
-	case scoreBDeu:
+	case BDeu:
 		return m.ess / (configurations * float64(arity)), m.ess / configurations
-	case scoreK2:
+	case K2:
 		return 1, float64(arity)
 	}
 	return 0, 0
