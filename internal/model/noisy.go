@@ -142,7 +142,7 @@ func (node *Node) effect(what string, given Row) (Row, error) {
 		effect[0] = 1
 		return effect, nil
 	}
-	if len(given) != len(effect) || !(&Numbers{Row: given}).areCounts() {
+	if len(given) != len(effect) {
 		return nil, NodeErrorf(Invalid, node.Name, "%s must give each of its %d states a probability from 0 to 1", what,
 			len(effect))
 	}

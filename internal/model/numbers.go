@@ -75,6 +75,11 @@ func IsStorable(weight float64) bool { return weight >= 0 && weight <= math.MaxF
 // Flatten checks that a table has the node's shape and holds no negative or
 // non-finite number, and returns a copy of its cells. what names it in errors.
 func (n *Network) Flatten(node int, what string, table Table) ([]float64, error) {
+	return n.flatten(node, what, table, 0)
+}
+
+// flatten is Flatten for numbers from least on.
+func (n *Network) flatten(node int, what string, table Table, least float64) ([]float64, error) {
 	name := n.Nodes[node].Name
 	if len(table) != n.TableRows(node) {
 		return nil, NodeErrorf(Invalid, name, "%s has %d rows, but needs %d: one per configuration of the parents, "+
@@ -87,7 +92,7 @@ func (n *Network) Flatten(node int, what string, table Table) ([]float64, error)
 				i+1, what, len(row), n.Arity(node))
 		}
 		for _, x := range row {
-			if !IsCount(x) {
+			if x < least || !IsCount(math.Abs(x)) {
 				return nil, NodeErrorf(Invalid, name, "row %d of %s holds %v; each number must be from 0 to %g", i+1, what, x,
 					MaxCount)
 			}
@@ -100,7 +105,7 @@ func (n *Network) Flatten(node int, what string, table Table) ([]float64, error)
 // Probabilities is Flatten for a table of distributions. A row whose sum is
 // within rounding of 1 is rescaled, and any other is refused.
 func (n *Network) Probabilities(node int, what string, table Table) ([]float64, error) {
-	cells, err := n.Flatten(node, what, table)
+	cells, err := n.flatten(node, what, table, -roundingError)
 	if err != nil {
 		return nil, err
 	}
@@ -112,12 +117,21 @@ func (n *Network) Probabilities(node int, what string, table Table) ([]float64, 
 	return cells, nil
 }
 
-// Rescale makes a nearly normalised row sum to 1, and refuses any other. Doing so twice changes no bit.
+// roundingError is how far below 0 rounding may leave a probability that was found by
+// subtraction from 1, in single precision or to six digits.
+const roundingError = 1e-5
+
+// Rescale makes a nearly normalised row sum to 1, its residues below 0 becoming 0,
+// and refuses any other. Doing so twice changes no bit.
 func (r Row) Rescale() error {
 	const floatError = 4e-16
 	sum, width := 0.0, float64(len(r))
-	for _, x := range r {
-		sum += x
+	for i, x := range r {
+		if x < -roundingError {
+			return fmt.Errorf("holds %v; probabilities must be from 0 to 1", x)
+		}
+		r[i] = max(x, 0)
+		sum += r[i]
 	}
 	off, allowed := math.Abs(sum-1), min(0.005*width, 0.02)
 	if math.IsNaN(sum) || off > allowed+floatError*width {

@@ -36,10 +36,24 @@ func TestRescaleAllowsRoundingOnly(t *testing.T) {
 		{Row{0.5, 0.49}, true}, {Row{0.5, 0.51}, true}, {Row{0.5, 0.4899}, false},
 		{Row{0.33, 0.33, 0.325}, true}, {Row{0.33, 0.33, 0.324}, false},
 		{Row{0.2, 0.2, 0.2, 0.2, 0.22}, true}, {Row{0.2, 0.2, 0.2, 0.2, 0.221}, false},
+		{Row{1, -1.1920929e-7}, true}, {Row{1.001, -0.001}, false},
 		{Row{0, 0}, false}, {Row{math.NaN(), 1}, false},
 	} {
 		if err := slices.Clone(c.row).Rescale(); (err == nil) != c.allowed {
 			t.Errorf("%v: %v", c.row, err)
+		}
+	}
+}
+
+func TestResiduesBelowZeroBecomeZero(t *testing.T) {
+	row, states := Row{1.0000001, -1.1920929e-7}, []string{"no", "yes"}
+	for _, node := range []NodeDefinition{
+		{Table: Table{row}}, {NoisyMax: &NoisyMax{Leak: row}}, {NoisyOr: &NoisyOr{State: "yes", Leak: row[1]}},
+	} {
+		node.Name, node.States = "A", states
+		spec, err := Compile(Definition{Nodes: []NodeDefinition{node}}, NoLimits)
+		if err != nil || !slices.Equal(spec.Priors[0].Given, []float64{1, 0}) {
+			t.Errorf("got %+v, %v", spec, err)
 		}
 	}
 }

@@ -30,8 +30,11 @@ func (n dneNode) readTable(t *table) {
 		t.definition.Fixed = true
 	case f.has("equation"):
 		t.refusef(t.at, "it has an equation but no table; use Equation to Table in Netica and save again, %s", structureAdvice)
-	default:
-		t.missing()
+	case f.has("numcases"):
+		t.set(t.at, slices.Repeat(t.uniform(), t.rows()))
+		t.definition.Fixed = false
+	default: // Netica's table is then uniform, as is that of a node with only a prior
+		t.definition.Fixed = false
 	}
 	if value := f["numcases"]; f.has("numcases") && !t.definition.Fixed {
 		var totals []float64

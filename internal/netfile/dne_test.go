@@ -92,3 +92,18 @@ func TestDNERefusals(t *testing.T) {
 		{sampleDNE + "bnet other { };", model.Malformed, 10, "one bnet"},
 	})
 }
+
+func TestANeticaNodeWithoutATableLearnsFromThePrior(t *testing.T) {
+	nodes := read(t, "dne", `bnet N {
+		node A { states = (a, b); };
+		node B { states = (a, b); parents = (A); chance = DETERMIN; };
+		node C { states = (a, b); numcases = 4; };
+	};`)
+	for _, node := range nodes[:2] {
+		if node.Table != nil || node.Fixed {
+			t.Errorf("got %+v", node)
+		}
+	}
+	wantTable(t, nodes[2], 0.5, 0.5)
+	wantList(t, []float64{nodes[2].Strength.Number}, 4)
+}

@@ -105,6 +105,12 @@ func encode(t *testing.T, e encoding.Encoding, text string) string {
 	return encoded
 }
 
+func TestResiduesBelowZeroBecomeZero(t *testing.T) {
+	for format, text := range samples {
+		wantTable(t, read(t, format, edit(text, "0.25", "-1.1920929E-7", "0.75", "1.0000001"))[0], 0, 1)
+	}
+}
+
 func TestFilesAsEditorsSaveThem(t *testing.T) {
 	for _, format := range ReadFormats() {
 		text := samples[format]

@@ -82,9 +82,7 @@ func (t *table) rescale(at int, row model.Row, name func() string) {
 	if !t.ok() {
 		return
 	}
-	if smallest := slices.Min(row); smallest < 0 {
-		t.refusef(at, "%s holds %v; probabilities must be from 0 to 1", name(), smallest)
-	} else if err := row.Rescale(); err != nil {
+	if err := row.Rescale(); err != nil {
 		t.refusef(at, "its table is not normalised: %s %v", name(), err)
 	}
 }
