@@ -5,6 +5,7 @@ import (
 
 	"github.com/bayesd/bayesd/internal/dataset"
 	"github.com/bayesd/bayesd/internal/learn"
+	"github.com/bayesd/bayesd/internal/learn/uncertainty"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -50,7 +51,7 @@ func query(c *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	answer, err := p.Query(c.ctx, c.Engine, q)
+	answer, err := uncertainty.Query(c.ctx, c.Engine, p, q)
 	if err != nil {
 		return reply{}, err
 	}

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/bayesd/bayesd/internal/dataset"
-	"github.com/bayesd/bayesd/internal/learn"
+	"github.com/bayesd/bayesd/internal/learn/uncertainty"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -57,7 +57,7 @@ func draws(c *call) (reply, error) {
 	if err := checkLimit("count", count, c.Limits.Draws, "--max-draws"); err != nil {
 		return reply{}, err
 	}
-	drawer, err := p.Drawer(c.ctx, c.Engine, valueOr(request.Seed, rand.Uint64()))
+	drawer, err := uncertainty.NewSampler(c.ctx, c.Engine, p, valueOr(request.Seed, rand.Uint64()))
 	if err != nil {
 		return reply{}, err
 	}
@@ -70,7 +70,7 @@ func draws(c *call) (reply, error) {
 }
 
 // drawPieces splits all tables of all draws into runs of about pieceCells numbers.
-func drawPieces(drawer *learn.Drawer, network *model.Network, nodes []int, count int64) (int64, func(int64, []byte) ([]byte, error)) {
+func drawPieces(drawer *uncertainty.Sampler, network *model.Network, nodes []int, count int64) (int64, func(int64, []byte) ([]byte, error)) {
 	labels, perDraw := dataset.JSONLabels(network), int64(len(nodes))
 	total, perPiece := count*perDraw, max(1, pieceCells*perDraw/int64(cellsOf(network, nodes)))
 	return (total + perPiece - 1) / perPiece, func(index int64, dst []byte) ([]byte, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bayesd/bayesd/internal/dataset"
 	"github.com/bayesd/bayesd/internal/learn"
+	"github.com/bayesd/bayesd/internal/learn/uncertainty"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -30,9 +31,11 @@ func tables(c *call, params *tablesParams) (reply, error) {
 	if err := c.beginCopy(cellsOf(p.Network, nodes)); err != nil {
 		return reply{}, err
 	}
-	reports, err := p.Report(c.ctx, c.Engine, nodes, cmp.Or(learn.Estimate(params.Estimate), learn.Mean), valueOr(params.Interval, 0))
-	if err != nil {
-		return reply{}, err
+	var sampler *uncertainty.Sampler
+	if params.Interval != nil {
+		if sampler, err = uncertainty.NewSampler(c.ctx, c.Engine, p, 0); err != nil {
+			return reply{}, err
+		}
 	}
 	labels := dataset.JSONLabels(p.Network)
 	var page tablePage
@@ -40,13 +43,17 @@ func tables(c *call, params *tablesParams) (reply, error) {
 	page.text = append(page.text, `,"tables":`...)
 	for i, node := range nodes {
 		page.text = appendShape(append(page.text, separator('{', i)), labels, node, p.Network.Nodes[node].Parents)
-		report, width := &reports[i], p.Network.Arity(node)
+		report, width := p.Report(node, cmp.Or(learn.Estimate(params.Estimate), learn.Mean)), p.Network.Arity(node)
 		page.addTable(`,"counts":`, report.Counts, width)
 		page.addTable(`,"alpha":`, report.Alpha, width)
 		page.addTable(`,"probabilities":`, report.Probabilities, width)
 		if params.Interval != nil {
-			page.addTable(`,"lower":`, report.Lower, width)
-			page.addTable(`,"upper":`, report.Upper, width)
+			lower, upper, err := sampler.TableIntervals(c.ctx, node, *params.Interval)
+			if err != nil {
+				return reply{}, err
+			}
+			page.addTable(`,"lower":`, lower, width)
+			page.addTable(`,"upper":`, upper, width)
 		}
 		page.text = append(page.text, '}')
 	}

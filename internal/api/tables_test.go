@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"pgregory.net/rapid"
 
+	"github.com/bayesd/bayesd/internal/learn/uncertainty"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/codec"
 )
@@ -66,7 +67,7 @@ func TestDrawsOfManyPiecesAreWhole(t *testing.T) {
 		Draws []map[string]model.Table `json:"draws"`
 	}](s.ok("POST /v1/models/wide/draws", `{"count":3,"seed":5}`))
 	p, _ := s.Store.Get("wide")
-	drawer, err := p.Drawer(t.Context(), s.Engine, 5)
+	drawer, err := uncertainty.NewSampler(t.Context(), s.Engine, p, 5)
 	if err != nil || len(answer.Draws) != 3 {
 		t.Fatalf("%d draws, %v", len(answer.Draws), err)
 	}

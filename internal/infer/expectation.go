@@ -154,9 +154,6 @@ func (s *shard) markBarren(q *rowQuestion, row int32) {
 	}
 }
 
-// Observed returns the counts of the families that rows observe wholly.
-func (x *Expectation) Observed() model.Delta { return x.observed }
-
 // Expect sets counts to the expected counts of all families under the tables.
 func (x *Expectation) Expect(ctx context.Context, tables, counts FlatTables) (Likelihood, error) {
 	likelihood, err := x.pass(ctx, tables, func(r *run.Runner, _ int) func() error { return r.Distribute })

@@ -13,46 +13,53 @@ import (
 // Complete fits the tables of a network (alpha 1) to rows by a few EM steps, and
 // returns a copy of the rows with every gap drawn from its posterior. The result
 // is a function of the seed, whatever the number of cores.
-func Complete(ctx context.Context, engine *infer.Engine, network *model.Network, rows *model.Block, seed uint64) (*model.Block, error) {
+func Complete(
+	ctx context.Context, engine *infer.Engine, network *model.Network, rows *model.Block, seed uint64,
+) (*model.Block, error) {
 	p, err := roughFit(ctx, engine, network, rows)
 	if err != nil {
 		return nil, err
 	}
 	completed := &model.Block{Len: rows.Len, Stride: rows.Stride, Cells: slices.Clone(rows.Cells), Weights: rows.Weights}
 	size := network.BlockRows()
-	return completed, parallel.Run(parallel.Cores(), func(worker int) error {
+	return completed, parallel.Each(ctx, (rows.Len+size-1)/size, func(ctx context.Context, _, index int) error {
+		first := index * size
+		part := &model.Block{Len: min(size, rows.Len-first), Stride: rows.Stride, Cells: completed.Cells[first:], Gaps: true}
+		random := rand.New(rand.NewPCG(infer.Stream(seed, uint64(first)), 0))
 		var answers model.Answers
-		for first := worker * size; first < rows.Len; first += parallel.Cores() * size {
-			part := &model.Block{Len: min(size, rows.Len-first), Stride: rows.Stride, Cells: completed.Cells[first:], Gaps: true}
-			random := rand.New(rand.NewPCG(infer.Stream(seed, uint64(first)), 0))
-			if err := engine.DrawGaps(ctx, network, p, random, part, &answers); err != nil {
-				return err
-			}
-			if slices.Contains(answers.Failed, model.TooComplex) {
-				return model.Errorf(model.TooComplex, "a row has too many connected gaps to be completed within the memory of one query")
-			}
+		if err := engine.DrawGaps(ctx, network, p, random, part, &answers); err != nil {
+			return err
+		}
+		if slices.Contains(answers.Failed, model.TooComplex) {
+			return model.Errorf(model.TooComplex,
+				"a row has too many connected gaps to be completed within the memory of one query")
 		}
 		return nil
 	})
 }
 
-func roughFit(ctx context.Context, engine *infer.Engine, network *model.Network, rows *model.Block) (*Posterior, error) {
+func roughFit(ctx context.Context, engine *infer.Engine, network *model.Network, rows *model.Block) (*Posterior,
+	error) {
 	spec, err := model.Compile(network.Definition(), model.NoLimits)
 	if err != nil {
 		return nil, err
 	}
-	fitted := model.Model{Spec: spec}
-	counter := NewCounter(NewPosterior(&model.Model{Spec: spec}), model.NoLimits.IncompleteRows)
+	counter := NewCounter(ctx, NewPosterior(&model.Model{Spec: spec}), model.NoLimits.IncompleteRows)
+	defer counter.release()
 	if err := counter.Add(rows); err != nil {
 		return nil, err
 	}
-	batch, _ := counter.Finish()
-	fitted.Counts, fitted.Incomplete = fitted.Counts.Plus(batch.Complete), fitted.Incomplete.Plus(batch.Incomplete)
+	batch, _, err := counter.Finish()
+	if err != nil {
+		return nil, err
+	}
+	fitted := model.Model{Spec: spec, Counts: model.Counts{}.Plus(batch.Complete)}
+	fitted.Incomplete = fitted.Incomplete.Plus(batch.Incomplete)
 	const steps = 5
 	result, err := NewPosterior(&fitted).Fit(ctx, engine, FitOptions{MaxIterations: steps, Restarts: 1})
 	if err != nil {
 		return nil, err
 	}
-	fitted.Fit = &model.Fit{Expected: model.Counts{}.Plus(result.Expected)}
+	fitted.Fit = &model.Fit{Rows: fitted.Incomplete, Expected: model.Counts{}.Plus(result.Expected)}
 	return NewPosterior(&fitted), nil
 }

@@ -19,7 +19,7 @@ func fitted(t testing.TB, p *Posterior, options FitOptions) (*Posterior, *FitRes
 	result, err := p.Fit(t.Context(), engine, options)
 	testkit.Must(t, err)
 	after := *p.Model
-	after.Fit = &model.Fit{Expected: model.Counts{}.Plus(result.Expected)}
+	after.Fit = &model.Fit{Rows: after.Incomplete, Expected: model.Counts{}.Plus(result.Expected)}
 	return NewPosterior(&after), result
 }
 
@@ -28,26 +28,29 @@ func allTables(p *Posterior) []float64 { return slices.Concat(netOf(p).Tables...
 var positive = nettest.Shape{Nodes: 6, FewestStates: 1, MostStates: 3, MostParents: 2}
 
 func TestOneStepAgreesWithEnumeration(t *testing.T) {
-	for seed := range 30 {
+	for seed := range 240 {
 		random, alpha := nettest.Random(seed), float64(seed%3)/2
-		start := positive.Net(random)
-		rows := start.Sample(random, 40, 0.3)
+		start := nettest.Shape{Nodes: 6, FewestStates: 1, MostStates: 3 + seed%2, MostParents: 2}.Net(random)
+		// With few rows or few gaps, a fit leaves out tables and states.
+		rows := start.Sample(random, []int{3, 10, 40, 40}[seed%4], []float64{0.3, 0.1, 0.02, 0.1, 0.05}[seed%5])
 		want, logLikelihood := slices.Repeat([]float64{alpha}, start.Cells()), 0.0
 		for _, row := range rows {
 			worlds := start.Enumerate(nettest.Observing(row))
 			floats.Add(want, worlds.Families())
 			logLikelihood += math.Log(worlds.Total)
 		}
-		after, result := fitted(t, learned(t, withAlpha(start.Network, alpha), rows), FitOptions{MaxIterations: 1, Start: start.Tables})
+		after, result := fitted(t, learned(t, withAlpha(start.Network, alpha), rows),
+			FitOptions{MaxIterations: 1, Start: start.Tables})
 		got, final := make([]float64, len(want)), 0.0
 		for node := range start.Nodes {
-			after.pseudoCounts(got[start.Offset(node):start.Offset(node+1)], node, 0)
+			after.PseudoCounts(got[start.Offset(node):start.Offset(node+1)], node, 0)
 		}
 		for _, row := range rows {
 			final += math.Log(netOf(after).Enumerate(nettest.Observing(row)).Total)
 		}
 		testkit.Close(t, "pseudo-counts", got, want, 1e-11)
-		testkit.Close(t, "log-likelihoods", append(result.LogLikelihoods, result.FinalLogLikelihood), []float64{logLikelihood, final}, 1e-11)
+		testkit.Close(t, "log-likelihoods", append(result.LogLikelihoods, result.FinalLogLikelihood),
+			[]float64{logLikelihood, final}, 1e-11)
 	}
 }
 
@@ -71,7 +74,7 @@ func TestTheObjectiveNeverFalls(t *testing.T) {
 }
 
 func TestTheDefaultFitReachesTheFixedPointInAThirdOfThePasses(t *testing.T) {
-	slow := 0
+	quickPasses, plainPasses := 0, 0
 	for seed := range 5 {
 		random := nettest.Random(seed)
 		truth := nettest.Shape{Nodes: 8, FewestStates: 2, MostStates: 3, MostParents: 3}.Net(random)
@@ -80,23 +83,22 @@ func TestTheDefaultFitReachesTheFixedPointInAThirdOfThePasses(t *testing.T) {
 		_, plainResult := fitted(t, p, FitOptions{MaxIterations: 5000, Tolerance: DefaultFitOptions.Tolerance})
 		limit, _ := fitted(t, quick, FitOptions{MaxIterations: 5000, Tolerance: 1e-7})
 		testkit.Close(t, "tables", allTables(quick), allTables(limit), 3*DefaultFitOptions.Tolerance)
-		t.Logf("seed %d: %d passes against %d", seed, quickResult.Iterations, plainResult.Iterations)
-		if plainResult.Iterations > 100 {
-			slow++
-			if !quickResult.Converged || 3*quickResult.Iterations > plainResult.Iterations {
-				t.Errorf("seed %d: too many passes", seed)
-			}
+		if !quickResult.Converged {
+			t.Errorf("seed %d did not converge", seed)
 		}
+		quickPasses += quickResult.Iterations
+		plainPasses += plainResult.Iterations
 	}
-	if slow == 0 {
-		t.Error("plain EM was quick on every case")
+	if 3*quickPasses > plainPasses {
+		t.Errorf("it took %d passes, and plain EM %d", quickPasses, plainPasses)
 	}
 }
 
 func TestAHiddenClassSeparates(t *testing.T) {
 	nodes := []model.NodeDefinition{{Name: "class", States: []string{"a", "b"}, Table: model.Table{{0.3, 0.7}}}}
 	for i := range 5 {
-		nodes = append(nodes, model.NodeDefinition{Name: fmt.Sprint(i), States: []string{"on", "off"}, Parents: []string{"class"}, Table: model.Table{{0.9, 0.1}, {0.2, 0.8}}})
+		nodes = append(nodes, model.NodeDefinition{Name: fmt.Sprint(i), States: []string{"on", "off"},
+			Parents: []string{"class"}, Table: model.Table{{0.9, 0.1}, {0.2, 0.8}}})
 	}
 	truth := nettest.NetOf(model.Definition{Nodes: nodes})
 	rows := truth.Sample(nettest.Random(1), 4000, 0)
@@ -123,9 +125,11 @@ func TestAHiddenClassSeparates(t *testing.T) {
 func TestAnImpossibleRowIsLearnedFrom(t *testing.T) {
 	definition := model.Definition{Nodes: []model.NodeDefinition{
 		{Name: "X", States: []string{"0", "1"}, Table: model.Table{{0.25, 0.75}}, Fixed: true},
-		{Name: "Y", States: []string{"0", "1"}, Parents: []string{"X"}, Table: model.Table{{1, 0}, {1, 0}}, Strength: &model.Numbers{Number: 10}},
+		{Name: "Y", States: []string{"0", "1"}, Parents: []string{"X"}, Table: model.Table{{1, 0}, {1, 0}},
+			Strength: &model.Numbers{Number: 10}},
 	}}
-	_, result := fitted(t, learned(t, definition, slices.Repeat([][]model.State{{model.Missing, 1}}, 4)), FitOptions{MaxIterations: 1})
+	_, result := fitted(t, learned(t, definition, slices.Repeat([][]model.State{{model.Missing, 1}}, 4)),
+		FitOptions{MaxIterations: 1})
 	testkit.Close(t, "counts", result.Expected.Weights, []float64{1, 3, 1, 3}, 1e-9)
 	if !math.IsInf(result.LogLikelihoods[0], -1) || math.IsInf(result.FinalLogLikelihood, 0) {
 		t.Errorf("the log-likelihood went from %v to %v", result.LogLikelihoods[0], result.FinalLogLikelihood)

@@ -1,13 +1,15 @@
-// Package learn counts rows, and turns counts and Dirichlet priors into tables,
-// posterior predictive answers and their uncertainty. EM does so for rows with gaps.
+// Package learn counts rows, and turns counts and Dirichlet priors into tables
+// and posterior predictive answers. EM does so for rows with gaps.
 package learn
 
 import (
+	"iter"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/bayesd/bayesd/internal/infer"
+	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -63,39 +65,44 @@ func (p *Posterior) derived(node int) *derivedTable {
 	table := p.node(node).table.Load()
 	if table == nil {
 		table = &derivedTable{cells: make([]float64, p.Network.TableSize(node))}
-		p.predictive(table.cells, node, 0)
+		p.Predictive(table.cells, node, 0)
 		table.positive = p.Priors[node].Positive || !slices.Contains(table.cells, 0)
 		p.nodes[node].table.Store(table)
 	}
 	return table
 }
 
-// predictive writes whole rows of a node's predictive table, from firstRow on.
-func (p *Posterior) predictive(dst []float64, node, firstRow int) {
-	p.pseudoCounts(dst, node, firstRow)
+// Predictive writes whole rows of a node's predictive table, from firstRow on.
+func (p *Posterior) Predictive(dst []float64, node, firstRow int) {
+	p.PseudoCounts(dst, node, firstRow)
 	p.normalise(dst, node, firstRow)
 }
 
-// pseudoCounts writes prior plus counts, observed and expected, for whole rows of a node's table.
-func (p *Posterior) pseudoCounts(dst []float64, node, firstRow int) {
-	p.completeCounts(dst, node, firstRow)
+// PseudoCounts writes prior plus counts, observed and expected, for whole rows of a node's table.
+func (p *Posterior) PseudoCounts(dst []float64, node, firstRow int) {
+	p.CompleteCounts(dst, node, firstRow)
 	p.addExpected(dst, node, firstRow)
 }
 
-// completeCounts is pseudoCounts without the incomplete rows.
-func (p *Posterior) completeCounts(dst []float64, node, firstRow int) {
+// CompleteCounts is PseudoCounts without the incomplete rows.
+func (p *Posterior) CompleteCounts(dst []float64, node, firstRow int) {
+	p.Alpha(dst, node, firstRow)
+	p.Counts.AddTo(dst, p.FirstCell(node, firstRow))
+}
+
+// Alpha writes the prior's pseudo-counts for whole rows of a node's table. They are read nowhere else.
+func (p *Posterior) Alpha(dst []float64, node, firstRow int) {
 	p.Priors[node].Alpha(dst, firstRow, p.Network.Arity(node))
-	p.Counts.AddTo(dst, p.firstCell(node, firstRow))
 }
 
 func (p *Posterior) addExpected(dst []float64, node, firstRow int) {
 	if fit := p.Model.Fit; fit != nil {
-		fit.Expected.AddTo(dst, p.firstCell(node, firstRow))
+		fit.Expected.AddTo(dst, p.FirstCell(node, firstRow))
 	}
 }
 
-// firstCell returns the network's cell at which a row of a node's table starts.
-func (p *Posterior) firstCell(node, row int) int {
+// FirstCell returns the network's cell at which a row of a node's table starts.
+func (p *Posterior) FirstCell(node, row int) int {
 	return p.Network.Offset(node) + row*p.Network.Arity(node)
 }
 
@@ -105,28 +112,45 @@ func (p *Posterior) firstCell(node, row int) int {
 func (p *Posterior) normalise(cells []float64, node, firstRow int) {
 	prior, width := &p.Priors[node], p.Network.Arity(node)
 	if !prior.Learns() {
-		copy(cells, prior.Given[firstRow*width:])
+		gaps.Default(cells, prior, firstRow, width)
 		return
 	}
 	for at := 0; at < len(cells); at += width {
-		row := cells[at : at+width]
-		switch total := sum(row); {
-		case total > 0:
-			for i := range row {
-				row[i] /= total
-			}
-		case prior.Given != nil:
-			copy(row, prior.Given[firstRow*width+at:])
-		default:
-			model.Fill(row, 1/float64(width))
+		if row := cells[at : at+width]; !gaps.NormaliseRow(row) {
+			gaps.Default(row, prior, firstRow+at/width, width)
 		}
 	}
 }
 
-// sum is for rows, which are too short to repay a call to vector code.
-func sum(row []float64) (total float64) {
-	for _, x := range row {
-		total += x
+// countedRow is a row of a node's table with its counts.
+type countedRow struct {
+	node, row int
+	counts    []float64
+}
+
+// countedRows yields each table row in which some of the cells, which must rise, fall. It reuses the counts.
+func (p *Posterior) countedRows(cells iter.Seq2[int, float64]) iter.Seq[countedRow] {
+	return func(yield func(countedRow) bool) {
+		var open countedRow
+		first := 0
+		for cell, count := range cells {
+			if cell >= first+len(open.counts) {
+				if open.counts != nil && !yield(open) {
+					return
+				}
+				for cell >= p.Network.Offset(open.node+1) {
+					open.node++
+				}
+				width := p.Network.Arity(open.node)
+				open.row = (cell - p.Network.Offset(open.node)) / width
+				open.counts = model.Resized(open.counts, width)
+				clear(open.counts)
+				first = p.FirstCell(open.node, open.row)
+			}
+			open.counts[cell-first] = count
+		}
+		if open.counts != nil {
+			yield(open)
+		}
 	}
-	return total
 }

@@ -27,9 +27,11 @@ type Answer struct {
 }
 
 // Query answers under the predictive tables, which with complete data gives
-// exactly the posterior predictive.
+// exactly the posterior predictive. Package uncertainty adds the intervals.
 func (p *Posterior) Query(ctx context.Context, engine *infer.Engine, query Query) (*Answer, error) {
-	question := infer.Question{Evidence: query.Evidence, Targets: query.Targets, Joint: query.Joint, LogEvidence: query.LogEvidence}
+	question := infer.Question{
+		Evidence: query.Evidence, Targets: query.Targets, Joint: query.Joint, LogEvidence: query.LogEvidence,
+	}
 	answer := new(Answer)
 	var err error
 	switch {
@@ -40,9 +42,6 @@ func (p *Posterior) Query(ctx context.Context, engine *infer.Engine, query Query
 	default:
 		answer.Result, err = engine.Ask(ctx, p.Network, p, question)
 	}
-	if err == nil && query.Interval > 0 {
-		err = p.addIntervals(ctx, engine, query, answer)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +49,9 @@ func (p *Posterior) Query(ctx context.Context, engine *infer.Engine, query Query
 }
 
 // MPE returns the most probable state of all nodes together, and the log of its probability.
-func (p *Posterior) MPE(ctx context.Context, engine *infer.Engine, evidence model.Evidence) ([]model.State, float64, error) {
+func (p *Posterior) MPE(
+	ctx context.Context, engine *infer.Engine, evidence model.Evidence,
+) ([]model.State, float64, error) {
 	return engine.MostProbable(ctx, p.Network, p, evidence)
 }
 
@@ -87,7 +88,9 @@ type Simulator struct {
 }
 
 // Simulator returns a Simulator of rows given the evidence, each cell blank with probability hide.
-func (p *Posterior) Simulator(ctx context.Context, engine *infer.Engine, evidence model.Evidence, hide float64, seed uint64) (*Simulator, error) {
+func (p *Posterior) Simulator(
+	ctx context.Context, engine *infer.Engine, evidence model.Evidence, hide float64, seed uint64,
+) (*Simulator, error) {
 	sampler, err := engine.NewSampler(ctx, p.Network, p, evidence)
 	if err != nil {
 		return nil, err

@@ -1,11 +1,14 @@
 package learn
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
+	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -15,10 +18,12 @@ import (
 // observe. A hidden node, which no row shows, would keep its states alike for ever
 // from there, so the tables around it get seeded noise, and several starts compete.
 type starts struct {
-	*Posterior
-	options FitOptions
-	count   int
-	hidden  []bool // by node
+	posterior *Posterior
+	problem   *gaps.Problem
+	rows      model.Rows
+	options   FitOptions
+	count     int
+	hidden    []bool // by the part's node
 }
 
 const (
@@ -29,31 +34,43 @@ const (
 	leastStartCount = 0.01
 )
 
-func (p *Posterior) newStarts(rows model.Rows, options FitOptions) *starts {
-	s := &starts{Posterior: p, options: options, count: max(options.Restarts, 1), hidden: make([]bool, len(p.Priors))}
-	if rows.Len() == 0 {
-		return s
-	}
-	if len(p.Counts.Delta().Cells) == 0 {
+func (p *Posterior) newStarts(
+	ctx context.Context, problem *gaps.Problem, rows model.Rows, options FitOptions, memory *budget.Reservation,
+) (*starts, error) {
+	network := problem.Network
+	s := &starts{p, problem, rows, options, max(options.Restarts, 1), make([]bool, len(network.Nodes))}
+	if rows.Len() > 0 && gaps.Sum(problem.Complete.Cells) == 0 {
 		for node := range s.hidden {
-			s.hidden[node] = p.Network.Arity(node) > 1 && len(p.Network.Children[node]) > 0 && neverShown(rows, node)
+			s.hidden[node] = network.Arity(node) > 1 && len(network.Children[node]) > 0 && neverShown(rows, node)
 		}
 	}
-	// Starting afresh each time the rows have doubled frees a stream from an early, poor
-	// optimum, at a cost that stays in proportion to the rows.
-	fitted := make([]float64, p.Network.TableSize(0))
-	p.addExpected(fitted, 0, 0)
 	startGiven := slices.ContainsFunc(options.Start, func(table []float64) bool { return table != nil })
-	if options.Restarts == 0 && !startGiven && slices.Contains(s.hidden, true) && math.Logb(sum(fitted)) < math.Logb(sum(rows.Weights)*(1-1e-9)) {
+	if options.Restarts == 0 && !startGiven && s.anyHidden() && hasDoubled(p.fittedWeight(), gaps.Sum(rows.Weights)) {
 		s.count = hiddenStarts
 	}
-	return s
+	if s.count == 1 {
+		return s, nil
+	}
+	return s, memory.Grow(ctx, problem.TableBytes(runTables))
 }
+
+// hasDoubled reports whether the rows' weight has passed a power of two. Starting afresh each time
+// frees a stream from an early, poor optimum, at a cost that stays in proportion to the rows.
+func hasDoubled(before, now float64) bool { return math.Logb(before) < math.Logb(now*(1-1e-9)) }
+
+// fittedWeight returns the weight of the rows that the fit took in.
+func (p *Posterior) fittedWeight() float64 {
+	fitted := make([]float64, p.Network.TableSize(p.Network.Order[0])) // of a node without parents
+	p.addExpected(fitted, p.Network.Order[0], 0)
+	return gaps.Sum(fitted)
+}
+
+func (s *starts) anyHidden() bool { return slices.Contains(s.hidden, true) }
 
 // margin is the gain in objective by which a later start must beat an earlier one.
 // Swapping a hidden node's states gains nothing, so they keep their meaning from fit to fit.
 func (s *starts) margin(objective float64) float64 {
-	if s.Model.Fit != nil && s.options.Restarts == 0 {
+	if s.posterior.Model.Fit != nil && s.options.Restarts == 0 {
 		return 1 + 1e-7*math.Abs(objective)
 	}
 	return 1e-9 * math.Abs(objective)
@@ -68,37 +85,62 @@ func neverShown(rows model.Rows, node int) bool {
 	return true
 }
 
-// tables returns a start. observed has the counts of the families that incomplete rows observe wholly.
-func (s *starts) tables(number int, observed model.Delta) infer.FlatTables {
-	tables, counts := infer.NewFlatTables(s.Network), infer.NewFlatTables(s.Network)
-	warm := number == 0 && s.Model.Fit != nil
-	if warm {
-		s.Model.Fit.Expected.AddTo(counts.Cells, 0)
-	} else {
-		observed.AddTo(counts.Cells, 0)
+// given returns the table that the options give for one of the part's nodes in a start, or nil.
+func (s *starts) given(number, node int) []float64 {
+	origin, _ := s.problem.Origin(node)
+	if number > 0 || origin >= len(s.options.Start) || !s.problem.Learns(node) {
+		return nil
 	}
-	random := rand.New(rand.NewPCG(infer.Stream(s.options.Seed, uint64(number)), 0))
-	for node := range s.Priors {
-		table := tables.Table(node)
-		if number == 0 && node < len(s.options.Start) && s.options.Start[node] != nil && s.Priors[node].Learns() {
-			copy(table, s.options.Start[node])
-			continue
-		}
-		s.withCounts(tables, counts, node)
-		s.perturb(random, table, node, s.noise(node, number, warm))
-		s.normalise(table, node, 0)
-	}
-	return tables
+	return s.options.Start[origin]
 }
 
+func (s *starts) tables(ctx context.Context, number int) (infer.FlatTables, error) {
+	warm := number == 0 && s.posterior.Model.Fit != nil
+	tables, err := s.counts(ctx, number, warm)
+	if err != nil {
+		return tables, err
+	}
+	s.problem.PseudoCounts(tables, tables)
+	random := rand.New(rand.NewPCG(infer.Stream(s.options.Seed, uint64(number)), 0))
+	everywhere := number > 0 && !s.anyHidden()
+	for node := range s.hidden {
+		noise := s.noise(node, number, warm)
+		if everywhere {
+			noise = freshNoise
+		}
+		s.perturb(random, tables.Table(node), node, noise)
+	}
+	s.problem.Normalise(tables)
+	for node := 0; node < len(s.hidden) && err == nil; node++ {
+		if given := s.given(number, node); given != nil {
+			err = s.problem.GatherTable(ctx, tables.Table(node), node, func(dst []float64, origin, firstRow int) {
+				copy(dst, given[firstRow*s.posterior.Network.Arity(origin):])
+			})
+		}
+	}
+	return tables, err
+}
+
+// counts returns what the incomplete rows add to a start.
+func (s *starts) counts(ctx context.Context, number int, warm bool) (infer.FlatTables, error) {
+	if warm {
+		return s.problem.Gather(ctx, gaps.CountsReader(s.posterior.Network, s.posterior.Model.Fit.Expected))
+	}
+	observed, err := countObserved(ctx, s.problem.Network, s.rows, func(node int) bool {
+		return s.problem.Learns(node) && s.given(number, node) == nil
+	})
+	counts := infer.NewFlatTables(s.problem.Network)
+	observed.AddTo(counts.Cells, 0)
+	return counts, err
+}
+
+// noise returns that of a node's table, which is 0 unless a hidden node is in its family.
 func (s *starts) noise(node, number int, warm bool) float64 {
-	nearHidden := s.hidden[node] || slices.ContainsFunc(s.Network.Nodes[node].Parents, func(parent int) bool { return s.hidden[parent] })
+	isHidden := func(node int) bool { return s.hidden[node] }
 	switch {
-	case number > 0 && (nearHidden || !slices.Contains(s.hidden, true)):
-		return freshNoise
-	case !nearHidden:
+	case !isHidden(node) && !slices.ContainsFunc(s.problem.Network.Nodes[node].Parents, isHidden):
 		return 0
-	case warm || s.Priors[node].Given != nil: // keep the meaning that the states already have
+	case number == 0 && (warm || s.problem.IsGiven(node)): // keep the meaning that the states already have
 		return warmNoise
 	}
 	return freshNoise
@@ -106,13 +148,14 @@ func (s *starts) noise(node, number int, warm bool) float64 {
 
 // perturb lifts pseudo-counts off 0, except where a given table says so, and adds noise.
 func (s *starts) perturb(random *rand.Rand, table []float64, node int, noise float64) {
-	given := s.Priors[node].Given
+	given, defaults := s.problem.IsGiven(node), s.problem.Defaults.Table(node)
 	for cell, count := range table {
 		least := leastStartCount
-		if given != nil {
-			least *= given[cell]
+		if given {
+			least *= defaults[cell]
 		}
-		if table[cell] = max(count, least); noise > 0 {
+		table[cell] = max(count, least)
+		if noise > 0 {
 			table[cell] *= math.Exp(noise * random.NormFloat64())
 		}
 	}

@@ -1,98 +1,173 @@
 package learn
 
 import (
+	"context"
 	"encoding/binary"
 	"math"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
-// tally is one goroutine's counts of complete rows. It is a list of entries while
-// the rows are few, so that a small batch does not cost the size of the model.
+// tally is one goroutine's counts of the families that rows observe wholly. A table's counts are
+// entries of a list until the rows are many beside its cells, so memory follows the smaller of the two.
 type tally struct {
 	network *model.Network
-	weight  float64
-	entries []model.Entry
-	dense   []float64
+	wanted  func(node int) bool // nil for all tables
+	memory  budget.Reservation
 
-	// counters counts rows of weight 1, table after table. A small table has four for
-	// each cell, so that the increments of consecutive rows do not wait for each other.
+	weight  float64
+	rows    int64
+	entries []model.Entry
+	tables  []denseTable // by node, once any is dense
+
+	cells  []int32
+	packed []uint64
+}
+
+// denseTable is a table's counts: the sum of both fields, either of which may be nil.
+type denseTable struct {
+	weights []float64
+	// counters counts rows of weight 1. A small table has four for each cell,
+	// so that the increments of consecutive rows do not wait for each other.
 	counters []uint32
-	counted  int64 // rows
-	cells    []int32
-	packed   []uint64
 }
 
 const (
-	// cellsPerEntry is how many cells of a dense tally cost as much as one entry of a list.
+	// cellsPerEntry is how many cells of a dense table take as long as one entry of a list.
 	cellsPerEntry = 32
+	// largeTable is the size from which a table is dense only if that takes no more memory.
+	largeTable = 1 << 18
+	// fewestDenseRows is the number of rows that repay allocating any table.
+	fewestDenseRows = 8
 	// largestSpread is the size up to which a table has four counters for each cell.
 	largestSpread = 512
+	entryBytes    = 16
 )
 
-// add counts a block with the given weights, nil meaning 1. A row with a gap must have weight 0.
-func (t *tally) add(block *model.Block, weights []float64) {
-	network := t.network
-	if t.dense == nil && (len(t.entries)+block.Len*len(network.Nodes))*cellsPerEntry > network.Cells() && block.Len+len(t.entries) > 1 {
-		t.dense = make([]float64, network.Cells())
-	}
+func (t *tally) isDense(node int) bool {
+	size := int64(t.network.TableSize(node))
+	return t.rows >= fewestDenseRows && (size <= t.rows || size <= min(t.rows*cellsPerEntry, largeTable))
+}
+
+// add counts a block with the given weights, nil meaning 1, in which case it must have no gaps.
+func (t *tally) add(ctx context.Context, block *model.Block, weights []float64) error {
+	t.rows += int64(block.Len)
 	if weights == nil {
 		t.weight += float64(block.Len)
 	} else {
-		t.weight += sum(weights)
+		t.weight += gaps.Sum(weights)
 	}
-	if weights != nil || t.dense == nil || block.Len < 64 {
-		for node := range network.Nodes {
-			t.addWeights(block, weights, node)
+	byCounters := weights == nil && block.Len >= 64 && t.rows <= math.MaxUint32
+	for node := range t.network.Nodes {
+		var err error
+		switch {
+		case t.wanted != nil && !t.wanted(node):
+		case !t.isDense(node):
+			err = t.addEntries(ctx, block, weights, node)
+		case byCounters:
+			err = t.addToCounters(ctx, block, node)
+		default:
+			err = t.addWeights(ctx, block, weights, node)
 		}
-		return
+		if err != nil {
+			return err
+		}
 	}
-	t.makeRoom(block.Len)
-	t.eachTable(func(node int, counters []uint32) {
-		if network.TableSize(node) <= math.MaxUint16 {
-			t.countByFours(block, node, counters)
-			return
-		}
-		t.cells = network.FamilyCells(t.cells, block, node)
-		for _, cell := range t.cells {
-			counters[cell]++
-		}
-	})
+	return nil
 }
 
-func (t *tally) countersOf(node int) int {
-	size := t.network.TableSize(node)
-	if size <= largestSpread {
-		return 4 * size
+func weightOf(weights []float64, row int) float64 {
+	if weights == nil {
+		return 1
 	}
-	return size
+	return weights[row]
 }
 
-func (t *tally) eachTable(visit func(node int, counters []uint32)) {
-	for node, rest := 0, t.counters; len(rest) > 0; node++ {
-		size := t.countersOf(node)
-		visit(node, rest[:size])
-		rest = rest[size:]
+func (t *tally) addEntries(ctx context.Context, block *model.Block, weights []float64, node int) error {
+	if len(t.entries)+block.Len > cap(t.entries) {
+		if err := t.makeRoom(ctx, block.Len); err != nil {
+			return err
+		}
 	}
-}
-
-func (t *tally) addWeights(block *model.Block, weights []float64, node int) {
 	t.cells = t.network.FamilyCells(t.cells, block, node)
 	first := t.network.Offset(node)
 	for row, cell := range t.cells {
-		weight := 1.0
-		if weights != nil {
-			weight = weights[row]
-		}
-		switch {
-		case cell < 0:
-		case t.dense != nil:
-			t.dense[first+int(cell)] += weight
-		default:
+		if weight := weightOf(weights, row); cell >= 0 && weight > 0 {
 			t.entries = append(t.entries, model.Entry{Cell: uint32(first + int(cell)), Weight: weight})
 		}
 	}
+	return nil
+}
+
+// makeRoom merges the entries of equal cells if the list is long, and leaves it at most half full with so many more.
+func (t *tally) makeRoom(ctx context.Context, more int) error {
+	const longList = 1 << 16
+	if len(t.entries) >= longList {
+		merged := model.SumEntries(t.entries)
+		t.entries = t.entries[:0]
+		for cell, weight := range merged.All() {
+			t.entries = append(t.entries, model.Entry{Cell: uint32(cell), Weight: weight})
+		}
+	}
+	room := max(2*(len(t.entries)+more), len(t.network.Nodes))
+	if room <= cap(t.entries) {
+		return nil
+	}
+	if err := t.memory.Grow(ctx, 2*entryBytes*int64(room-cap(t.entries))); err != nil { // with room to merge them
+		return err
+	}
+	t.entries = append(make([]model.Entry, 0, room), t.entries...)
+	return nil
+}
+
+func (t *tally) table(node int) *denseTable {
+	if t.tables == nil {
+		t.tables = make([]denseTable, len(t.network.Nodes))
+	}
+	return &t.tables[node]
+}
+
+func (t *tally) addWeights(ctx context.Context, block *model.Block, weights []float64, node int) error {
+	table := t.table(node)
+	if size := t.network.TableSize(node); table.weights == nil {
+		if err := t.memory.Grow(ctx, 8*int64(size)); err != nil {
+			return err
+		}
+		table.weights = make([]float64, size)
+	}
+	t.cells = t.network.FamilyCells(t.cells, block, node)
+	for row, cell := range t.cells {
+		if cell >= 0 {
+			table.weights[cell] += weightOf(weights, row)
+		}
+	}
+	return nil
+}
+
+func (t *tally) addToCounters(ctx context.Context, block *model.Block, node int) error {
+	table, size := t.table(node), t.network.TableSize(node)
+	if table.counters == nil {
+		counters := size
+		if size <= largestSpread {
+			counters *= 4
+		}
+		if err := t.memory.Grow(ctx, 4*int64(counters)); err != nil {
+			return err
+		}
+		table.counters = make([]uint32, counters)
+	}
+	if size <= math.MaxUint16 {
+		t.countByFours(block, node, table.counters)
+		return nil
+	}
+	t.cells = t.network.FamilyCells(t.cells, block, node)
+	for _, cell := range t.cells {
+		table.counters[cell]++
+	}
+	return nil
 }
 
 // countByFours computes the cells of four rows in the four quarters of one word.
@@ -114,7 +189,10 @@ func (t *tally) countByFours(block *model.Block, node int, counters []uint32) {
 		}
 		stride *= t.network.Arity(axis)
 	}
-	spread := t.network.TableSize(node) * (len(counters) / t.network.TableSize(node) / 4) // 0 with one counter for each cell
+	spread := 0
+	if size := t.network.TableSize(node); len(counters) > size {
+		spread = size
+	}
 	second, third, fourth := counters[spread:], counters[2*spread:], counters[3*spread:]
 	for _, cells := range t.packed {
 		counters[uint16(cells)]++
@@ -142,54 +220,93 @@ func addScaled(words []uint64, bytes []byte, scale uint64) {
 	}
 }
 
-func (t *tally) makeRoom(rows int) {
-	if t.counters == nil {
-		size := 0
-		for node := range t.network.Nodes {
-			size += t.countersOf(node)
+// delta returns the counts. Their memory stays reserved until release.
+func (t *tally) delta(ctx context.Context) (model.Delta, error) {
+	var dense model.Delta
+	var pace gaps.Pace
+	for node, table := range t.tables {
+		if table.weights == nil && table.counters == nil {
+			continue
 		}
-		t.counters = make([]uint32, size)
-	}
-	if t.counted += int64(rows); t.counted > math.MaxUint32 {
-		t.emptyCounters()
-		t.counted = int64(rows)
-	}
-}
-
-func (t *tally) emptyCounters() {
-	t.eachTable(func(node int, counters []uint32) {
-		counts := t.dense[t.network.Offset(node):][:t.network.TableSize(node)]
-		for part := range slices.Chunk(counters, len(counts)) {
-			for cell, count := range part {
-				if count > 0 { // most of a large table is never touched
-					counts[cell] += float64(count)
-				}
+		first, size := t.network.Offset(node), t.network.TableSize(node)
+		if err := t.memory.Grow(ctx, 2*12*min(int64(size), t.rows)); err != nil {
+			return dense, err
+		}
+		for cell := range size {
+			if err := pace.Step(ctx, 1); err != nil {
+				return dense, err
+			}
+			if count := table.at(cell, size); count > 0 {
+				dense.Cells = append(dense.Cells, uint32(first+cell))
+				dense.Weights = append(dense.Weights, count)
 			}
 		}
-	})
-	clear(t.counters)
+	}
+	return addDeltas(dense, model.SumEntries(t.entries), 1), nil
 }
 
-// merge takes over the counts of another tally.
-func (t *tally) merge(other *tally) {
-	t.weight, t.entries = t.weight+other.weight, append(t.entries, other.entries...)
-	other.emptyCounters()
-	if t.dense == nil {
-		t.dense = other.dense
-		return
+func (t *denseTable) at(cell, size int) (count float64) {
+	if t.weights != nil {
+		count = t.weights[cell]
 	}
-	for cell, weight := range other.dense {
-		t.dense[cell] += weight
+	for ; cell < len(t.counters); cell += size {
+		count += float64(t.counters[cell])
 	}
+	return count
 }
 
-func (t *tally) delta() model.Delta {
-	if t.dense == nil {
-		return model.SumEntries(t.entries)
+// addDeltas returns a + factor × b, which may share memory with either.
+func addDeltas(a, b model.Delta, factor float64) model.Delta {
+	if len(b.Cells) == 0 {
+		return a
 	}
-	t.emptyCounters()
-	for _, entry := range t.entries {
-		t.dense[entry.Cell] += entry.Weight
+	if len(a.Cells) == 0 && factor == 1 {
+		return b
 	}
-	return model.DeltaOf(t.dense)
+	most := len(a.Cells) + len(b.Cells)
+	sum := model.Delta{Cells: make([]uint32, 0, most), Weights: make([]float64, 0, most)}
+	next := 0
+	for i, cell := range b.Cells {
+		weight := factor * b.Weights[i]
+		for ; next < len(a.Cells) && a.Cells[next] < cell; next++ {
+			sum.Cells = append(sum.Cells, a.Cells[next])
+			sum.Weights = append(sum.Weights, a.Weights[next])
+		}
+		if next < len(a.Cells) && a.Cells[next] == cell {
+			weight += a.Weights[next]
+			next++
+		}
+		sum.Cells = append(sum.Cells, cell)
+		sum.Weights = append(sum.Weights, weight)
+	}
+	sum.Cells = append(sum.Cells, a.Cells[next:]...)
+	sum.Weights = append(sum.Weights, a.Weights[next:]...)
+	return sum
+}
+
+// countObserved returns the counts of the wanted tables, from the rows that observe their families wholly.
+func countObserved(
+	ctx context.Context, network *model.Network, rows model.Rows, wanted func(node int) bool,
+) (model.Delta, error) {
+	if rows.Len() == 0 || !slices.ContainsFunc(network.Order, wanted) {
+		return model.Delta{}, nil
+	}
+	t := tally{network: network, wanted: wanted}
+	defer t.memory.Release()
+	block := model.NewBlock(rows.Width, min(network.BlockRows(), rows.Len()))
+	for first := 0; first < rows.Len(); first += block.Len {
+		if err := budget.Yield(ctx); err != nil {
+			return model.Delta{}, err
+		}
+		gaps.FillBlock(block, rows, first)
+		if err := t.add(ctx, block, block.Weights); err != nil {
+			return model.Delta{}, err
+		}
+	}
+	return t.delta(ctx)
+}
+
+// countOutside returns the counts of rows in the tables that their gaps, and so the part, do not reach.
+func (p *Posterior) countOutside(ctx context.Context, part *gaps.Part, rows model.Rows) (model.Delta, error) {
+	return countObserved(ctx, p.Network, rows, func(node int) bool { return !part.HasTable(node) })
 }

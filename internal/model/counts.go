@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 )
 
@@ -20,6 +21,17 @@ func DeltaOf(dense []float64) Delta {
 		}
 	}
 	return delta
+}
+
+// All yields the cells with their weights.
+func (d Delta) All() iter.Seq2[int, float64] {
+	return func(yield func(cell int, weight float64) bool) {
+		for i, cell := range d.Cells {
+			if !yield(int(cell), d.Weights[i]) {
+				return
+			}
+		}
+	}
 }
 
 // Within returns the entries of so many cells, from first on.
@@ -112,16 +124,24 @@ func (c Counts) AddTo(dst []float64, first int) {
 // Delta returns the non-zero weights.
 func (c Counts) Delta() Delta {
 	var delta Delta
-	for first := 0; first < len(c.shelves)*shelfCells; first += pageCells {
-		if p := c.pageOf(first); p != nil {
-			for i, stored := range p.cells {
-				if weight := stored * (c.scale / p.scale); weight != 0 {
-					delta.Cells, delta.Weights = append(delta.Cells, uint32(first+i)), append(delta.Weights, weight)
+	for cell, weight := range c.All() {
+		delta.Cells, delta.Weights = append(delta.Cells, uint32(cell)), append(delta.Weights, weight)
+	}
+	return delta
+}
+
+// All yields the cells of Delta with their weights, without copying them.
+func (c Counts) All() iter.Seq2[int, float64] {
+	return func(yield func(cell int, weight float64) bool) {
+		for first := 0; first < len(c.shelves)*shelfCells; first += pageCells {
+			p := c.pageOf(first)
+			for i := 0; p != nil && i < pageCells; i++ {
+				if weight := p.cells[i] * (c.scale / p.scale); weight != 0 && !yield(first+i, weight) {
+					return
 				}
 			}
 		}
 	}
-	return delta
 }
 
 // Plus returns the sum.

@@ -3,8 +3,7 @@ package service
 import (
 	"context"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/netfile"
 )
@@ -19,18 +18,10 @@ func (s *Service) Export(ctx context.Context, p *learn.Posterior) (netfile.Expor
 	}
 	for node := range count {
 		export.Tables[node], export.Fixed[node] = p.Table(node), p.Priors[node].Fixed
-		if !p.Priors[node].Learns() {
-			continue
-		}
-		reports, err := p.Report(ctx, s.Engine, []int{node}, learn.Mean, 0)
-		if err != nil {
+		export.Experience[node] = p.RowTotals(node)
+		if err := budget.Yield(ctx); err != nil {
 			return export, err
 		}
-		totals, width := make([]float64, p.Network.TableRows(node)), p.Network.Arity(node)
-		for row := range totals {
-			totals[row] = floats.Sum(reports[0].Counts[row*width:][:width]) + floats.Sum(reports[0].Alpha[row*width:][:width])
-		}
-		export.Experience[node] = totals
 	}
 	return export, nil
 }

@@ -21,14 +21,14 @@ type Upload struct {
 
 // Count reads rows to their end, against one version of a model.
 func (s *Service) Count(ctx context.Context, seen *learn.Posterior, source dataset.Source, options dataset.Options) (*Upload, error) {
-	counter := learn.NewCounter(seen, s.Limits.IncompleteRows)
+	counter := learn.NewCounter(ctx, seen, s.Limits.IncompleteRows)
 	summary, err := dataset.Read(ctx, source, seen.Network, options, counter.Add)
 	if err != nil {
 		return nil, err
 	}
 	upload := &Upload{IgnoredColumns: summary.IgnoredColumns, seen: seen.Model}
-	upload.Batch, upload.score = counter.Finish()
-	return upload, nil
+	upload.Batch, upload.score, err = counter.Finish()
+	return upload, err
 }
 
 // Learn commits an upload, after fading what was learned before. write holds

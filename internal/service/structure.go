@@ -108,7 +108,7 @@ func (s *Service) createFound(ctx context.Context, name string, definition model
 	if err != nil {
 		return nil, err
 	}
-	counter := learn.NewCounter(untrained(spec), s.Limits.IncompleteRows)
+	counter := learn.NewCounter(ctx, untrained(spec), s.Limits.IncompleteRows)
 	for first, step := 0, spec.Network.BlockRows(); first < rows.Len; first += step {
 		part := *rows
 		part.Len, part.Cells = min(step, rows.Len-first), rows.Cells[first:]
@@ -119,7 +119,10 @@ func (s *Service) createFound(ctx context.Context, name string, definition model
 			return nil, err
 		}
 	}
-	batch, _ := counter.Finish()
+	batch, _, err := counter.Finish()
+	if err != nil {
+		return nil, err
+	}
 	created, err := s.createLearned(ctx, name, spec, batch)
 	if err != nil {
 		return nil, err

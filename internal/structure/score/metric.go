@@ -22,7 +22,7 @@ const hopeless = 40
 //
 //	Σ f(count of a cell of its table) − Σ g(total of a row) − penalty × free parameters
 //
-// where f and g are n log n for BIC, and learn.LogRising of the prior counts otherwise.
+// where f and g are n log n for BIC, and learn.LogRisingFactorial of the prior counts otherwise.
 type metric struct {
 	Tolerance float64 // differences below it are rounding errors
 
@@ -72,7 +72,7 @@ func (m *metric) cost(configurations float64, arity int) float64 {
 	return m.penalty * configurations * float64(arity-1)
 }
 
-// term is n log n if alpha is 0, and otherwise learn.LogRising(alpha, n).
+// term is n log n if alpha is 0, and otherwise learn.LogRisingFactorial(alpha, n).
 type term struct {
 	alpha float64
 	table []float64 // its values at the first whole numbers
@@ -90,7 +90,7 @@ func (t *term) compute(n float64) float64 {
 	if t.alpha == 0 {
 		return n * math.Log(n)
 	}
-	return learn.LogRising(t.alpha, n)
+	return learn.LogRisingFactorial(t.alpha, n)
 }
 
 func (t *term) ofWhole(n int32) float64 {

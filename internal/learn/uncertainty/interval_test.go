@@ -1,4 +1,4 @@
-package learn
+package uncertainty
 
 import (
 	"math/rand/v2"
@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distmv"
 
+	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/nettest"
 	"github.com/bayesd/bayesd/internal/testkit"
@@ -19,14 +20,15 @@ var diamond = model.Definition{Nodes: []model.NodeDefinition{
 	{Name: "D", States: []string{"0", "1"}, Parents: []string{"B", "C"}},
 }}
 
-var diagnosis = Query{Evidence: model.Evidence{Observed: []model.Assignment{{Node: 3, State: 1}}}, Targets: []int{0, 1}, Interval: 0.95}
+var diagnosis = learn.Query{Evidence: model.Evidence{Observed: []model.Assignment{{Node: 3, State: 1}}},
+	Targets: []int{0, 1}, Interval: 0.95}
 
 // drawnByGonum draws tables from the posterior of a model without incomplete rows.
-func drawnByGonum(random *rand.Rand, p *Posterior) nettest.Net {
+func drawnByGonum(random *rand.Rand, p *learn.Posterior) nettest.Net {
 	net := nettest.Net{Network: p.Network}
 	for node := range p.Priors {
 		table := make([]float64, p.Network.TableSize(node))
-		p.pseudoCounts(table, node, 0)
+		p.PseudoCounts(table, node, 0)
 		for row := range slices.Chunk(table, p.Network.Arity(node)) {
 			distmv.NewDirichlet(row, random).Rand(row)
 		}
@@ -40,8 +42,9 @@ func TestIntervalsAreCloseToThoseOfManyDraws(t *testing.T) {
 	for seed := range 12 {
 		random := nettest.Random(seed)
 		truth := drawnByGonum(random, learned(t, diamond, nil))
-		p := learned(t, withAlpha(truth.Network, []float64{0.3, 1}[seed%2]), truth.Sample(random, []int{0, 20, 300, 5000}[seed%4], 0))
-		answer, err := p.Query(t.Context(), engine, diagnosis)
+		p := learned(t, withAlpha(truth.Network, []float64{0.3, 1}[seed%2]),
+			truth.Sample(random, []int{0, 20, 300, 5000}[seed%4], 0))
+		answer, err := Query(t.Context(), engine, p, diagnosis)
 		testkit.Must(t, err)
 		methods[answer.IntervalMethod] = true
 		var draws [2][]float64
@@ -52,10 +55,11 @@ func TestIntervalsAreCloseToThoseOfManyDraws(t *testing.T) {
 		for i := range draws {
 			slices.Sort(draws[i])
 			lower, upper := draws[i][150], draws[i][5850]
-			testkit.Close(t, answer.IntervalMethod, []float64{answer.Lower[i][0], answer.Upper[i][0]}, []float64{lower, upper}, 0.15*(upper-lower))
+			testkit.Close(t, answer.IntervalMethod, []float64{answer.Lower[i][0], answer.Upper[i][0]}, []float64{lower, upper},
+				0.15*(upper-lower))
 		}
 	}
-	if !methods[deltaIntervals] || !methods[drawnIntervals] {
+	if !methods[methodDelta] || !methods[methodDraws] {
 		t.Errorf("only %v were tried", methods)
 	}
 }
@@ -70,14 +74,13 @@ func TestIntervalsCover(t *testing.T) {
 		for seed := range c.trials {
 			random := nettest.Random(seed)
 			truth := drawnByGonum(random, learned(t, diamond, nil))
-			p, _ := fitted(t, learned(t, diamond, truth.Sample(random, c.rows, c.hide)), DefaultFitOptions)
-			answer, err := p.Query(t.Context(), engine, diagnosis)
+			p := fitted(t, learned(t, diamond, truth.Sample(random, c.rows, c.hide)))
+			answer, err := Query(t.Context(), engine, p, diagnosis)
 			testkit.Must(t, err)
-			reports, err := p.Report(t.Context(), engine, []int{1}, Mean, 0.95)
-			testkit.Must(t, err)
+			lower, upper := tableIntervals(t, p, 1)
 			for i, triple := range [][]float64{
 				{answer.Lower[0][0], truth.Enumerate(diagnosis.Evidence).Joint(0)[0], answer.Upper[0][0]},
-				{reports[0].Lower[0], truth.Tables[1][0], reports[0].Upper[0]},
+				{lower[0], truth.Tables[1][0], upper[0]},
 			} {
 				if slices.IsSorted(triple) {
 					covered[i] += 1 / float64(c.trials)
@@ -91,19 +94,21 @@ func TestIntervalsCover(t *testing.T) {
 
 func TestOneTableEntryHasItsBetaInterval(t *testing.T) {
 	p := learned(t, diamond, slices.Repeat([][]model.State{{1, 1, 0, 0}}, 9))
-	for _, evidence := range []model.Evidence{{Observed: []model.Assignment{{Node: 0, State: 1}}}, {Do: []model.Assignment{{Node: 0, State: 1}, {Node: 3}}}} {
-		answer, err := p.Query(t.Context(), engine, Query{Evidence: evidence, Targets: []int{1}, Interval: 0.9})
+	for _, evidence := range []model.Evidence{{Observed: []model.Assignment{{Node: 0, State: 1}}},
+		{Do: []model.Assignment{{Node: 0, State: 1}, {Node: 3}}}} {
+		answer, err := Query(t.Context(), engine, p, learn.Query{Evidence: evidence, Targets: []int{1}, Interval: 0.9})
 		testkit.Must(t, err)
 		// Beta(10, 1) has the distribution function x^10.
-		testkit.Close(t, answer.IntervalMethod, []float64{answer.Lower[0][1], answer.Upper[0][1]}, []float64{0.7411344491069477, 0.9948838031081763}, 1e-9)
+		testkit.Close(t, answer.IntervalMethod, []float64{answer.Lower[0][1], answer.Upper[0][1]},
+			[]float64{0.7411344491069477, 0.9948838031081763}, 1e-9)
 	}
 }
 
 func TestRowsThatNeverShowALeafDoNotNarrowIt(t *testing.T) {
-	p, _ := fitted(t, learned(t, diamond, slices.Repeat([][]model.State{{0, 1, 1, model.Missing}}, 5000)), DefaultFitOptions)
-	reports, err := p.Report(t.Context(), engine, []int{3}, Mean, 0.95)
+	p := fitted(t, learned(t, diamond, slices.Repeat([][]model.State{{0, 1, 1, model.Missing}}, 5000)))
+	lower, upper := tableIntervals(t, p, 3)
+	answer, err := Query(t.Context(), engine, p, learn.Query{Targets: []int{3}, Interval: 0.95})
 	testkit.Must(t, err)
-	answer, err := p.Query(t.Context(), engine, Query{Targets: []int{3}, Interval: 0.95})
-	testkit.Must(t, err)
-	testkit.Close(t, "intervals", []float64{reports[0].Lower[7], reports[0].Upper[7], answer.Lower[0][0], answer.Upper[0][0]}, []float64{0.025, 0.975, 0.025, 0.975}, 0.015)
+	testkit.Close(t, "intervals", []float64{lower[7], upper[7], answer.Lower[0][0], answer.Upper[0][0]},
+		[]float64{0.025, 0.975, 0.025, 0.975}, 0.015)
 }

@@ -1,11 +1,13 @@
-package learn
+package uncertainty
 
 import (
 	"context"
 	"errors"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
+	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
 )
@@ -24,26 +26,13 @@ const (
 // fillByDelta gives each open target the Beta interval with the answer as its mean
 // and the first-order variance of Van Allen, Singh, Greiner and Hooper (2008).
 func (w *intervals) fillByDelta(ctx context.Context) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	workers := min(parallel.Cores(), len(w.open))
-	err := parallel.Run(workers, func(worker int) error {
+	return parallel.Each(ctx, len(w.open), func(ctx context.Context, _, index int) error {
 		d := deltaMethod{intervals: w}
-		for i := worker; i < len(w.open); i += workers {
-			if err := d.fillTarget(ctx, w.open[i]); err != nil {
-				stop(err)
-				return err
-			}
-		}
-		return nil
+		return d.fillTarget(ctx, w.open[index])
 	})
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
 }
 
-// deltaMethod is one goroutine's memory for fillByDelta.
+// deltaMethod is the memory for one target.
 type deltaMethod struct {
 	*intervals
 	families, withState infer.FlatTables // family posteriors given the evidence, and given a state of the target too
@@ -55,33 +44,40 @@ func (d *deltaMethod) fillTarget(ctx context.Context, position int) error {
 	selector := slices.Repeat([]float64{1}, len(marginal))
 	evidence := d.query.Evidence
 	evidence.Likelihoods = append(slices.Clip(evidence.Likelihoods), model.Likelihood{Node: target, Weights: selector})
-	inquiry, err := d.engine.Prepare(ctx, p.Network, p, infer.Question{Evidence: evidence, Targets: []int{target}, Families: true, Possible: true, HeldTables: 2})
+	question := infer.Question{Evidence: evidence, Targets: []int{target}, Families: true, Possible: true, HeldTables: 2}
+	prepared, err := d.engine.Prepare(ctx, p.Network, p, question)
 	if err != nil {
 		return err
 	}
-	defer inquiry.Close()
-	d.families, d.withState = inquiry.NewTables(), inquiry.NewTables()
-	if err := inquiry.Families(p, d.families); err != nil {
+	defer prepared.Close()
+	d.families, d.withState = prepared.NewTables(), prepared.NewTables()
+	if err := prepared.Families(p, d.families); err != nil {
 		return err
 	}
 	for state, q := range marginal {
 		if q <= 0 || q >= 1 {
 			continue
 		}
-		clear(selector)
-		selector[state] = 1
-		if err := inquiry.Families(p, d.withState); err != nil {
+		if err := budget.Yield(ctx); err != nil {
 			return err
 		}
-		variance, err := d.relativeVariance(inquiry.Nodes())
+		clear(selector)
+		selector[state] = 1
+		if err := prepared.Families(p, d.withState); err != nil {
+			return err
+		}
+		variance, err := d.relativeVariance(prepared.Nodes())
 		if err != nil {
 			return err
 		}
 		// q(1 − q) ÷ variance − 1. Without any variance, the interval stays a point.
-		if n := (1-q)/(q*variance) - 1; n <= 0 {
+		n := (1-q)/(q*variance) - 1
+		if n <= 0 {
 			return errTooFewData
-		} else if n < model.MaxCount {
-			d.answer.Lower[position][state], d.answer.Upper[position][state] = betaInterval(q*n, (1-q)*n, d.query.Interval)
+		}
+		if n < model.MaxCount {
+			lower, upper := betaInterval(q*n, (1-q)*n, d.query.Interval)
+			d.answer.Lower[position][state], d.answer.Upper[position][state] = lower, upper
 		}
 	}
 	return nil
@@ -113,14 +109,15 @@ type rowVariance struct{ variance, thinVariance, thinMass float64 }
 
 func (d *deltaMethod) addRow(total *rowVariance, node, row int) {
 	width := d.posterior.Network.Arity(node)
-	given, withState := d.families.Table(node)[row*width:][:width], d.withState.Table(node)[row*width:][:width]
-	reached := sum(given)
+	given := d.families.Table(node)[row*width:][:width]
+	withState := d.withState.Table(node)[row*width:][:width]
+	reached := gaps.Sum(given)
 	if reached == 0 {
 		return
 	}
 	d.row = model.Resized(d.row, width)
-	d.posterior.pseudoCounts(d.row, node, row)
-	m, mean := sum(d.row), sum(withState)-reached
+	d.posterior.PseudoCounts(d.row, node, row)
+	m, mean := gaps.Sum(d.row), gaps.Sum(withState)-reached
 	for state, theta := range d.posterior.Table(node)[row*width:][:width] {
 		if theta == 0 || theta == 1 {
 			continue
@@ -129,7 +126,8 @@ func (d *deltaMethod) addRow(total *rowVariance, node, row int) {
 		variance := theta * deviation * deviation / (m + 1)
 		total.variance += variance
 		if d.row[state] < thinCount {
-			total.thinVariance, total.thinMass = total.thinVariance+variance, total.thinMass+given[state]
+			total.thinVariance += variance
+			total.thinMass += given[state]
 		}
 	}
 }

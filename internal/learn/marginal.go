@@ -8,13 +8,13 @@ import (
 	"github.com/bayesd/bayesd/internal/model"
 )
 
-// LogRising returns log Γ(alpha+n) − log Γ(alpha), for alpha > 0. The log
+// LogRisingFactorial returns log Γ(alpha+n) − log Γ(alpha), for alpha > 0. The log
 // marginal likelihood of one table row under a Dirichlet prior is
 //
-//	Σ LogRising(alpha of a cell, its count) − LogRising(Σ alpha, Σ counts)
+//	Σ LogRisingFactorial(alpha of a cell, its count) − LogRisingFactorial(Σ alpha, Σ counts)
 //
 // (Heckerman, Geiger and Chickering, 1995).
-func LogRising(alpha, n float64) float64 {
+func LogRisingFactorial(alpha, n float64) float64 {
 	if n == 0 {
 		return 0
 	}
@@ -34,20 +34,20 @@ func (p *Posterior) LogMarginalLikelihood() (total float64) {
 		return math.NaN()
 	}
 	var alpha []float64
-	p.eachCountedRow(p.Counts.Delta(), func(node, row int, counts []float64) {
-		prior := &p.Priors[node]
+	for counted := range p.countedRows(p.Counts.All()) {
+		prior, counts := &p.Priors[counted.node], counted.counts
 		if prior.Learns() {
 			alpha = model.Resized(alpha, len(counts))
-			prior.Alpha(alpha, row, len(counts))
+			p.Alpha(alpha, counted.node, counted.row)
 			total += rowLogMarginal(alpha, counts)
-			return
+			continue
 		}
 		for state, count := range counts {
 			if count > 0 {
-				total += count * math.Log(prior.Given[row*len(counts)+state])
+				total += count * math.Log(prior.Given[counted.row*len(counts)+state])
 			}
 		}
-	})
+	}
 	return total
 }
 
@@ -60,11 +60,15 @@ func rowLogMarginal(alpha, counts []float64) (total float64) {
 			return math.NaN()
 		}
 		if state != top {
-			total, restAlpha, restCounts = total+LogRising(alpha[state], count), restAlpha+alpha[state], restCounts+count
+			total += LogRisingFactorial(alpha[state], count)
+			restAlpha += alpha[state]
+			restCounts += count
 		}
 	}
 	if counts[top] > restAlpha {
-		return total + LogRising(alpha[top], restAlpha) - LogRising(alpha[top]+counts[top], restAlpha+restCounts)
+		total += LogRisingFactorial(alpha[top], restAlpha)
+		return total - LogRisingFactorial(alpha[top]+counts[top], restAlpha+restCounts)
 	}
-	return total + LogRising(alpha[top], counts[top]) - LogRising(alpha[top]+restAlpha, counts[top]+restCounts)
+	total += LogRisingFactorial(alpha[top], counts[top])
+	return total - LogRisingFactorial(alpha[top]+restAlpha, counts[top]+restCounts)
 }

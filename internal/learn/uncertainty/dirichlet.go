@@ -1,13 +1,33 @@
-package learn
+package uncertainty
 
 import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/bayesd/bayesd/internal/learn/gaps"
 )
 
 // smallestDraw keeps what is possible from being drawn as impossible.
 const smallestDraw = 1e-300
+
+// vanishing is the total pseudo-count with which a row without any is drawn, in proportion
+// to what it predicts. That is the limit of a vanishing prior: it gives all to one state.
+const vanishing = 1e-9
+
+// drawRows replaces whole rows of pseudo-counts by draws. predicted writes the default of the row at a cell.
+func drawRows(random *rand.Rand, cells []float64, width int, predicted func(row []float64, at int)) {
+	for at := 0; at < len(cells); at += width {
+		row := cells[at : at+width]
+		if gaps.Sum(row) == 0 {
+			predicted(row, at)
+			for state := range row {
+				row[state] *= vanishing
+			}
+		}
+		drawDirichlet(random, row)
+	}
+}
 
 // drawDirichlet replaces pseudo-counts, not all 0, by a draw from their Dirichlet
 // distribution. Exactly the states with a pseudo-count get a probability above 0.
@@ -20,10 +40,7 @@ func drawDirichlet(random *rand.Rand, row []float64) {
 		}
 	}
 	draw(random, row)
-	total := sum(row)
-	for state := range row {
-		row[state] /= total
-	}
+	gaps.NormaliseRow(row)
 }
 
 func drawGammas(random *rand.Rand, row []float64) {
@@ -37,13 +54,15 @@ func drawGammas(random *rand.Rand, row []float64) {
 // drawTinyGammas draws logarithms and scales them alike, since draws of a tiny shape underflow.
 func drawTinyGammas(random *rand.Rand, row []float64) {
 	for state, alpha := range row {
-		if row[state] = math.Inf(-1); alpha > 0 {
+		row[state] = math.Inf(-1)
+		if alpha > 0 {
 			row[state] = math.Log(drawGamma(random, alpha+1)) - random.ExpFloat64()/max(alpha, smallestDraw)
 		}
 	}
 	largest := slices.Max(row)
 	for state, logDraw := range row {
-		if row[state] = 0; !math.IsInf(logDraw, -1) {
+		row[state] = 0
+		if !math.IsInf(logDraw, -1) {
 			row[state] = max(math.Exp(logDraw-largest), smallestDraw)
 		}
 	}

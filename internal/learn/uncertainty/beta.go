@@ -1,11 +1,11 @@
-package learn
+package uncertainty
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mathext"
-	"gonum.org/v1/gonum/stat"
+
+	"github.com/bayesd/bayesd/internal/learn"
 )
 
 // betaInterval returns the equal-tailed interval of Beta(a, b). If a or b is 0, it is a point.
@@ -22,17 +22,29 @@ func betaInterval(a, b, level float64) (lower, upper float64) {
 	return betaQuantile(a, b, (1-level)/2), betaQuantile(a, b, (1+level)/2)
 }
 
-// betaQuantile is for a ≤ b. The library's continued fraction fails for huge
-// parameters, where the limiting forms are exact to many digits.
+// betaQuantile is for 0 < a ≤ b. The library's continued fraction fails for tiny
+// and huge parameters, where the limiting forms are exact to many digits.
 func betaQuantile(a, b, p float64) float64 {
-	switch n := a + b; {
-	case a > 1e5: // the normal distribution with the Cornish-Fisher term for skew
-		mean, z := a/n, mathext.NormalQuantile(p)
-		deviation := math.Sqrt(mean * (b / n) / (n + 1))
+	if a > 1e5 { // the normal distribution with the Cornish-Fisher term for skew
+		n, z := a+b, mathext.NormalQuantile(p)
+		deviation := math.Sqrt(a / n * (b / n) / (n + 1))
 		skew := 2 * (b - a) / (n + 2) / (n * deviation)
-		return min(max(mean+deviation*(z+skew*(z*z-1)/6), 0), 1)
-	case b > 1e6*max(a, 1): // −log(1 − x) × (b + (a − 1)/2) is Gamma(a)
-		return -math.Expm1(-mathext.GammaIncRegInv(a, p) / (b + (a-1)/2))
+		return min(max(a/n+deviation*(z+skew*(z*z-1)/6), 0), 1)
+	}
+	if b < 1e-20 { // all the mass is at the ends
+		if p < b/(a+b) {
+			return 0
+		}
+		return 1
+	}
+	// While bx is tiny, the lower tail is x^a ÷ (a B(a, b)).
+	logGamma, _ := math.Lgamma(a + 1)
+	if logX := (math.Log(p) + logGamma - learn.LogRisingFactorial(b, a)) / a; logX+math.Log1p(b) < -40 {
+		return math.Exp(logX)
+	}
+	if most := 1e6 * max(a, 1); b > most { // from there on, −log(1 − x) × (b + (a − 1)/2) is Gamma(a)
+		gamma := -math.Log1p(-solveBeta(a, most, p)) * (most + (a-1)/2)
+		return -math.Expm1(-gamma / (b + (a-1)/2))
 	}
 	return solveBeta(a, b, p)
 }
@@ -41,10 +53,11 @@ func betaQuantile(a, b, p float64) float64 {
 // t = logit(x), in which it is concave. gonum's own inverse fails far out in the tails.
 func solveBeta(a, b, p float64) float64 {
 	const lowest, highest, closeEnough = -700, 37, 1e-7 // the last step leaves an error of about its square
+	const mostSteps = 200
 	logBeta, goal, direction := mathext.Lbeta(a, b), math.Log(min(p, 1-p)), math.Copysign(1, 0.5-p)
 	low, high := float64(lowest), float64(highest)
 	t := min(max(math.Log(a/b)+mathext.NormalQuantile(p)*math.Sqrt(1/a+1/b), low), high)
-	for step := math.Inf(1); math.Abs(step) > closeEnough; t += step {
+	for range mostSteps {
 		x := 1 / (1 + math.Exp(-t))
 		tail := mathext.RegIncBeta(a, b, x)
 		if tail < p {
@@ -55,23 +68,17 @@ func solveBeta(a, b, p float64) float64 {
 		if direction < 0 {
 			tail = 1 - tail
 		}
-		step = direction * (goal - math.Log(tail)) * tail / math.Exp(a*t+(a+b)*math.Log1p(-x)-logBeta)
+		step := direction * (goal - math.Log(tail)) * tail / math.Exp(a*t+(a+b)*math.Log1p(-x)-logBeta)
 		if !(t+step >= low && t+step <= high) {
 			step = (low+high)/2 - t
+		}
+		t += step
+		if math.Abs(step) <= closeEnough {
+			break
 		}
 	}
 	if t < lowest+1 {
 		return 0
 	}
 	return 1 / (1 + math.Exp(-t))
-}
-
-// sampleInterval returns the equal-tailed interval of draws, which it sorts.
-func sampleInterval(draws []float64, level float64) (lower, upper float64) {
-	slices.Sort(draws)
-	lower, upper = stat.Quantile((1-level)/2, stat.LinInterp, draws, nil), stat.Quantile((1+level)/2, stat.LinInterp, draws, nil)
-	if lower < 1e10*smallestDraw { // it stands for a number that underflowed
-		lower = 0
-	}
-	return lower, upper
 }

@@ -1,0 +1,258 @@
+package learn
+
+import (
+	"context"
+	"math"
+	"runtime"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/infer"
+	"github.com/bayesd/bayesd/internal/learn/gaps"
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// FitMemory is what a model's fits pass on to each other, one at a time. Losing it costs one
+// full fit. The zero value is ready. Its share of the budget is given back when it is collected.
+type FitMemory struct{ cache *Cache[summary] }
+
+func (m *FitMemory) summary() *summary {
+	if m == nil || m.cache == nil {
+		return nil
+	}
+	return m.cache.Get()
+}
+
+// keep replaces the summary, with nil too.
+func (m *FitMemory) keep(ctx context.Context, s *summary) {
+	switch {
+	case m == nil:
+	case s != nil:
+		if m.cache == nil {
+			m.cache = new(Cache[summary])
+			runtime.AddCleanup(m, (*Cache[summary]).Clear, m.cache)
+		}
+		m.cache.Put(ctx, s, s.bytes())
+	case m.cache != nil:
+		m.cache.Clear()
+	}
+}
+
+// summary stands in for the rows of a full fit. Later fits visit only the rows that have come or
+// gone since (Neal and Hinton, 1998) and a subsample, which tells how the old rows respond to them.
+type summary struct {
+	network *model.Network
+	rows    model.RowSet
+	fades   model.Product
+	hidden  bool // some node is
+
+	part         *gaps.Part
+	outside      model.Delta
+	sample, twin *gaps.Subsample  // drawn independently, so that their difference shows their error
+	shortfall    float64          // of the sample's log-likelihood
+	barren       infer.FlatTables // the counts that a textbook step has beyond a collapsed one
+}
+
+// summarise returns nil if the rows are too few to repay it. The expectation must be collapsed.
+func (e *em) summarise(
+	ctx context.Context, engine *infer.Engine, rows model.Rows, tables infer.FlatTables,
+) (*summary, error) {
+	if rows.Len() < gaps.FewestToSubsample {
+		return nil, nil
+	}
+	memory, err := budget.Reserve(ctx, e.problem.DesignBytes(rows))
+	if model.CodeOf(err) == model.TooComplex {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer memory.Release()
+	s := &summary{part: e.problem.Part, outside: e.outside, barren: infer.NewFlatTables(tables.Network)}
+	likelihood, err := e.expectation.Expect(ctx, tables, s.barren)
+	if err != nil {
+		return nil, err
+	}
+	design, err := e.problem.NewDesign(ctx, engine, rows, tables, s.barren)
+	if design == nil || likelihood.Impossible {
+		return nil, err
+	}
+	if s.sample, err = design.Subsample(ctx, 1); err != nil {
+		return nil, err
+	}
+	if s.twin, err = design.Subsample(ctx, 2); err != nil {
+		return nil, err
+	}
+	s.shortfall = likelihood.Guarded - s.sample.Likelihood.Guarded
+	return s, nil
+}
+
+// finish takes the model that was fitted, and the counts of a textbook step from the tables of summarise.
+func (s *summary) finish(m *model.Model, textbook infer.FlatTables, hidden bool) {
+	s.network, s.rows, s.fades, s.hidden = m.Network, m.Incomplete, m.Fades, hidden
+	floats.SubTo(s.barren.Cells, textbook.Cells, s.barren.Cells)
+}
+
+func (s *summary) bytes() int64 {
+	return s.sample.Bytes() + s.twin.Bytes() + s.part.TableBytes(1) + 12*int64(len(s.outside.Cells))
+}
+
+// update is a fit of the changes since a summary.
+type update struct {
+	*summary
+	engine         *infer.Engine
+	fade           float64
+	added, removed model.Rows
+}
+
+// fitChanges returns nil if too much has changed for the summary to reach the tolerance.
+func (p *Posterior) fitChanges(
+	ctx context.Context, engine *infer.Engine, options FitOptions, s *summary,
+) (*FitResult, error) {
+	u := &update{summary: s, engine: engine, fade: p.Fades.Since(s.fades)}
+	if !u.findChanges(p) {
+		return nil, nil
+	}
+	outside, err := u.countOutside(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	u.added, u.removed = s.part.Project(u.added), s.part.Project(u.removed)
+	var memory budget.Reservation
+	defer memory.Release()
+	if err := memory.Grow(ctx, s.part.TableBytes(5)); err != nil {
+		return nil, err
+	}
+	e, err := p.newEM(ctx, s.part, outside, options, &memory)
+	if err != nil {
+		return nil, err
+	}
+	e.rest.Guarded += u.fade * s.shortfall
+	e.restAtStart = e.rest
+	if e.expectation, err = u.expectation(ctx, s.sample, gaps.Collapsed); err != nil {
+		return nil, err
+	}
+	defer e.expectation.Close()
+	warm := &starts{posterior: p, problem: e.problem, count: 1, hidden: make([]bool, len(s.part.Network.Nodes))}
+	run, err := e.bestRun(ctx, warm)
+	if err != nil || !run.converged {
+		return nil, err
+	}
+	if distance, err := u.samplingError(ctx, run); err != nil || distance > options.Tolerance {
+		return nil, err
+	}
+	if err := u.addBarren(ctx, run); err != nil {
+		return nil, err
+	}
+	result, err := e.result(ctx, run)
+	if err == nil {
+		result.Incremental = true
+	}
+	return result, err
+}
+
+// findChanges reports whether the rows that have come or gone are few, and within the summary's part.
+func (u *update) findChanges(p *Posterior) bool {
+	most := u.sample.Rows.Len() / 2
+	if p.Network != u.network || p.Model.Fit == nil || p.Incomplete.Len() > u.rows.Len()+most || u.fade > 1 {
+		return false
+	}
+	if u.hidden && hasDoubled(p.fittedWeight(), p.IncompleteWeight) {
+		return false
+	}
+	before := u.rows.Faded(u.fade, p.TotalWeight())
+	changed := before.Differences(p.Incomplete)
+	if changed.Len() > most || !u.part.Admits(changed) {
+		return false
+	}
+	u.added.Width, u.removed.Width = changed.Width, changed.Width
+	for i, weight := range changed.Weights {
+		row := changed.Row(i)
+		if gain := weight - before.Weight(row); gain > 0 {
+			u.added.Append(row, gain)
+		} else {
+			u.removed.Append(row, -gain)
+		}
+	}
+	// The subsample errs in proportion to the old rows, so most of their weight must be left.
+	return gaps.Sum(u.removed.Weights) < p.IncompleteWeight/10
+}
+
+func (u *update) countOutside(ctx context.Context, p *Posterior) (model.Delta, error) {
+	added, err := p.countOutside(ctx, u.part, u.added)
+	if err != nil {
+		return added, err
+	}
+	removed, err := p.countOutside(ctx, u.part, u.removed)
+	return model.Counts{}.Plus(addDeltas(added, u.outside, u.fade)).Minus(removed).Delta(), err
+}
+
+// expectation returns that of the changes, plus that of a subsample unless it is nil.
+func (u *update) expectation(
+	ctx context.Context, sample *gaps.Subsample, purpose gaps.Purpose,
+) (gaps.Expectation, error) {
+	sum := new(gaps.Combination)
+	rows, factors := []model.Rows{u.added, u.removed}, []float64{1, -1, u.fade}
+	if sample != nil {
+		rows = append(rows, sample.Rows)
+		sum.Offset = addDeltas(model.Delta{}, sample.Offset, u.fade)
+	}
+	for i := range rows {
+		if rows[i].Len() == 0 {
+			continue
+		}
+		term, err := gaps.Prepare(ctx, u.engine, u.part.Network, rows[i], purpose)
+		if err != nil {
+			sum.Close()
+			return nil, err
+		}
+		sum.Add(term, factors[i])
+	}
+	return sum, nil
+}
+
+// expect returns the counts of one pass over an expectation.
+func (u *update) expect(
+	ctx context.Context, sample *gaps.Subsample, purpose gaps.Purpose, tables infer.FlatTables,
+) (infer.FlatTables, error) {
+	counts := infer.NewFlatTables(tables.Network)
+	expectation, err := u.expectation(ctx, sample, purpose)
+	if err != nil {
+		return counts, err
+	}
+	defer expectation.Close()
+	_, err = expectation.Expect(ctx, tables, counts)
+	return counts, err
+}
+
+// samplingError estimates how far a run's fixed point is from that of all rows. It repeats the
+// last step with the twin. The two differ by √2 times the error of one, which EM then amplifies.
+func (u *update) samplingError(ctx context.Context, run *emRun) (float64, error) {
+	tables, err := u.expect(ctx, u.twin, gaps.Collapsed, run.earlier)
+	run.em.problem.PseudoCounts(tables, tables)
+	run.em.problem.Normalise(tables)
+	return floats.Distance(tables.Cells, run.tables.Cells, math.Inf(1)) / math.Sqrt2 * slices.Max(run.inverseRates), err
+}
+
+// addBarren gives a run's counts those of the rows in which a node is barren. They
+// are shared within each table row as that row predicts, so they move no probability.
+func (u *update) addBarren(ctx context.Context, run *emRun) error {
+	barren, err := u.expect(ctx, nil, gaps.Textbook, run.tables)
+	if err != nil {
+		return err
+	}
+	collapsed, err := u.expect(ctx, nil, gaps.Collapsed, run.tables)
+	floats.Sub(barren.Cells, collapsed.Cells)
+	floats.AddScaled(barren.Cells, u.fade, u.barren.Cells)
+	network := u.part.Network
+	for node := range network.Nodes {
+		counts, table, width := run.counts.Table(node), run.tables.Table(node), network.Arity(node)
+		for at := 0; at < len(table); at += width {
+			weight := gaps.Sum(barren.Table(node)[at : at+width])
+			floats.AddScaled(counts[at:at+width], weight, table[at:at+width])
+		}
+	}
+	return err
+}

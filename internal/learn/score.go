@@ -1,0 +1,170 @@
+package learn
+
+import (
+	"context"
+	"math"
+
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/infer"
+	"github.com/bayesd/bayesd/internal/learn/gaps"
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// Score says how well the tables predicted some rows.
+type Score struct {
+	LogLoss    float64 // Σ weight × −log P(row), over the possible rows
+	Scored     float64 // their weight
+	Impossible float64 // the weight of the rows of probability 0
+}
+
+// Plus returns the score of both sets of rows.
+func (s Score) Plus(other Score) Score {
+	return Score{s.LogLoss + other.LogLoss, s.Scored + other.Scored, s.Impossible + other.Impossible}
+}
+
+// MeanLogLoss returns the weighted mean of −log P(row). It is NaN if a row was impossible, or none has weight.
+func (s Score) MeanLogLoss() float64 {
+	if s.Impossible > 0 {
+		return math.NaN()
+	}
+	return s.LogLoss / s.Scored
+}
+
+// ScoreIncomplete scores rows with their gaps summed out. It refuses what CheckFittable does.
+func (p *Posterior) ScoreIncomplete(ctx context.Context, engine *infer.Engine, whole model.Rows) (Score, error) {
+	var score Score
+	if whole.Len() == 0 {
+		return score, nil
+	}
+	var memory budget.Reservation
+	defer memory.Release()
+	part, rows, err := gaps.Cut(ctx, p.Network, whole, &memory)
+	if err != nil {
+		return score, err
+	}
+	if err := memory.Grow(ctx, part.TableBytes(1)+16*int64(rows.Len())); err != nil {
+		return score, err
+	}
+	logs, err := p.logLikelihoods(ctx, engine, part, rows)
+	if err == nil {
+		err = p.findImpossibleOutside(ctx, part, whole, logs)
+	}
+	if err != nil {
+		return score, err
+	}
+	possible := model.Rows{Width: whole.Width, Cells: whole.Cells, Weights: make([]float64, whole.Len())}
+	for row, weight := range whole.Weights {
+		if math.IsInf(logs[row], -1) {
+			score.Impossible += weight
+			continue
+		}
+		possible.Weights[row] = weight
+		score.Scored += weight
+		score.LogLoss += weight * max(-logs[row], 0)
+	}
+	outside, err := p.countOutside(ctx, part, possible)
+	if err != nil {
+		return score, err
+	}
+	loss, err := p.logLoss(ctx, outside)
+	score.LogLoss += loss
+	return score, err
+}
+
+// logLikelihoods returns that of each of a part's rows under its share of the predictive tables.
+func (p *Posterior) logLikelihoods(
+	ctx context.Context, engine *infer.Engine, part *gaps.Part, rows model.Rows,
+) ([]float64, error) {
+	if err := engine.CheckRows(ctx, part.Network, rows); err != nil {
+		return nil, err
+	}
+	tables, err := part.Gather(ctx, p.Predictive)
+	if err != nil {
+		return nil, err
+	}
+	logs := make([]float64, rows.Len())
+	return logs, gaps.EachBlock(ctx, part.Network, rows, func(ctx context.Context, first int, block *model.Block) error {
+		var answers model.Answers
+		err := engine.Score(ctx, part.Network, tables, block, &answers)
+		copy(logs[first:], answers.LogLikelihoods)
+		return err
+	})
+}
+
+// findImpossibleOutside sets to −∞ the logs of the rows that meet a zero in a table that the part lacks.
+func (p *Posterior) findImpossibleOutside(ctx context.Context, part *gaps.Part, rows model.Rows, logs []float64) error {
+	var doubtful []int
+	for node := range p.Priors {
+		if !part.HasTable(node) && !p.Priors[node].Positive {
+			doubtful = append(doubtful, node)
+		}
+	}
+	if doubtful == nil {
+		return nil
+	}
+	return gaps.EachBlock(ctx, p.Network, rows, func(_ context.Context, first int, block *model.Block) error {
+		zeros := zeroFinder{posterior: p}
+		for _, node := range doubtful {
+			whole := p.Network.TableSize(node) <= rows.Len()
+			zeros.find(block, node, whole, func(row int) { logs[first+row] = math.Inf(-1) })
+		}
+		return nil
+	})
+}
+
+// zeroFinder is one goroutine's memory for finding the rows that the predictive tables call impossible.
+type zeroFinder struct {
+	posterior *Posterior
+	cells     []int32
+	row       []float64
+}
+
+// find calls found with each row that meets a zero in a node's table. whole
+// says that the rows are many enough to repay deriving all of that table.
+func (z *zeroFinder) find(block *model.Block, node int, whole bool, found func(row int)) {
+	p := z.posterior
+	whole = whole || !p.Priors[node].Learns()
+	if p.Priors[node].Positive || whole && p.Positive(node) {
+		return
+	}
+	var table []float64
+	if whole {
+		table = p.Table(node)
+	}
+	z.cells = p.Network.FamilyCells(z.cells, block, node)
+	for row, cell := range z.cells {
+		if cell >= 0 && (whole && table[cell] == 0 || !whole && z.isZero(node, int(cell))) {
+			found(row)
+		}
+	}
+}
+
+// isZero derives at most one row of a table.
+func (z *zeroFinder) isZero(node, cell int) bool {
+	p, width := z.posterior, z.posterior.Network.Arity(node)
+	if p.Counts.At(p.Network.Offset(node)+cell) >= 1 {
+		return false
+	}
+	z.row = model.Resized(z.row, width)
+	p.Predictive(z.row, node, cell/width)
+	return z.row[cell%width] == 0
+}
+
+// logLoss returns Σ count × −log(entry), over the counts and entries above 0.
+func (p *Posterior) logLoss(ctx context.Context, counts model.Delta) (loss float64, err error) {
+	var entries []float64
+	var pace gaps.Pace
+	for counted := range p.countedRows(counts.All()) {
+		entries = model.Resized(entries, len(counted.counts))
+		p.Predictive(entries, counted.node, counted.row)
+		for state, count := range counted.counts {
+			if count > 0 && entries[state] > 0 {
+				loss -= count * math.Log(entries[state])
+			}
+		}
+		if err := pace.Step(ctx, len(entries)); err != nil {
+			return 0, err
+		}
+	}
+	return loss, nil
+}

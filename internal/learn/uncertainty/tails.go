@@ -1,0 +1,76 @@
+package uncertainty
+
+import (
+	"math"
+	"slices"
+)
+
+// With usualDraws, the standard error of each end of a 95% interval is 1.5% of its
+// width for a normal posterior, and 4% for one as skewed as an exponential.
+const usualDraws = 2000
+
+// drawsFor returns the number of draws behind an interval. Tails beyond 95% need more for the same precision.
+func drawsFor(level float64) int {
+	return int(math.Round(usualDraws * min(max(0.05/(1-level), 1), 25)))
+}
+
+// tailRank returns the place among the sorted draws, from 0, at which an interval begins.
+func tailRank(level float64) float64 { return max((1-level)/2*float64(drawsFor(level)+1)-1, 0) }
+
+// tailDraws returns the number of draws that are needed at each end.
+func tailDraws(level float64) int { return int(tailRank(level)) + 2 }
+
+// tailBytes returns the memory of one tails.
+func tailBytes(level float64) int64 { return 48 + 8*3*int64(tailDraws(level)) }
+
+// tails keeps the lowest and the highest of one number's draws.
+type tails struct {
+	values    []float64 // with room for both ends and as many again as one
+	low, high float64   // draws between these are in neither end
+}
+
+func newTails(count int, level float64) []tails {
+	room := 3 * tailDraws(level)
+	all, values := make([]tails, count), make([]float64, count*room)
+	for i := range all {
+		all[i].values = values[i*room:][:0:room]
+		all[i].reset()
+	}
+	return all
+}
+
+func (t *tails) reset() {
+	t.values = t.values[:0]
+	t.low, t.high = math.Inf(1), math.Inf(-1)
+}
+
+func (t *tails) add(draw float64) {
+	if draw >= t.low && draw <= t.high {
+		return
+	}
+	t.values = append(t.values, draw)
+	if end := cap(t.values) / 3; len(t.values) == 3*end {
+		slices.Sort(t.values)
+		t.values = slices.Delete(t.values, end, 2*end)
+		t.low, t.high = t.values[end-1], t.values[end]
+	}
+}
+
+func (t *tails) merge(other *tails) {
+	for _, draw := range other.values {
+		t.add(draw)
+	}
+}
+
+// interval returns the equal-tailed interval, once drawsFor(level) draws have been added.
+func (t *tails) interval(level float64) (lower, upper float64) {
+	slices.Sort(t.values)
+	rank, fraction := math.Modf(tailRank(level))
+	first, last := int(rank), len(t.values)-1-int(rank)
+	lower = t.values[first] + fraction*(t.values[first+1]-t.values[first])
+	upper = t.values[last] + fraction*(t.values[last-1]-t.values[last])
+	if lower < 1e10*smallestDraw { // it stands for a number that underflowed
+		lower = 0
+	}
+	return lower, upper
+}
