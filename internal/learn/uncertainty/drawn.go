@@ -46,7 +46,7 @@ func (w *intervals) fillTurn(ctx context.Context, states []drawnState) error {
 	drawn := make([][]tails, workers)
 	err = parallel.Workers(ctx, workers, func(ctx context.Context, worker int) error {
 		drawn[worker] = newTails(len(states), level)
-		from, to := parallel.Share(drawsFor(level), worker, workers)
+		from, to := parallel.Share(DrawsFor(level), worker, workers)
 		return w.answerDraws(ctx, states, drawn[worker], from, to)
 	})
 	if err != nil {

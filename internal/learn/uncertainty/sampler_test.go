@@ -1,7 +1,6 @@
 package uncertainty
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/bayesd/bayesd/internal/infer"
@@ -99,18 +98,15 @@ func TestDrawsHaveTheDirichletMoments(t *testing.T) {
 func TestTailsGiveTheOrderStatistics(t *testing.T) {
 	for seed, level := range []float64{1e-9, 0.5, 0.95, 0.999, 1 - 1e-12} {
 		random, halves := nettest.Random(seed), newTails(2, level)
-		all := make([]float64, drawsFor(level))
+		all := make([]float64, DrawsFor(level))
 		for i := range all {
 			all[i] = float64(1+random.IntN(5000)) / 5000
 			halves[i%2].add(all[i])
 		}
 		halves[0].merge(&halves[1])
-		slices.Sort(all)
 		lower, upper := halves[0].interval(level)
-		outside := int(tailRank(level))
-		if lower < all[outside] || lower > all[outside+1] || upper > all[len(all)-1-outside] ||
-			upper < all[len(all)-2-outside] {
-			t.Errorf("the %v interval is [%v, %v]", level, lower, upper)
-		}
+		wantLower, wantUpper := SampleInterval(all, level)
+		testkit.Close(t, "ends", []float64{lower, upper}, []float64{wantLower, wantUpper}, 0)
+		testkit.Close(t, "uniform ends", []float64{lower, upper}, []float64{(1 - level) / 2, (1 + level) / 2}, 0.03)
 	}
 }

@@ -140,7 +140,7 @@ func (b *rowBounds) mixture(own, totals []float64, cell int) (bounds [2]float64)
 	drawn, random := &b.drawn[0], b.random(cell, 0)
 	drawn.reset()
 	pair := make([]float64, 2)
-	for index := range drawsFor(b.level) {
+	for index := range DrawsFor(b.level) {
 		i := index % len(own)
 		pair[0], pair[1] = own[i], max(totals[i]-own[i], 0)
 		drawRows(random, pair, 2, func(row []float64, _ int) { model.Fill(row, 0.5) })

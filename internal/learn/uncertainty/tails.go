@@ -9,16 +9,31 @@ import (
 // width for a normal posterior, and 4% for one as skewed as an exponential.
 const usualDraws = 2000
 
-// drawsFor returns the number of draws behind an interval. Tails beyond 95% need more for the same precision.
-func drawsFor(level float64) int {
+// DrawsFor returns the number of draws behind an interval. Tails beyond 95% need more for the same precision.
+func DrawsFor(level float64) int {
 	return int(math.Round(usualDraws * min(max(0.05/(1-level), 1), 25)))
 }
 
 // tailRank returns the place among the sorted draws, from 0, at which an interval begins.
-func tailRank(level float64) float64 { return max((1-level)/2*float64(drawsFor(level)+1)-1, 0) }
+func tailRank(level float64, draws int) float64 { return max((1-level)/2*float64(draws+1)-1, 0) }
+
+// SampleInterval returns the equal-tailed interval of two or more draws, which it sorts.
+func SampleInterval(draws []float64, level float64) (lower, upper float64) {
+	return ends(draws, tailRank(level, len(draws)))
+}
+
+// ends sorts values, and interpolates those that have a rank from the bottom and from the top.
+func ends(values []float64, rank float64) (lower, upper float64) {
+	slices.Sort(values)
+	whole, fraction := math.Modf(rank)
+	first, last := int(whole), len(values)-1-int(whole)
+	lower = values[first] + fraction*(values[first+1]-values[first])
+	upper = values[last] + fraction*(values[last-1]-values[last])
+	return lower, upper
+}
 
 // tailDraws returns the number of draws that are needed at each end.
-func tailDraws(level float64) int { return int(tailRank(level)) + 2 }
+func tailDraws(level float64) int { return int(tailRank(level, DrawsFor(level))) + 2 }
 
 // tailBytes returns the memory of one tails.
 func tailBytes(level float64) int64 { return 48 + 8*3*int64(tailDraws(level)) }
@@ -62,13 +77,9 @@ func (t *tails) merge(other *tails) {
 	}
 }
 
-// interval returns the equal-tailed interval, once drawsFor(level) draws have been added.
+// interval returns the equal-tailed interval, once DrawsFor(level) draws have been added.
 func (t *tails) interval(level float64) (lower, upper float64) {
-	slices.Sort(t.values)
-	rank, fraction := math.Modf(tailRank(level))
-	first, last := int(rank), len(t.values)-1-int(rank)
-	lower = t.values[first] + fraction*(t.values[first+1]-t.values[first])
-	upper = t.values[last] + fraction*(t.values[last-1]-t.values[last])
+	lower, upper = ends(t.values, tailRank(level, DrawsFor(level)))
 	if lower < 1e10*smallestDraw { // it stands for a number that underflowed
 		lower = 0
 	}
