@@ -396,6 +396,7 @@ paths:
                   log_marginal_likelihood:
                     type: [number, "null"]
                     format: double
+                    format: double
                     description: "`null` where it has no closed form (incomplete rows) or no meaning (an observed cell without prior)."
                   tables:
                     type: object
@@ -1123,7 +1124,7 @@ components:
           type: array
           description: In any order.
           minItems: 1
-          items: {$ref: "#/components/schemas/WholeNode"}
+          items: {$ref: "#/components/schemas/Node"}
         version: {type: integer}
         rows: {type: number, format: double, description: The total weight learned.}
         pending_rows: {type: integer}
@@ -1149,7 +1150,14 @@ components:
       additionalProperties: false
       properties:
         name: {type: string, minLength: 1}
-        states: {$ref: "#/components/schemas/Names", description: "Distinct, not empty, and at most 65,000."}
+        kind:
+          type: string
+          enum: [chance, decision, utility]
+          description: |
+            `chance` if absent. A decision has states but no table or prior; its parents are known when it is taken. A
+            utility node has `utilities`, and no states or children. A model lists its utility nodes last.
+        utilities: {$ref: "#/components/schemas/Row", description: "One number per configuration of a utility node's parents, the last changing fastest. The utilities of all nodes add up."}
+        states: {$ref: "#/components/schemas/Names", description: "Distinct, not empty, and at most 65,000. Required, except of a utility node."}
         parents: {$ref: "#/components/schemas/Names"}
         latent: {type: boolean, description: Data is not expected to hold this node.}
         cuts: {$ref: "#/components/schemas/Row", description: "Rising, and one fewer than the states. A number in data or evidence falls into its bin, each bin including its lower end."}
@@ -1179,7 +1187,6 @@ components:
           description: "How many observations each row of the table is worth: one number, or one per row."
           anyOf: [{type: number, format: double, minimum: 0}, {$ref: "#/components/schemas/Row"}]
         fixed: {type: boolean, description: Data does not move the table.}
-    WholeNode: {allOf: [{$ref: "#/components/schemas/Node"}], required: [states]}
     Prior:
       type: object
       minProperties: 1
@@ -1220,7 +1227,7 @@ components:
           additionalProperties: false
           required: [drift, cells, counts]
           properties:
-            drift: {type: number, description: "The weight added, retracted or faded away since."}
+            drift: {type: number, format: double, description: "The weight added, retracted or faded away since."}
             cells: {type: array, items: {type: integer}, description: "Numbered from 0 through all tables, in order."}
             counts: {$ref: "#/components/schemas/Row"}
         fitted_weights: {$ref: "#/components/schemas/Row", description: "Their weights in the fit, if rows have come or gone since."}

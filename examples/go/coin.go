@@ -26,7 +26,8 @@ func main() {
 	}
 	ctx := context.Background()
 
-	coin := bayesd.Model{Name: new(name), Nodes: []bayesd.WholeNode{{Name: "Side", States: []string{"heads", "tails"}}}}
+	side := bayesd.Node{Name: "Side", States: &bayesd.Names{"heads", "tails"}}
+	coin := bayesd.Model{Name: new(name), Nodes: []bayesd.Node{side}}
 	must(client.CreateModelWithResponse(ctx, nil, coin))
 
 	flips := strings.NewReader("Side,times\nheads,7\ntails,1\n")

@@ -2,7 +2,6 @@ package model
 
 import (
 	"regexp"
-	"slices"
 )
 
 // Definition is a network and its priors as users write them.
@@ -17,10 +16,11 @@ type Definition struct {
 // NodeDefinition is one node of a Definition. It has at most one of Prior, Table, NoisyOr and NoisyMax.
 type NodeDefinition struct {
 	Name        string           `json:"name"`
+	Kind        Kind             `json:"kind,omitzero"`
 	Title       string           `json:"title,omitzero"`
 	Description string           `json:"description,omitzero"`
 	Position    Row              `json:"position,omitzero"` // x and y of its centre, y growing downwards
-	States      NameList         `json:"states"`
+	States      NameList         `json:"states,omitzero"`
 	Parents     NameList         `json:"parents"`
 	Latent      bool             `json:"latent,omitzero"`
 	Cuts        Row              `json:"cuts,omitzero"`
@@ -30,6 +30,7 @@ type NodeDefinition struct {
 	NoisyMax    *NoisyMax        `json:"noisy_max,omitzero"`
 	Strength    *Numbers         `json:"strength,omitzero"` // one number, or one per row
 	Fixed       bool             `json:"fixed,omitzero"`
+	Utilities   Row              `json:"utilities,omitzero"` // by configuration of the parents
 }
 
 // PriorDefinition gives Dirichlet pseudo-counts in exactly one of three ways.
@@ -41,8 +42,8 @@ type PriorDefinition struct {
 
 // Spec is a validated, immutable Definition.
 type Spec struct {
-	// Definition has its tables rescaled and its noisy nodes written out as
-	// tables. Compiling it again gives the same Spec.
+	// Definition has its tables rescaled, its noisy nodes written out as tables, and its
+	// utility nodes last, after the network's. Compiling it again gives the same Spec.
 	Definition Definition
 	Network    *Network
 	Priors     []Prior // by node
@@ -50,7 +51,8 @@ type Spec struct {
 
 // Compile validates a definition.
 func Compile(definition Definition, limits Limits) (*Spec, error) {
-	network, err := definition.Network(limits)
+	definition.Nodes = UtilitiesLast(definition.Nodes)
+	network, err := networkOf(definition.Nodes, limits)
 	if err != nil {
 		return nil, err
 	}
@@ -60,9 +62,8 @@ func Compile(definition Definition, limits Limits) (*Spec, error) {
 	if err := definition.checkAnnotations(); err != nil {
 		return nil, err
 	}
-	definition.Nodes = slices.Clone(definition.Nodes)
-	spec := &Spec{Definition: definition, Network: network, Priors: make([]Prior, len(definition.Nodes))}
-	for node := range definition.Nodes {
+	spec := &Spec{Definition: definition, Network: network, Priors: make([]Prior, len(network.Nodes))}
+	for node := range network.Nodes {
 		if spec.Priors[node], err = spec.compilePrior(node); err != nil {
 			return nil, err
 		}
@@ -72,26 +73,63 @@ func Compile(definition Definition, limits Limits) (*Spec, error) {
 
 // Network validates the graph alone, without looking at priors or tables.
 func (d *Definition) Network(limits Limits) (*Network, error) {
-	if err := limits.checkNodeCount(len(d.Nodes)); err != nil {
+	return networkOf(UtilitiesLast(d.Nodes), limits)
+}
+
+// networkOf takes nodes with the utility nodes last, and may change them.
+func networkOf(defined []NodeDefinition, limits Limits) (*Network, error) {
+	if err := limits.checkNodeCount(len(defined)); err != nil {
 		return nil, err
 	}
-	index := make(map[string]int, len(d.Nodes))
-	for i := range d.Nodes {
-		index[d.Nodes[i].Name] = i
-	}
-	nodes := make([]Node, len(d.Nodes))
-	for i, node := range d.Nodes {
-		nodes[i] = Node{Name: node.Name, States: node.States, Latent: node.Latent, Cuts: node.Cuts}
-		for _, name := range node.Parents {
-			parent, found := index[name]
-			if !found {
-				return nil, NodeErrorf(UnknownNode, node.Name,
-					"its parent %s is not a node; define it, or correct the name", Quote(name))
-			}
-			nodes[i].Parents = append(nodes[i].Parents, parent)
+	index := make(map[string]int, len(defined))
+	for i := range defined {
+		if _, taken := index[defined[i].Name]; taken {
+			return nil, duplicateNode(defined[i].Name)
+		}
+		index[defined[i].Name] = i
+		if err := defined[i].checkKind(); err != nil {
+			return nil, err
 		}
 	}
-	return NewNetwork(nodes, limits)
+	nodes := make([]Node, 0, len(defined))
+	var utilities []Utility
+	for _, given := range defined {
+		parents, err := given.parentsAmong(defined, index)
+		if err != nil {
+			return nil, err
+		}
+		node := Node{Name: given.Name, States: given.States, Latent: given.Latent, Cuts: given.Cuts}
+		switch given.Kind {
+		case UtilityNode:
+			utilities = append(utilities, Utility{Name: given.Name, Parents: parents, Values: given.Utilities})
+			continue
+		case DecisionNode:
+			node.Decision, node.Known = true, parents
+		default:
+			node.Parents = parents
+		}
+		nodes = append(nodes, node)
+	}
+	if len(nodes) == 0 {
+		return nil, Errorf(Invalid, "the network has only utility nodes; give it a chance node or a decision")
+	}
+	return NewDiagram(nodes, utilities, limits)
+}
+
+func (d *NodeDefinition) parentsAmong(defined []NodeDefinition, index map[string]int) (parents []int, err error) {
+	for _, name := range d.Parents {
+		parent, found := index[name]
+		if !found {
+			return nil, NodeErrorf(UnknownNode, d.Name,
+				"its parent %s is not a node; define it, or correct the name", Quote(name))
+		}
+		if defined[parent].Kind == UtilityNode {
+			return nil, NodeErrorf(Invalid, d.Name, "its parent %s is a utility node, which has no children; "+
+				"the utilities of all such nodes are added up", Quote(name))
+		}
+		parents = append(parents, parent)
+	}
+	return parents, nil
 }
 
 // Definition returns the graph as a definition without priors or tables.
@@ -99,9 +137,15 @@ func (n *Network) Definition() Definition {
 	nodes := make([]NodeDefinition, len(n.Nodes))
 	for i, node := range n.Nodes {
 		nodes[i] = NodeDefinition{Name: node.Name, States: node.States, Latent: node.Latent, Cuts: node.Cuts}
-		for _, parent := range node.Parents {
-			nodes[i].Parents = append(nodes[i].Parents, n.Nodes[parent].Name)
+		nodes[i].Parents = n.NamesOf(node.Arrows())
+		if node.Decision {
+			nodes[i].Kind = DecisionNode
 		}
+	}
+	for _, utility := range n.Utilities {
+		nodes = append(nodes, NodeDefinition{
+			Name: utility.Name, Kind: UtilityNode, Parents: n.NamesOf(utility.Parents), Utilities: utility.Values,
+		})
 	}
 	return Definition{Nodes: nodes}
 }

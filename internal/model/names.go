@@ -166,12 +166,13 @@ func isPlainGap(text string) bool {
 }
 
 type networkNames struct {
-	nodes  *Names
-	states []*Names
+	nodes, utilities *Names
+	states           []*Names
 }
 
 func (n *Network) indexNames() networkNames {
-	index := networkNames{NewNames(n.NodeNames()), make([]*Names, len(n.Nodes))}
+	all, count := n.AllNames(), len(n.Nodes)
+	index := networkNames{nodes: NewNames(all[:count]), utilities: NewNames(all[count:]), states: make([]*Names, count)}
 	for i := range n.Nodes {
 		index.states[i] = NewNames(n.Nodes[i].States)
 	}
@@ -181,10 +182,14 @@ func (n *Network) indexNames() networkNames {
 // FindNode returns the node that name matches, by the rules of Names.Find.
 func (n *Network) FindNode(name string) (int, bool) { return n.names().nodes.Find(name) }
 
-// NodeNamed is FindNode with an UnknownNode error.
+// NodeNamed is FindNode with an UnknownNode error, or Invalid for a utility node.
 func (n *Network) NodeNamed(name string) (int, error) {
 	if node, found := n.FindNode(name); found {
 		return node, nil
+	}
+	if n.IsUtility(name) {
+		return 0, NodeErrorf(Invalid, name, "it is a utility node, which has no states or table; "+
+			"its expected value comes from deciding")
 	}
 	err := Errorf(UnknownNode, "there is no node %s; the nodes are %s", Quote(name), QuoteList(n.NodeNames()))
 	err.Node = name

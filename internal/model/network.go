@@ -14,6 +14,10 @@ type Node struct {
 	Parents []int     // indexes into Network.Nodes, the last changing fastest in the table
 	Latent  bool      // data is not expected to hold it
 	Cuts    []float64 // rising; a number x has the state that counts the cuts ≤ x
+
+	// A decision has no Parents, since it has no distribution. The definition's parents are Known when it is taken.
+	Decision bool
+	Known    []int
 }
 
 // Network is a validated, immutable directed acyclic graph.
@@ -23,8 +27,11 @@ type Node struct {
 // network's cells.
 type Network struct {
 	Nodes    []Node
-	Order    []int   // parents before children, and otherwise as close to Nodes as may be
-	Children [][]int // rising
+	Order    []int   // each node after those with an arrow to it, and otherwise as close to Nodes as may be
+	Children [][]int // rising; by Parents alone
+
+	Decisions []int // rising
+	Utilities []Utility
 
 	offsets []int
 	names   func() networkNames
@@ -32,18 +39,25 @@ type Network struct {
 }
 
 // NewNetwork validates the nodes and keeps them. It allocates nothing of the size of a table.
-func NewNetwork(nodes []Node, limits Limits) (*Network, error) {
+func NewNetwork(nodes []Node, limits Limits) (*Network, error) { return NewDiagram(nodes, nil, limits) }
+
+// NewDiagram is NewNetwork with utility nodes.
+func NewDiagram(nodes []Node, utilities []Utility, limits Limits) (*Network, error) {
 	if err := limits.checkNodeCount(len(nodes)); err != nil {
 		return nil, err
 	}
 	n := &Network{Nodes: nodes, Children: make([][]int, len(nodes)), offsets: make([]int, len(nodes)+1)}
+	n.Utilities = utilities
 	n.names = sync.OnceValue(n.indexNames)
-	if name, found := duplicate(n.NodeNames()); found {
-		return nil, NodeErrorf(Invalid, name, "two nodes have this name; each needs its own")
+	if name, found := duplicate(n.AllNames()); found {
+		return nil, duplicateNode(name)
 	}
 	for i := range nodes {
 		if err := nodes[i].check(i); err != nil {
 			return nil, err
+		}
+		if nodes[i].Decision {
+			n.Decisions = append(n.Decisions, i)
 		}
 	}
 	for i, node := range nodes {
@@ -62,10 +76,17 @@ func NewNetwork(nodes []Node, limits Limits) (*Network, error) {
 		}
 		n.offsets[i+1] = n.offsets[i] + int(cells)
 	}
+	if err := n.checkDiagram(); err != nil {
+		return nil, err
+	}
 	if err := n.sort(); err != nil {
 		return nil, err
 	}
 	return n, nil
+}
+
+func duplicateNode(name string) error {
+	return NodeErrorf(Invalid, name, "two nodes have this name; each needs its own")
 }
 
 func (l Limits) checkNodeCount(count int) error {
@@ -128,7 +149,7 @@ func (n *Network) sort() error {
 			return n.cycleError(path[slices.Index(path, node):])
 		}
 		marks[node], path = onPath, append(path, node)
-		for _, parent := range n.Nodes[node].Parents {
+		for _, parent := range n.Nodes[node].Arrows() {
 			if err := place(parent); err != nil {
 				return err
 			}
@@ -160,6 +181,14 @@ func (n *Network) NodeNames() []string {
 	names := make([]string, len(n.Nodes))
 	for i := range n.Nodes {
 		names[i] = n.Nodes[i].Name
+	}
+	return names
+}
+
+// NamesOf returns the names of some nodes.
+func (n *Network) NamesOf(nodes []int) (names []string) {
+	for _, node := range nodes {
+		names = append(names, n.Nodes[node].Name)
 	}
 	return names
 }

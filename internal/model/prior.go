@@ -89,6 +89,9 @@ func (n *Numbers) areCounts() bool {
 // compilePrior validates a node's prior, and normalises its table in s.Definition.
 func (s *Spec) compilePrior(node int) (Prior, error) {
 	given := &s.Definition.Nodes[node]
+	if given.Kind == DecisionNode {
+		return decisionPrior(len(given.States)), nil
+	}
 	forms := countTrue(given.Prior != nil, given.Table != nil, given.NoisyOr != nil, given.NoisyMax != nil)
 	switch {
 	case forms > 1:
