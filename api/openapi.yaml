@@ -396,7 +396,6 @@ paths:
                   log_marginal_likelihood:
                     type: [number, "null"]
                     format: double
-                    format: double
                     description: "`null` where it has no closed form (incomplete rows) or no meaning (an observed cell without prior)."
                   tables:
                     type: object
