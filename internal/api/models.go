@@ -77,7 +77,8 @@ func createModel(c *call, params *createParams) (reply, error) {
 	}
 	if params.fileParams != (fileParams{}) {
 		return reply{}, model.Errorf(model.Invalid,
-			`"tables", "alpha", "bdeu" and "strength" apply to a network file, which needs "format"; a JSON definition holds its own priors`)
+			`"tables", "alpha", "bdeu" and "strength" apply to a network file, which needs "format"; `+
+				`a JSON definition holds its own priors`)
 	}
 	text, err := c.readDocument()
 	if err != nil {
@@ -88,7 +89,8 @@ func createModel(c *call, params *createParams) (reply, error) {
 		return reply{}, adviseFormat(err, text)
 	}
 	if document.Name = cmp.Or(params.Name, document.Name); document.Name == "" {
-		return reply{}, model.Errorf(model.Invalid, `the model has no name; give "name" in the definition or as a query parameter`)
+		return reply{}, model.Errorf(model.Invalid,
+			`the model has no name; give "name" in the definition or as a query parameter`)
 	}
 	edit, err := document.Edit(c.Limits.Model())
 	if err != nil {
@@ -102,12 +104,14 @@ func adviseFormat(err error, text []byte) error {
 	if model.CodeOf(err) != model.Malformed || slices.Contains(text[:min(len(text), 8)], '{') {
 		return err
 	}
-	return model.Errorf(model.Malformed, `%v; for a network file, give "format" as one of %s`, err, quoteAll(netfile.ReadFormats()))
+	return model.Errorf(model.Malformed, `%v; for a network file, give "format" as one of %s`, err,
+		quoteAll(netfile.ReadFormats()))
 }
 
 func checkFormat(format string, others []string) error {
 	if format != "" && format != "json" && !slices.Contains(others, format) {
-		return model.Errorf(model.Invalid, `"format" is %s, but must be one of "json", %s`, model.Quote(format), quoteAll(others))
+		return model.Errorf(model.Invalid, `"format" is %s, but must be one of "json", %s`, model.Quote(format),
+			quoteAll(others))
 	}
 	return nil
 }
@@ -124,7 +128,8 @@ func importModel(c *call, params *createParams) (reply, error) {
 		return reply{}, err
 	}
 	_, media, _ := mime.ParseMediaType(c.request.Header.Get("Content-Type")) // only its charset matters
-	options := netfile.Options{Charset: media["charset"], IgnoreTables: params.Tables == "ignore", Limits: c.Limits.Model()}
+	options := netfile.Options{Charset: media["charset"], IgnoreTables: params.Tables == "ignore",
+		Limits: c.Limits.Model()}
 	definition, err := netfile.Read(params.Format, text, options)
 	if err != nil {
 		return reply{}, err
@@ -148,7 +153,7 @@ func patchModel(c *call) (reply, error) {
 	if err := readLargeRequest(c, &patch); err != nil {
 		return reply{}, err
 	}
-	return c.editNamed(edit.Amend(patch, c.Limits.Model()), described)
+	return c.editNamed(edit.Amend(patch, c.Limits.Model(), nil), described)
 }
 
 func deleteModel(c *call) (reply, error) { return c.editNamed(edit.Delete(), noContent) }

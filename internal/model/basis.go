@@ -66,7 +66,6 @@ func (m *Model) Lag() Lag {
 func (m *Model) SetLag(lag Lag) {
 	m.basis, m.drift = nil, 0
 	if m.HasLearnedPrior() {
-		counts := m.Counts.combine(lag.Counts, func(_, weight float64) float64 { return weight })
-		m.basis, m.drift = &Basis{Counts: counts, Fit: m.Fit}, lag.Drift
+		m.basis, m.drift = &Basis{Counts: m.Counts.With(lag.Counts), Fit: m.Fit}, lag.Drift
 	}
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
 )
 
@@ -17,7 +18,7 @@ func DeltaOf(dense []float64) Delta {
 	var delta Delta
 	for cell, weight := range dense {
 		if weight != 0 {
-			delta.Cells, delta.Weights = append(delta.Cells, uint32(cell)), append(delta.Weights, weight)
+			delta.Append(uint32(cell), weight)
 		}
 	}
 	return delta
@@ -32,6 +33,12 @@ func (d Delta) All() iter.Seq2[int, float64] {
 			}
 		}
 	}
+}
+
+// Append adds an entry for a cell that follows all others.
+func (d *Delta) Append(cell uint32, weight float64) {
+	d.Cells = append(d.Cells, cell)
+	d.Weights = append(d.Weights, weight)
 }
 
 // Within returns the entries of so many cells, from first on.
@@ -63,7 +70,7 @@ func SumEntries(entries []Entry) Delta {
 		if last := len(delta.Cells) - 1; last >= 0 && delta.Cells[last] == entry.Cell {
 			delta.Weights[last] += entry.Weight
 		} else if entry.Weight != 0 {
-			delta.Cells, delta.Weights = append(delta.Cells, entry.Cell), append(delta.Weights, entry.Weight)
+			delta.Append(entry.Cell, entry.Weight)
 		}
 	}
 	return delta
@@ -125,7 +132,7 @@ func (c Counts) AddTo(dst []float64, first int) {
 func (c Counts) Delta() Delta {
 	var delta Delta
 	for cell, weight := range c.All() {
-		delta.Cells, delta.Weights = append(delta.Cells, uint32(cell)), append(delta.Weights, weight)
+		delta.Append(uint32(cell), weight)
 	}
 	return delta
 }
@@ -149,33 +156,24 @@ func (c Counts) Plus(delta Delta) Counts {
 	return c.combine(delta, func(held, weight float64) float64 { return held + weight })
 }
 
-// Minus returns the difference, with Less applied to each cell.
-func (c Counts) Minus(delta Delta) Counts { return c.combine(delta, Less) }
-
-// Shortfall returns the first cell that holds less than delta would take from it.
-func (c Counts) Shortfall(delta Delta) (cell int, found bool) {
-	for i, cell := range delta.Cells {
-		if Exceeds(delta.Weights[i], c.At(int(cell))) {
-			return int(cell), true
-		}
-	}
-	return 0, false
+// Minus returns the difference, or 0 where that is negative.
+func (c Counts) Minus(delta Delta) Counts {
+	return c.combine(delta, func(held, weight float64) float64 { return max(held-weight, 0) })
 }
 
-// residue is the share of a weight that rounding may have added or taken, with
-// room for sums of many millions of terms. It is capped so that a whole
-// observation is never taken for rounding while floats can tell it apart.
-func residue(weight float64) float64 { return max(min(1e-9*weight, 1e-3), 1e-15*weight) }
+// With returns the vector with some cells set to other weights, which may be 0.
+func (c Counts) With(weights Delta) Counts {
+	return c.combine(weights, func(_, weight float64) float64 { return weight })
+}
 
-// Exceeds reports whether taken is more than held, beyond rounding.
-func Exceeds(taken, held float64) bool { return taken-held > residue(taken) }
+// tiniestWeight is where fading ends in 0. Smaller floats are slow, and a factor above a half never takes them to 0.
+const tiniestWeight = 1e-300
 
-// Less returns held − taken, or 0 if no more than a rounding residue would be left.
-func Less(held, taken float64) float64 {
-	if !Exceeds(held, taken) {
-		return 0
+func faded(weight, factor float64) float64 {
+	if product := weight * factor; math.Abs(product) >= tiniestWeight {
+		return product
 	}
-	return held - taken
+	return 0
 }
 
 // Faded returns the weights multiplied by a factor from 0 to 1.
@@ -183,11 +181,14 @@ func (c Counts) Faded(factor float64) Counts {
 	if c.scale*factor > 1e-100 {
 		return Counts{c.shelves, c.scale * factor}
 	}
-	delta := c.Delta()
-	for i := range delta.Weights {
-		delta.Weights[i] *= factor
+	var left Delta
+	held := c.Delta()
+	for i, cell := range held.Cells {
+		if weight := faded(held.Weights[i], factor); weight != 0 {
+			left.Append(cell, weight)
+		}
 	}
-	return Counts{}.Plus(delta)
+	return Counts{}.Plus(left)
 }
 
 func (c Counts) combine(delta Delta, operation func(held, weight float64) float64) Counts {
@@ -226,7 +227,7 @@ func (p *page) copyAt(scale float64) *page {
 	own.cells = p.cells
 	if fade := scale / p.scale; fade != 1 {
 		for i := range own.cells {
-			own.cells[i] *= fade
+			own.cells[i] = faded(own.cells[i], fade)
 		}
 	}
 	return own

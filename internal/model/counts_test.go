@@ -15,14 +15,14 @@ func TestCountsAgreeWithADenseVectorInEveryVersion(t *testing.T) {
 		counts, want, change := versions[from], slices.Clone(dense[from]), make([]float64, length)
 		switch random.IntN(4) {
 		case 0:
-			factor := []float64{1, 0.9, 0.5, 1e-60, 0}[random.IntN(5)]
+			factor := []float64{1, 0.9, 0.5, 1e-40, 0}[random.IntN(5)]
 			for cell := range want {
 				want[cell] *= factor
 			}
 			counts = counts.Faded(factor)
 		case 1:
 			for cell := random.IntN(2); cell < length; cell += 2 {
-				change[cell], want[cell] = want[cell], 0
+				change[cell], want[cell] = 2*want[cell], 0
 			}
 			counts = counts.Minus(DeltaOf(change))
 		default:
@@ -55,23 +55,6 @@ func TestEndlessFadingApproachesTheGeometricSum(t *testing.T) {
 	}
 	if got := counts.At(0); !nearlyEqual([]float64{got}, []float64{2}) {
 		t.Errorf("got %v", got)
-	}
-}
-
-func TestSubtractionForgivesRoundingButNoObservation(t *testing.T) {
-	var counts Counts
-	for range 10 {
-		counts = counts.Plus(DeltaOf([]float64{0.1, 1e11}))
-	}
-	whole := DeltaOf([]float64{1, 1e12})
-	if _, short := counts.Shortfall(whole); short || len(counts.Minus(whole).Delta().Cells) != 0 {
-		t.Errorf("%v is left", counts.Minus(whole).Delta())
-	}
-	if cell, short := counts.Shortfall(DeltaOf([]float64{1, 1e12 + 1})); !short || cell != 1 {
-		t.Errorf("got %d, %v", cell, short)
-	}
-	if left := counts.Minus(DeltaOf([]float64{0, 1e12 - 1})).At(1); left != 1 {
-		t.Errorf("%v is left", left)
 	}
 }
 

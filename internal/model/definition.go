@@ -8,8 +8,9 @@ import (
 type Definition struct {
 	Title       string           `json:"title,omitzero"`
 	Description string           `json:"description,omitzero"`
-	Prior       *PriorDefinition `json:"prior,omitzero"`    // of nodes with neither a prior nor a table
-	Strength    *float64         `json:"strength,omitzero"` // of tables without their own
+	Prior       *PriorDefinition `json:"prior,omitzero"`     // of nodes with neither a prior nor a table
+	Strength    *float64         `json:"strength,omitzero"`  // of tables without their own
+	KeepRows    bool             `json:"keep_rows,omitzero"` // complete rows are kept, to count them again
 	Nodes       []NodeDefinition `json:"nodes"`
 }
 

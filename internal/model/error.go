@@ -23,6 +23,7 @@ const (
 	NotAcceptable        Code = "not_acceptable"
 	Conflict             Code = "conflict"
 	InProgress           Code = "in_progress"
+	PreconditionFailed   Code = "precondition_failed"
 	TooLarge             Code = "too_large"
 	UnsupportedMediaType Code = "unsupported_media_type"
 	Invalid              Code = "invalid"

@@ -11,6 +11,7 @@ type Model struct {
 	*Spec
 
 	Counts     Counts // of the complete rows, by the network's cell
+	Kept       RowSet // the complete rows themselves, with KeepRows. A row has a gap in each node that was added after it
 	Incomplete RowSet
 	Fit        *Fit // nil until the incomplete rows have been fitted, and when there are none
 
@@ -21,6 +22,7 @@ type Model struct {
 	Faded    bool  // some rows may no longer have the weight that they came with
 	Fades    Product
 	Last     Milestones
+	Rounding Rounding
 
 	basis *Basis  // nil without learned priors
 	drift float64 // see Lag
@@ -55,7 +57,9 @@ type Batch struct {
 	Network        *Network // that Complete's cells are numbered by
 	Complete       Delta
 	CompleteWeight float64
-	Incomplete     Rows // distinct, each with a weight above 0
+	Incomplete     Rows    // distinct, each with a weight above 0
+	Kept           Rows    // the complete rows, likewise, for a model that keeps them
+	Lightest       float64 // the least weight of a row, or 0 if that is not known
 
 	Rows           int64 // all rows, unweighted
 	IncompleteRows int64 // unweighted, before merging
@@ -63,6 +67,9 @@ type Batch struct {
 
 // TotalWeight returns the weight of all rows learned, complete or not.
 func (m *Model) TotalWeight() float64 { return m.CompleteWeight + m.IncompleteWeight }
+
+// KeptBytes returns about the memory that the kept rows take.
+func (m *Model) KeptBytes() int64 { return KeptBytes(m.Kept.Len(), len(m.Network.Nodes)) }
 
 // PendingRows returns the number of incomplete rows that no fit has taken in.
 func (m *Model) PendingRows() int64 { return m.Pending }

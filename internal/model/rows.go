@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"hash/maphash"
+	"iter"
 	"math"
 	"slices"
 	"sync"
@@ -25,6 +26,17 @@ func (r Rows) Row(row int) []State { return r.Cells[row*r.Width:][:r.Width] }
 func (r *Rows) Append(row []State, weight float64) {
 	r.Cells = append(r.Cells, row...)
 	r.Weights = append(r.Weights, weight)
+}
+
+// All yields each row, which must not be changed, with its weight.
+func (r Rows) All() iter.Seq2[[]State, float64] {
+	return func(yield func([]State, float64) bool) {
+		for i, weight := range r.Weights {
+			if !yield(r.Row(i), weight) {
+				return
+			}
+		}
+	}
 }
 
 // RowIndex numbers distinct rows in the order of their first appearance. The zero value is empty.
@@ -106,18 +118,45 @@ func (s *sharedRows) snapshot() (all Rows, count int) {
 // Len returns the number of distinct rows.
 func (s RowSet) Len() int { return s.length }
 
-// Rows returns a copy of the rows, each with a weight above 0.
+// All yields each row, which must not be changed, with its weight, which is above 0.
+func (s RowSet) All() iter.Seq2[[]State, float64] {
+	return func(yield func([]State, float64) bool) {
+		if s.length == 0 {
+			return
+		}
+		all, count := s.shared.snapshot()
+		var weights [pageCells]float64
+		for first := 0; first < count; first += len(weights) {
+			clear(weights[:])
+			s.weights.AddTo(weights[:], first)
+			for i, weight := range weights[:] {
+				if weight > 0 && !yield(all.Row(first+i), weight) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Rows returns a copy of what All yields.
 func (s RowSet) Rows() Rows {
 	if s.length == 0 {
 		return Rows{}
 	}
-	all, _ := s.shared.snapshot()
-	held := s.weights.Delta()
-	rows := Rows{all.Width, make([]State, 0, len(held.Cells)*all.Width), held.Weights}
-	for _, number := range held.Cells {
-		rows.Cells = append(rows.Cells, all.Row(int(number))...)
+	width := s.shared.width
+	rows := Rows{width, make([]State, 0, s.length*width), make([]float64, 0, s.length)}
+	for row, weight := range s.All() {
+		rows.Append(row, weight)
 	}
 	return rows
+}
+
+// TotalWeight returns the sum of the weights.
+func (s RowSet) TotalWeight() (total float64) {
+	for _, weight := range s.All() {
+		total += weight
+	}
+	return total
 }
 
 // Plus returns the set with rows added.
@@ -138,7 +177,7 @@ func (s RowSet) Plus(rows Rows) RowSet {
 	return s.reweighted(s.weights.Plus(delta), delta.Cells)
 }
 
-// Minus returns the set without rows, with Less applied to each weight.
+// Minus returns the set with weights taken from rows. A row goes when it has none left.
 func (s RowSet) Minus(rows Rows) RowSet {
 	entries := make([]Entry, 0, rows.Len())
 	for i, weight := range rows.Weights {

@@ -55,7 +55,7 @@ func (s *server) state() string {
 func addFace(m *model.Model) (edit.Change, error) {
 	patch := edit.Patch{Nodes: []edit.NodePatch{{Name: "Die",
 		States: die(m.Network.Arity(0) + 1).Network.Nodes[0].States}}}
-	return edit.Amend(patch, model.NoLimits)(m)
+	return edit.Amend(patch, model.NoLimits, nil)(m)
 }
 
 // script makes every kind of entry and change. It leaves what scriptHasRun expects.

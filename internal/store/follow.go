@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -118,7 +117,8 @@ func (p *progress) replay(read journal.Reader, before func(name string) slot) (e
 		case journal.Deletion:
 			p.retired.deletions++
 		}
-		byModel[entry.Model] = append(byModel[entry.Model], entry)
+		name := modelOf(entry)
+		byModel[name] = append(byModel[name], entry)
 		return nil
 	})
 	if err != nil || len(byModel) == 0 {
@@ -131,12 +131,6 @@ func (p *progress) replay(read journal.Reader, before func(name string) slot) (e
 	var loader codec.Loader
 	return parallel.Each(context.Background(), len(names), func(_ context.Context, _, index int) error {
 		name := names[index]
-		for _, entry := range byModel[name] {
-			if err := p.slots[name].apply(entry, &loader); err != nil {
-				return fmt.Errorf("the journal's entry for version %d of the model %q cannot be read: %w",
-					entry.Version, name, err)
-			}
-		}
-		return nil
+		return p.slots[name].follow(byModel[name], &loader)
 	})
 }

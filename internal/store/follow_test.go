@@ -27,6 +27,7 @@ func TestReplicas(t *testing.T) {
 		"starting together": testStartingTogether, "racing changes": testRacingChanges, "away past a checkpoint": testAway,
 		"the n-th message is lost": testLostMessages, "an unsettled commit": testUnsettledCommit,
 		"away while deletions are gathered": testAwayPastRetirement,
+		"edits":                             testEditsOnReplicas,
 		"a silent database":                 testSilence,
 		"a restored database":               testRewind, "a restored database that has caught up": testOtherHistory,
 	} {
@@ -92,7 +93,7 @@ func randomMove(random *rand.Rand, s *server) move {
 	case choice < 7:
 		node := network.Nodes[random.IntN(2)]
 		patch := edit.NodePatch{Name: node.Name, States: append(slices.Clone(node.States), fmt.Sprint(len(node.States)))}
-		return move{edit: edit.Amend(edit.Patch{Nodes: []edit.NodePatch{patch}}, model.NoLimits),
+		return move{edit: edit.Amend(edit.Patch{Nodes: []edit.NodePatch{patch}}, model.NoLimits, nil),
 			effect: func(map[[2]int]float64) {}}
 	case choice < 35:
 		return move{edit: edit.Retract(seen.Model, batch, true),

@@ -116,8 +116,9 @@ func (g *group) change(r *request) (Result, error) {
 	started := time.Now()
 	now.model, now.posterior = edit.Apply(change, before.model, r.Model, now.version), nil
 	now.stored.tailTime += time.Since(started)
+	now.kept = model.RowSet{}
 	if now.model != nil {
-		now.posterior = learn.NewPosterior(now.model)
+		now.posterior, now.kept = learn.NewPosterior(now.model), now.model.Kept
 	}
 	receipt := r.receipt(now.model)
 	if err := g.record(r.Model, change); err != nil {
@@ -125,7 +126,8 @@ func (g *group) change(r *request) (Result, error) {
 	}
 	g.remember(r.Key, receipt)
 	g.slots[r.Model] = &now
-	g.changes, g.created = g.changes+1, g.created+now.count()-before.count()
+	g.changes++
+	g.created += now.count() - before.count()
 	return Result{After: now.posterior, Receipt: receipt}, nil
 }
 
@@ -157,7 +159,7 @@ func (g *group) remember(key Key, body []byte) {
 	}
 }
 
-// record adds a change to its model's entry.
+// record adds a change to its model's entry, and to that of its kept rows.
 func (g *group) record(name string, change edit.Change) (err error) {
 	if !g.store.journal.Durable() {
 		return nil
@@ -165,30 +167,52 @@ func (g *group) record(name string, change edit.Change) (err error) {
 	if g.entries == nil {
 		g.entries = map[string]journal.Entry{}
 	}
-	entry := g.entries[name]
-	if edit.Supersedes(change) || entry.Kind == journal.Checkpoint {
-		entry.Kind = journal.Checkpoint
-	} else {
-		entry.Kind = journal.Changes
-		entry.Data, err = codec.AppendChange(entry.Data, change)
+	entry := g.entry(name, edit.Supersedes(change))
+	if entry.Kind == journal.Changes {
+		if entry.Data, err = codec.AppendChange(entry.Data, change); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		g.entries[name] = entry
+	g.entries[entry.Model] = entry
+
+	if step, replaces := edit.EffectOnKept(change); step != nil || replaces {
+		entry = g.entry(name+keptSuffix, replaces)
+		if entry.Kind == journal.Changes {
+			entry.Data = codec.AppendKeptChange(entry.Data, step)
+		}
+		g.entries[entry.Model] = entry
 	}
-	return err
+	return nil
 }
 
-// seal completes the entries, writing the whole model instead of its changes where that is due.
+// entry returns the group's entry so far under a name. It is a checkpoint once any change has superseded the others.
+func (g *group) entry(name string, superseded bool) journal.Entry {
+	entry := g.entries[name]
+	if superseded || entry.Kind == journal.Checkpoint {
+		return journal.Entry{Model: name, Kind: journal.Checkpoint}
+	}
+	return journal.Entry{Model: name, Kind: journal.Changes, Data: entry.Data}
+}
+
+// seal completes the entries, writing the whole instead of its changes where that is due.
 func (g *group) seal() (entries []journal.Entry, err error) {
 	g.retired = g.store.retired
-	for name, entry := range g.entries {
-		now := g.slots[name]
-		entry.Model, entry.Version, entry.Replaces = name, now.version, now.stored.first
+	for _, entry := range g.entries {
+		now := g.slots[modelOf(entry)]
+		stored := now.footprintOf(entry)
+		ofKept := stored == &now.keptStored
+		gone := now.model == nil || ofKept && !now.model.Definition.KeepRows
+		entry.Version, entry.Replaces = now.version, stored.first
 		switch {
-		case now.model == nil:
+		case gone && ofKept && stored.checkpointBytes == 0: // there never were any
+			continue
+		case gone:
 			entry.Kind, entry.Data = journal.Deletion, nil
 			g.retired.deletions++
-		case entry.Kind == journal.Checkpoint || now.stored.checkpointDue(len(entry.Data)):
+		case entry.Kind == journal.Changes && !stored.checkpointDue(len(entry.Data)):
+		case ofKept:
+			entry.Kind, entry.Data = journal.Checkpoint, codec.EncodeKept(now.kept)
+		default:
 			entry.Kind = journal.Checkpoint
 			if entry.Data, err = codec.Encode(now.model); err != nil {
 				return nil, err
@@ -213,6 +237,6 @@ func (g *group) account(entries []journal.Entry) {
 		if entry.Kind == journal.Checkpoint {
 			g.store.checkpoints.Add(1)
 		}
-		g.slots[entry.Model].stored.account(entry)
+		g.slots[modelOf(entry)].footprintOf(entry).account(entry)
 	}
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/bayesd/bayesd/internal/journal"
@@ -18,7 +19,24 @@ type slot struct {
 	version   int64 // outlives the model, so that a name's versions never repeat
 
 	stored footprint
+
+	// The kept rows have entries of their own, under the model's name with keptSuffix.
+	kept       model.RowSet
+	keptStored footprint
 }
+
+const keptSuffix = "/rows" // no model's name has a slash
+
+// footprintOf returns the footprint to which an entry belongs.
+func (s *slot) footprintOf(entry journal.Entry) *footprint {
+	if strings.HasSuffix(entry.Model, keptSuffix) {
+		return &s.keptStored
+	}
+	return &s.stored
+}
+
+// modelOf returns the name of the model to which an entry belongs.
+func modelOf(entry journal.Entry) string { return strings.TrimSuffix(entry.Model, keptSuffix) }
 
 // count returns the number of models in the slot.
 func (s *slot) count() int64 {
@@ -31,32 +49,62 @@ func (s *slot) count() int64 {
 // errGap means that an entry does not continue the version at hand.
 var errGap = errors.New("the changes before it are missing")
 
+// follow applies the entries of one or more whole transactions.
+func (s *slot) follow(entries []journal.Entry, loader *codec.Loader) error {
+	for _, entry := range entries {
+		started := time.Now()
+		stored := s.footprintOf(entry)
+		var err error
+		if stored == &s.keptStored {
+			err = s.applyToKept(entry)
+		} else {
+			err = s.apply(entry, loader)
+		}
+		if err != nil {
+			return fmt.Errorf("the journal's entry for version %d of the model %q cannot be read: %w",
+				entry.Version, modelOf(entry), err)
+		}
+		stored.tailTime += time.Since(started)
+		stored.account(entry)
+	}
+	if s.model == nil || !s.model.Definition.KeepRows {
+		s.kept = model.RowSet{}
+		return nil
+	}
+	whole := *s.model
+	whole.Kept = s.kept
+	s.model, s.posterior = &whole, nil
+	return nil
+}
+
 func (s *slot) apply(entry journal.Entry, loader *codec.Loader) (err error) {
+	s.version, s.posterior = entry.Version, nil
 	switch entry.Kind {
 	case journal.Deletion:
 		s.model = nil
 	case journal.Checkpoint:
 		s.model, err = loader.Decode(entry.Data, entry.Model, entry.Version, s.model)
 	case journal.Changes:
-		err = s.replay(entry)
+		if s.model == nil {
+			return errGap
+		}
+		s.model, err = codec.Replay(s.model, entry.Data)
+		if err == nil && s.model.Version != entry.Version {
+			return errGap
+		}
 	default:
-		err = fmt.Errorf("its kind %d is unknown to this release; a newer bayesd may have written it", entry.Kind)
+		return fmt.Errorf("its kind %d is unknown to this release; a newer bayesd may have written it", entry.Kind)
 	}
-	s.version, s.posterior = entry.Version, nil
-	s.stored.account(entry)
 	return err
 }
 
-func (s *slot) replay(entry journal.Entry) (err error) {
-	if s.model == nil {
+func (s *slot) applyToKept(entry journal.Entry) (err error) {
+	if entry.Kind != journal.Changes {
+		s.kept = model.RowSet{}
+	} else if s.keptStored.checkpointBytes == 0 {
 		return errGap
 	}
-	started := time.Now()
-	s.model, err = codec.Replay(s.model, entry.Data)
-	s.stored.tailTime += time.Since(started)
-	if err == nil && s.model.Version != entry.Version {
-		return errGap
-	}
+	s.kept, err = codec.ReplayKept(s.kept, entry.Data)
 	return err
 }
 

@@ -177,11 +177,16 @@ func (s *Store) publish(slots map[string]*slot) {
 		}
 		s.slots.Store(name, now)
 		s.models.Add(now.count() - before.count())
-		s.tailEntries.Add(int64(now.stored.tailEntries - before.stored.tailEntries))
-		s.tailBytes.Add(int64(now.stored.tailBytes - before.stored.tailBytes))
+		s.countTail(before.stored, now.stored)
+		s.countTail(before.keptStored, now.keptStored)
 		s.announce(name, before.model, now.posterior)
 	}
 	close(*s.published.Swap(new(make(chan struct{}))))
+}
+
+func (s *Store) countTail(before, now footprint) {
+	s.tailEntries.Add(int64(now.tailEntries - before.tailEntries))
+	s.tailBytes.Add(int64(now.tailBytes - before.tailBytes))
 }
 
 func (s *Store) announce(name string, before *model.Model, now *learn.Posterior) {

@@ -42,14 +42,16 @@ func (l *Loader) Decode(data []byte, name string, version int64, earlier *model.
 	}
 	m := &model.Model{Name: name, Version: version}
 	for _, n := range []*int64{&m.Born, &m.Last.Defined, &m.Last.Changed, &m.Last.FitWanted, &m.Last.FitVoided,
-		&m.Last.Fitted,
-		&m.Pending, &m.Received, &m.Fades.Exponent} {
+		&m.Last.Fitted, &m.Pending, &m.Received, &m.Fades.Exponent} {
 		*n = d.integer()
 	}
 	m.Fades.Fraction, m.CompleteWeight, m.IncompleteWeight, m.Faded = d.weight(), d.weight(), d.weight(), d.flag()
 	if text := d.text(); earlier != nil && earlier.Last.Defined == m.Last.Defined {
 		m.Spec = earlier.Spec
-	} else if m.Spec = l.spec(&d, text); d.err != nil {
+	} else {
+		m.Spec = l.spec(&d, text)
+	}
+	if d.err != nil {
 		return nil, d.err
 	}
 	counts, rows := d.delta(m.Network), d.rows(m.Network)
@@ -65,6 +67,7 @@ func (l *Loader) Decode(data []byte, name string, version int64, earlier *model.
 	var lag model.Lag
 	if tag == tagModel2 {
 		lag = model.Lag{Drift: d.weight(), Counts: d.delta(m.Network)}
+		m.Rounding = d.rounding(m.Network)
 	}
 	if len(d.bytes) > 0 {
 		d.fail("%d bytes follow the model", len(d.bytes))
@@ -79,6 +82,9 @@ func (l *Loader) Decode(data []byte, name string, version int64, earlier *model.
 			asFitted = guessPending(m)
 		}
 		m.Fit.Rows = m.Incomplete.With(asFitted)
+	}
+	if tag == tagModel {
+		m.Rounding = assumedRounding(m)
 	}
 	m.SetLag(lag)
 	return m, nil
@@ -132,10 +138,10 @@ func (d *decoder) unknown(tag int64) {
 
 func (d *decoder) change(network *model.Network) edit.Change {
 	switch tag := d.integer(); tag {
-	case tagLearning:
-		change := edit.Learning{Fade: d.weight(), FitLater: d.flag(), Batch: d.batch(network)}
-		if change.Fade > 1 {
-			d.fail("it has a fade of %v", change.Fade)
+	case tagLearning, tagLearning2:
+		change := edit.Learning{Fade: d.fade(), FitLater: d.flag(), Batch: d.batch(network)}
+		if tag == tagLearning2 {
+			change.Batch.Lightest = d.weight()
 		}
 		return change
 	case tagRetraction:
@@ -159,8 +165,7 @@ func (d *decoder) change(network *model.Network) edit.Change {
 }
 
 func grewInto(before, after model.Node) bool {
-	return slices.Equal(before.Parents, after.Parents) &&
-		slices.Equal(after.States[:min(len(before.States), len(after.States))], before.States)
+	return slices.Equal(before.Parents, after.Parents) && len(before.States) <= len(after.States)
 }
 
 func (d *decoder) integer() int64 {
@@ -197,6 +202,14 @@ func (d *decoder) weight() float64 {
 	return x
 }
 
+func (d *decoder) fade() float64 {
+	fade := d.weight()
+	if fade > 1 {
+		d.fail("it has a fade of %v", fade)
+	}
+	return fade
+}
+
 // count reads the length of a list whose items take at least the given number of bytes.
 func (d *decoder) count(itemBytes int) int {
 	n := d.integer()
@@ -219,13 +232,16 @@ func (d *decoder) delta(network *model.Network) model.Delta {
 }
 
 func (d *decoder) rows(network *model.Network) model.Rows {
-	width := len(network.Nodes)
+	return d.rowsOf(len(network.Nodes), network.Arity)
+}
+
+func (d *decoder) rowsOf(width int, arity func(node int) int) model.Rows {
 	count := d.count(width + 1)
 	rows := model.Rows{Width: width, Cells: make([]model.State, count*width), Weights: make([]float64, count)}
 	for i := range count {
 		rows.Weights[i] = d.weight()
 		for node := range width {
-			rows.Cells[i*width+node] = model.State(d.below(network.Arity(node)+1)) - 1
+			rows.Cells[i*width+node] = model.State(d.below(arity(node)+1)) - 1
 		}
 	}
 	return rows

@@ -28,7 +28,7 @@ type Document struct {
 // Data is what a backup holds beyond the definition.
 type Data struct {
 	CompleteWeight float64 `json:"complete_weight"`
-	// rounding in retractions has left a table whose total is not CompleteWeight
+	// a table's total is not CompleteWeight, after an added node, a carry, or rounding in retractions
 	Uneven            bool      `json:"uneven,omitzero"`
 	Faded             bool      `json:"faded"`
 	FitDue            bool      `json:"fit_due"`
@@ -36,6 +36,8 @@ type Data struct {
 	// the weights with which the fit took those rows in, unless they are the same
 	FittedWeights model.Row  `json:"fitted_weights,omitzero"`
 	PriorLag      *PriorLag  `json:"prior_lag,omitzero"`
+	KeptWeights   model.Row  `json:"kept_weights,omitzero"` // one per distinct kept row
+	Rounding      *Rounding  `json:"rounding,omitzero"`
 	Nodes         []NodeData `json:"nodes"` // in the order of the definition
 }
 
@@ -45,6 +47,7 @@ type NodeData struct {
 	Counts           model.Table `json:"counts"`
 	ExpectedCounts   model.Table `json:"expected_counts,omitzero"` // exactly if there is a fit
 	IncompleteStates StateColumn `json:"incomplete_states"`
+	KeptStates       StateColumn `json:"kept_states,omitzero"`
 }
 
 // BackupFormat is the version of the backup's format.
@@ -137,15 +140,15 @@ func Backup(m *model.Model) Document {
 		IncompleteWeights: rows.Weights, FittedWeights: fitted, Nodes: make([]NodeData, len(m.Network.Nodes))}
 	for node := range data.Nodes {
 		part := NodeData{Name: m.Network.Nodes[node].Name, Counts: tableOf(m, m.Counts, node),
-			IncompleteStates: make(StateColumn, rows.Len())}
+			IncompleteStates: columnOf(rows, node)}
 		if m.Fit != nil {
 			part.ExpectedCounts = tableOf(m, m.Fit.Expected, node)
 		}
-		for row := range part.IncompleteStates {
-			part.IncompleteStates[row] = rows.Cells[row*rows.Width+node]
-		}
-		data.Nodes[node], data.Uneven = part, data.Uneven || !sumsTo(part.Counts, m.CompleteWeight)
+		data.Nodes[node] = part
+		data.Uneven = data.Uneven || !sumsTo(part.Counts, m.CompleteWeight)
 	}
+	data.Rounding = roundingOf(m)
+	data.addKept(m)
 	document := Describe(m)
 	document.FormatVersion, document.Data = backupFormat, data
 	return document
@@ -170,6 +173,14 @@ func backupRows(m *model.Model) (rows model.Rows, fitted []float64) {
 		fitted = append(fitted, m.Fit.Rows.Weight(rows.Row(i)))
 	}
 	return rows, fitted
+}
+
+func columnOf(rows model.Rows, node int) StateColumn {
+	column := make(StateColumn, rows.Len())
+	for row := range column {
+		column[row] = rows.Cells[row*rows.Width+node]
+	}
+	return column
 }
 
 func tableOf(m *model.Model, counts model.Counts, node int) model.Table {

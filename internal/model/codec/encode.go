@@ -4,6 +4,7 @@ package codec
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -20,6 +21,8 @@ const (
 	tagRedefinition = 4
 	tagFitting      = 5
 	tagModel2       = 6
+	tagLearning2    = 7
+	tagKept         = 8
 	tagFitting2     = 9
 )
 
@@ -28,10 +31,11 @@ func AppendChange(dst []byte, change edit.Change) ([]byte, error) {
 	e := encoder{bytes: dst}
 	switch c := change.(type) {
 	case edit.Learning:
-		e.integer(tagLearning)
+		e.integer(tagLearning2)
 		e.weight(c.Fade)
 		e.flag(c.FitLater)
 		e.batch(c.Batch)
+		e.weight(c.Batch.Lightest)
 	case edit.Retraction:
 		e.integer(tagRetraction)
 		e.batch(c.Batch)
@@ -49,12 +53,11 @@ func AppendChange(dst []byte, change edit.Change) ([]byte, error) {
 	return e.bytes, e.err
 }
 
-// Encode returns the whole model, except for its name and version. Loader.Decode reads it.
+// Encode returns the whole model, except for its name, version and kept rows. Loader.Decode reads it.
 func Encode(m *model.Model) ([]byte, error) {
 	var e encoder
 	for _, n := range []int64{tagModel2, m.Born, m.Last.Defined, m.Last.Changed, m.Last.FitWanted, m.Last.FitVoided,
-		m.Last.Fitted,
-		m.Pending, m.Received, m.Fades.Exponent} {
+		m.Last.Fitted, m.Pending, m.Received, m.Fades.Exponent} {
 		e.integer(n)
 	}
 	e.weight(m.Fades.Fraction)
@@ -74,6 +77,7 @@ func Encode(m *model.Model) ([]byte, error) {
 	lag := m.Lag()
 	e.weight(lag.Drift)
 	e.delta(lag.Counts)
+	e.rounding(m.Rounding)
 	return e.bytes, e.err
 }
 
@@ -114,6 +118,7 @@ func (e *encoder) delta(delta model.Delta) {
 
 // rows writes each state plus 1, which wraps Missing around to 0.
 func (e *encoder) rows(rows model.Rows) {
+	e.bytes = slices.Grow(e.bytes, len(rows.Cells)+2*rows.Len())
 	e.integer(int64(rows.Len()))
 	for i, weight := range rows.Weights {
 		e.weight(weight)

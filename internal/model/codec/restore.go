@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -67,9 +68,6 @@ func (d *Document) checkBackup(network *model.Network) error {
 		case part.Name != name:
 			return model.NodeErrorf(model.Invalid, name,
 				"the backup has the data of %s in its place; both lists of nodes must have the same order", model.Quote(part.Name))
-		case len(part.IncompleteStates) != incomplete:
-			return model.NodeErrorf(model.Invalid, name, "it has %d incomplete_states, but needs %d: one per incomplete weight",
-				len(part.IncompleteStates), incomplete)
 		case (part.ExpectedCounts != nil) != (d.Fit != nil):
 			return model.NodeErrorf(model.Invalid, name, `it must have "expected_counts" exactly if the backup has a "fit"`)
 		}
@@ -81,8 +79,8 @@ func (d *Document) restore(spec *model.Spec, limits model.Limits) (m *model.Mode
 	data, network := d.Data, spec.Network
 	m = &model.Model{Spec: spec, CompleteWeight: data.CompleteWeight, IncompleteWeight: floats.Sum(data.IncompleteWeights),
 		Pending: d.PendingRows, Faded: data.Faded, Version: 1}
-	if m.Counts, err = data.counts(network, `"counts"`,
-		func(part NodeData) model.Table { return part.Counts }); err != nil {
+	m.Counts, err = data.counts(network, `"counts"`, func(part NodeData) model.Table { return part.Counts })
+	if err != nil {
 		return nil, err
 	}
 	for _, part := range data.Nodes {
@@ -96,11 +94,14 @@ func (d *Document) restore(spec *model.Spec, limits model.Limits) (m *model.Mode
 		return nil, err
 	}
 	m.Incomplete = model.RowSet{}.Plus(rows)
-	if err := limits.CheckRoom(model.RowSet{}, m.Incomplete.Rows()); err != nil {
+	if err := limits.CheckIncomplete(m.Incomplete.Len()); err != nil {
 		return nil, err
 	}
 	if m.Incomplete.Len() == 0 && d.Fit != nil {
 		return nil, model.Errorf(model.Invalid, "the backup has a fit, but all its incomplete_weights are 0")
+	}
+	if err := cmp.Or(data.restoreKept(m, limits), data.Rounding.restore(m)); err != nil {
+		return nil, err
 	}
 	m.Touch(data.FitDue)
 	if d.Fit == nil {
@@ -134,18 +135,36 @@ func (d *Data) counts(network *model.Network, what string, table func(NodeData) 
 	return model.Counts{}.Plus(model.DeltaOf(all)), nil
 }
 
-func (d *Data) incompleteRows(network *model.Network) (model.Rows, error) {
-	width, count := len(network.Nodes), len(d.IncompleteWeights)
-	rows := model.Rows{Width: width, Cells: make([]model.State, width*count), Weights: d.IncompleteWeights}
+// rows validates the columns of one kind of rows.
+func (d *Data) rows(
+	network *model.Network, kind string, weights []float64, column func(NodeData) StateColumn,
+) (model.Rows, error) {
+	for _, part := range d.Nodes {
+		if len(column(part)) != len(weights) {
+			return model.Rows{}, model.NodeErrorf(model.Invalid, part.Name,
+				"it has %d %s_states, but needs %d: one per %[2]s weight", len(column(part)), kind, len(weights))
+		}
+	}
+	width := len(network.Nodes)
+	rows := model.Rows{Width: width, Cells: make([]model.State, width*len(weights)), Weights: weights}
 	for node, part := range d.Nodes {
-		for row, state := range part.IncompleteStates {
+		for row, state := range column(part) {
 			if state != model.Missing && int(state) >= network.Arity(node) {
 				return rows, model.NodeErrorf(model.Invalid, part.Name,
-					"incomplete row %d has the state index %d; it must be from 0 to %d, or null",
-					row+1, state, network.Arity(node)-1)
+					"%s row %d has the state index %d; it must be from 0 to %d, or null",
+					kind, row+1, state, network.Arity(node)-1)
 			}
 			rows.Cells[row*width+node] = state
 		}
+	}
+	return rows, nil
+}
+
+func (d *Data) incompleteRows(network *model.Network) (model.Rows, error) {
+	column := func(part NodeData) StateColumn { return part.IncompleteStates }
+	rows, err := d.rows(network, "incomplete", d.IncompleteWeights, column)
+	if err != nil {
+		return rows, err
 	}
 	for row, weight := range rows.Weights {
 		fitted := weight

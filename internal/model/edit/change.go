@@ -1,6 +1,8 @@
 package edit
 
 import (
+	"reflect"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bayesd/bayesd/internal/model"
@@ -57,7 +59,7 @@ func moveBasis(next, before *model.Model, change Change) {
 // change has no encoding: what is stored is the model that results.
 func Supersedes(change Change) bool {
 	switch change.(type) {
-	case creation, deletion, forgetting:
+	case creation, deletion, forgetting, reshaping, extension:
 		return true
 	}
 	return false
@@ -104,14 +106,24 @@ type Learning struct {
 	Batch    *model.Batch
 	Fade     float64
 	FitLater bool
+	kept     *KeptChange
 }
 
 func (l Learning) apply(next *model.Model) {
 	if l.Fade != 1 {
 		fadeBy(next, l.Fade)
 	}
-	next.Counts = next.Counts.Plus(l.Batch.Complete)
+	next.Rounding = next.Rounding.Noting(l.Batch.Lightest)
+	if l.Batch.Lightest == 0 {
+		next.Rounding = next.Rounding.Noting(l.Batch.Complete.Weights...).Noting(l.Batch.Incomplete.Weights...)
+	}
 	next.CompleteWeight += l.Batch.CompleteWeight
+	// Below this ratio no row is blurred, and a fade has rounded every count already.
+	if next.CompleteWeight > 1e6*next.Rounding.Lightest && !next.Faded {
+		next.Rounding = next.Rounding.Adding(next.Counts, l.Batch.Complete)
+	}
+	next.Counts = next.Counts.Plus(l.Batch.Complete)
+	next.Kept = l.kept.Apply(next.Kept)
 	if rows := l.Batch.Incomplete; rows.Len() > 0 {
 		next.Incomplete = next.Incomplete.Plus(rows)
 		next.IncompleteWeight += floats.Sum(rows.Weights)
@@ -123,6 +135,7 @@ func (l Learning) apply(next *model.Model) {
 
 func fadeBy(m *model.Model, factor float64) {
 	m.Faded = true
+	m.Rounding = m.Rounding.Faded(factor)
 	m.Counts, m.CompleteWeight = m.Counts.Faded(factor), m.CompleteWeight*factor
 	if m.Incomplete.Len() == 0 {
 		return
@@ -143,42 +156,32 @@ func fadeBy(m *model.Model, factor float64) {
 	}
 }
 
-// Retraction subtracts a batch.
-type Retraction struct{ Batch *model.Batch }
-
-func (r Retraction) apply(next *model.Model) {
-	next.Counts = next.Counts.Minus(r.Batch.Complete)
-	next.CompleteWeight = model.Less(next.CompleteWeight, r.Batch.CompleteWeight)
-	if rows := r.Batch.Incomplete; rows.Len() > 0 {
-		next.Incomplete = next.Incomplete.Minus(rows)
-		next.IncompleteWeight = model.Less(next.IncompleteWeight, floats.Sum(rows.Weights))
-		next.Last.FitVoided = next.Version
-		if next.Fit == nil { // only then is it known that the rows were among the pending ones
-			next.Pending = max(next.Pending-r.Batch.IncompleteRows, int64(next.Incomplete.Len()))
-		}
-	}
-	next.Touch(true)
-}
-
-// Redefinition keeps the data under a definition with the same graph, and perhaps more states.
+// Redefinition keeps the data under a definition whose cells are numbered alike. Those
+// that release 0.1.0 stored may also append states.
 type Redefinition struct{ Spec *model.Spec }
 
 func (r Redefinition) apply(next *model.Model) {
-	from, to := next.Network, r.Spec.Network
-	if from.Cells() != to.Cells() {
-		next.Counts = model.Counts{}.Plus(renumber(next.Counts.Delta(), from, to))
+	before, spec := next.Spec, *r.Spec
+	grown := before.Network.Cells() != spec.Network.Cells()
+	if grown {
+		m := appending(before.Network, spec.Network)
+		next.Counts = model.Counts{}.Plus(m.moveCounts(next.Counts.Delta(), nil))
+		next.Rounding.Lost = model.Counts{}.Plus(m.moveCounts(next.Rounding.Lost.Delta(), nil))
 		if next.Fit != nil {
 			fit := *next.Fit
-			fit.Expected = model.Counts{}.Plus(renumber(fit.Expected.Delta(), from, to))
+			fit.Expected = model.Counts{}.Plus(m.moveCounts(fit.Expected.Delta(), nil))
 			next.Fit = &fit
 		}
 		next.Last.FitVoided = next.Version
 	}
-	next.Spec, next.Last.Defined = r.Spec, next.Version
-	if sameNodes(from, to) { // keep what has been derived from the network
-		next.Spec = &model.Spec{Definition: r.Spec.Definition, Network: from, Priors: r.Spec.Priors}
+	if reflect.DeepEqual(before.Network.Nodes, spec.Network.Nodes) &&
+		reflect.DeepEqual(before.Network.Utilities, spec.Network.Utilities) {
+		spec.Network = before.Network // with all that has been derived from it
 	}
-	next.Touch(true)
+	next.Spec, next.Last.Defined = &spec, next.Version
+	if grown || next.Pending > 0 || next.Fit == nil || !reflect.DeepEqual(before.Priors, spec.Priors) {
+		next.Touch(true) // otherwise only names or annotations differ, and the fit still holds
+	}
 }
 
 // Fitting replaces the expected counts.

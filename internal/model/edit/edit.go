@@ -2,8 +2,8 @@
 package edit
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -16,7 +16,8 @@ type Edit func(current *model.Model) (Change, error)
 
 // ErrFitVoid is the error of RecordFit when the fit no longer describes the model's rows.
 var ErrFitVoid error = model.Errorf(model.Conflict,
-	"the model's rows were retracted, forgotten or fitted anew, or its states changed, while the fit ran; fit it again")
+	"the model's rows were retracted, forgotten or fitted anew, or its graph or states changed, while the fit ran; "+
+		"fit it again")
 
 var errAbsent = model.Errorf(model.NotFound, "the model does not exist")
 
@@ -47,7 +48,7 @@ func CreateLearned(spec *model.Spec, batch *model.Batch, limits model.Limits) Ed
 func CreateFrom(source *model.Model) Edit {
 	return func(current *model.Model) (Change, error) {
 		if current != nil {
-			return nil, model.Errorf(model.Conflict, "a model named %s exists; delete it first, or choose another name",
+			return nil, model.Errorf(model.Conflict, "a model named %s exists; replace or delete it, or choose another name",
 				model.Quote(current.Name))
 		}
 		return creation{source}, nil
@@ -64,112 +65,87 @@ func Forget() Edit { return existing(func(*model.Model) (Change, error) { return
 // parsed against the snapshot seen. With fitLater it makes no fit due.
 func Learn(seen *model.Model, batch *model.Batch, fade float64, fitLater bool, limits model.Limits) Edit {
 	return existing(func(current *model.Model) (Change, error) {
-		if !(fade >= 0 && fade <= 1) {
-			return nil, model.Errorf(model.Invalid, "fade is %v; it must be from 0 to 1", fade)
-		}
 		batch, err := adopt(current, seen, batch)
 		if err != nil {
 			return nil, err
 		}
-		if err := current.CheckLearnable(); err != nil {
-			return nil, err
-		}
-		if !model.IsCount(current.TotalWeight()*fade + batch.CompleteWeight + floats.Sum(batch.Incomplete.Weights)) {
-			return nil, model.Errorf(model.Invalid, "the rows would take the model's total weight past %g; use smaller weights",
-				model.MaxCount)
-		}
-		kept := current.Incomplete
-		if fade == 0 {
-			kept = model.RowSet{}
-		}
-		return Learning{batch, fade, fitLater}, limits.CheckRoom(kept, batch.Incomplete)
+		return learn(current, batch, fade, fitLater, limits)
 	})
+}
+
+// learn validates a batch that is numbered by the model's network.
+func learn(m *model.Model, batch *model.Batch, fade float64, fitLater bool, limits model.Limits) (Learning, error) {
+	if !(fade >= 0 && fade <= 1) {
+		return Learning{}, model.Errorf(model.Invalid, "fade is %v; it must be from 0 to 1", fade)
+	}
+	if err := m.CheckLearnable(); err != nil {
+		return Learning{}, err
+	}
+	if !model.IsCount(m.TotalWeight()*fade + batch.CompleteWeight + floats.Sum(batch.Incomplete.Weights)) {
+		return Learning{}, model.Errorf(model.Invalid,
+			"the rows would take the model's total weight past %g; use smaller weights", model.MaxCount)
+	}
+	change := Learning{Batch: batch, Fade: fade, FitLater: fitLater}
+	if m.Definition.KeepRows {
+		if batch.CompleteWeight > 0 && batch.Kept.Len() == 0 {
+			return Learning{}, model.Errorf(model.Internal, "the model keeps its rows, and the batch has only their counts")
+		}
+		change.kept = &KeptChange{Fade: fade, Total: m.TotalWeight() * fade, Added: batch.Kept}
+	}
+	checkKept := func(rows int) error { return limits.CheckKept(rows, len(m.Network.Nodes)) }
+	return change, cmp.Or(
+		checkRoom(m.Incomplete, fade, batch.Incomplete, limits.CheckIncomplete),
+		checkRoom(m.Kept, fade, batch.Kept, checkKept),
+	)
+}
+
+// checkRoom refuses distinct rows that would take a set past a limit. Rows that it already holds always have room.
+func checkRoom(set model.RowSet, fade float64, rows model.Rows, check func(rows int) error) error {
+	if fade == 0 {
+		set = model.RowSet{}
+	}
+	if check(set.Len()+rows.Len()) == nil {
+		return nil
+	}
+	unseen := 0
+	for row := range rows.All() {
+		if set.Weight(row) == 0 {
+			unseen++
+		}
+	}
+	if unseen == 0 {
+		return nil
+	}
+	return check(set.Len() + unseen)
 }
 
 // adopt returns a batch that was parsed against an earlier version, numbered by the model's cells.
-func adopt(m *model.Model, seen *model.Model, batch *model.Batch) (*model.Batch, error) {
-	if seen.Born != m.Born || !extends(m.Network, seen.Network) { // a restored database may reuse a version
-		return nil, model.Errorf(model.Conflict, "the model %s was deleted and created again while the rows were being "+
-			"read; send them again if they are meant for the new one",
-			model.Quote(m.Name))
+func adopt(current, seen *model.Model, batch *model.Batch) (*model.Batch, error) {
+	if err := checkUnchanged(current, seen); err != nil {
+		return nil, err
 	}
-	if batch.Network == m.Network {
+	if batch.Network == current.Network {
 		return batch, nil
 	}
-	moved := *batch
-	moved.Network, moved.Complete = m.Network, renumber(batch.Complete, seen.Network, m.Network)
-	return &moved, nil
+	return appending(seen.Network, current.Network).moveBatch(batch), nil
 }
 
-// Retract subtracts a batch that was parsed against the snapshot seen. weighted
-// says whether the rows came with weights of their own.
-func Retract(seen *model.Model, batch *model.Batch, weighted bool) Edit {
-	return existing(func(current *model.Model) (Change, error) {
-		batch, err := adopt(current, seen, batch)
-		if err != nil {
-			return nil, err
-		}
-		if current.Faded && !weighted {
-			return nil, model.Errorf(model.Invalid,
-				"the model has been faded, so its rows no longer weigh 1; "+
-					`give each row's present weight in a column, and name that as "weight"`)
-		}
-		return Retraction{batch}, checkHolds(current, batch)
-	})
-}
-
-func checkHolds(m *model.Model, batch *model.Batch) error {
-	const advice = "retract only rows that were learned"
-	if cell, short := m.Counts.Shortfall(batch.Complete); short {
-		at, _ := slices.BinarySearch(batch.Complete.Cells, uint32(cell))
-		node := m.Network.NodeOfCell(cell)
-		return model.NodeErrorf(model.Conflict, m.Network.Nodes[node].Name,
-			"the rows would take %v from the count of %s, which is %v; %s",
-			batch.Complete.Weights[at], describeCell(m.Network, node, cell), m.Counts.At(cell), advice)
+// checkUnchanged refuses rows that were parsed against an earlier version, unless
+// the model would now read them in the same way, but for appended states.
+func checkUnchanged(current, seen *model.Model) error {
+	if seen.Born != current.Born || seen.Definition.KeepRows != current.Definition.KeepRows {
+		return model.Errorf(model.Conflict, "the model %s was replaced, or deleted and created again, while the rows "+
+			"were being read; send them again if they are meant for the new one", model.Quote(current.Name))
 	}
-	for i, taken := range batch.Incomplete.Weights {
-		row := batch.Incomplete.Row(i)
-		if held := m.Incomplete.Weight(row); model.Exceeds(taken, held) {
-			return model.Errorf(model.Conflict,
-				"the rows would take %v from the weight of the incomplete row {%s}, which is %v; %s, with the same gaps",
-				taken, describeRow(m.Network, row), held, advice)
-		}
+	extends := func(now, then model.Node) bool {
+		return now.Name == then.Name && slices.Equal(now.Parents, then.Parents) && slices.Equal(now.Cuts, then.Cuts) &&
+			slices.Equal(now.States[:min(len(now.States), len(then.States))], then.States)
+	}
+	if current.Network != seen.Network && !slices.EqualFunc(current.Network.Nodes, seen.Network.Nodes, extends) {
+		return model.Errorf(model.Conflict, "the nodes, arrows, states or cuts of the model %s changed while the rows "+
+			"were being read; send them again", model.Quote(current.Name))
 	}
 	return nil
-}
-
-func describeState(n *model.Network, node, state int) string {
-	return model.Quote(n.Nodes[node].Name) + " = " + model.Quote(n.Nodes[node].States[state])
-}
-
-func describeCell(n *model.Network, node, cell int) string {
-	row := make([]model.State, len(n.Nodes))
-	n.FamilyStates(row, node, cell-n.Offset(node))
-	text := describeState(n, node, int(row[node]))
-	var given []string
-	for _, parent := range n.Nodes[node].Parents {
-		given = append(given, describeState(n, parent, int(row[parent])))
-	}
-	if len(given) == 0 {
-		return text
-	}
-	return text + " given " + strings.Join(given, ", ")
-}
-
-func describeRow(n *model.Network, row []model.State) string {
-	const most = 12
-	var cells []string
-	for node, state := range row {
-		if state == model.Missing {
-			continue
-		}
-		if len(cells) == most {
-			cells = append(cells, "…")
-			break
-		}
-		cells = append(cells, describeState(n, node, int(state)))
-	}
-	return strings.Join(cells, ", ")
 }
 
 // RecordFit stores the expected counts of input's incomplete rows. Fades since

@@ -15,7 +15,7 @@ func TestEditsNeedTheirModel(t *testing.T) {
 	batch := mt.ColliderBatch(m, mt.Cab(0, 0, 0))
 	mt.Refuses(t, m, edit.Create(m.Spec), model.Conflict, `"m"`)
 	for _, e := range []edit.Edit{edit.Delete(), edit.Forget(), mt.LearnRows(m, 1), edit.Retract(m, batch, false),
-		edit.Amend(edit.Patch{}, model.NoLimits)} {
+		edit.Amend(edit.Patch{}, model.NoLimits, nil)} {
 		mt.Refuses(t, nil, e, model.NotFound)
 	}
 	change, _ := edit.CreateFrom(m)(nil)

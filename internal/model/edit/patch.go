@@ -2,122 +2,153 @@ package edit
 
 import (
 	"cmp"
-	"errors"
-	"slices"
 
 	"github.com/bayesd/bayesd/internal/model"
 )
 
-// Patch is a change of definition that keeps the data. What it leaves out stays as it is.
+// Patch is a change of definition that keeps the data. What it leaves out stays as it is. Its parts
+// apply in the order Remove, Rename, Add, Nodes, and each table that it gives is for the outcome of them all.
 type Patch struct {
-	Prior    *model.PriorDefinition `json:"prior,omitzero"`
-	Strength *float64               `json:"strength,omitzero"`
-	Nodes    []NodePatch            `json:"nodes,omitzero"`
+	Title       *string                `json:"title,omitzero"`
+	Description *string                `json:"description,omitzero"`
+	Prior       *model.PriorDefinition `json:"prior,omitzero"`
+	Strength    *float64               `json:"strength,omitzero"`
+	KeepRows    *bool                  `json:"keep_rows,omitzero"` // it cannot change
+
+	Remove model.NameList         `json:"remove,omitzero"`
+	Rename map[string]string      `json:"rename,omitzero"`
+	Add    []model.NodeDefinition `json:"add,omitzero"`
+	Nodes  []NodePatch            `json:"nodes,omitzero"`
 }
 
 // NodePatch changes one node. A prior replaces a table with its strength and
 // clamp, and a table in any form replaces a prior.
 type NodePatch struct {
-	Name     string                 `json:"name"`
-	States   model.NameList         `json:"states,omitzero"`  // the present ones, then new ones
-	Parents  model.NameList         `json:"parents,omitzero"` // the present ones
-	Latent   *bool                  `json:"latent,omitzero"`
-	Cuts     model.Row              `json:"cuts,omitzero"` // the present ones, then new ones
+	Name        string    `json:"name"`
+	Title       *string   `json:"title,omitzero"`
+	Description *string   `json:"description,omitzero"`
+	Position    model.Row `json:"position,omitzero"` // an empty list takes it away
+
+	RenameStates map[string]string `json:"rename_states,omitzero"`
+	States       model.NameList    `json:"states,omitzero"` // the renamed ones and new ones, in any order
+	Parents      model.NameList    `json:"parents,omitzero"`
+	Carry        *float64          `json:"carry,omitzero"` // the strength of the table that replaces its counts
+	Latent       *bool             `json:"latent,omitzero"`
+	Cuts         model.Row         `json:"cuts,omitzero"` // an empty list takes them away
+
 	Prior    *model.PriorDefinition `json:"prior,omitzero"`
 	Table    model.Table            `json:"table,omitzero"`
 	NoisyOr  *model.NoisyOr         `json:"noisy_or,omitzero"`
 	NoisyMax *model.NoisyMax        `json:"noisy_max,omitzero"`
 	Strength *model.Numbers         `json:"strength,omitzero"` // without Fixed, it releases a clamped table
 	Fixed    *bool                  `json:"fixed,omitzero"`
+
+	Kind      *model.Kind `json:"kind,omitzero"` // it cannot change
+	Utilities model.Row   `json:"utilities,omitzero"`
 }
 
-// Amend applies a patch. The limits bear only on one that appends states.
-func Amend(patch Patch, limits model.Limits) Edit {
+// Predictor returns the cells of a node's predictive table.
+type Predictor func(m *model.Model, node int) []float64
+
+// Amend applies a patch. A limit bears on it only if it makes the model larger
+// in that respect. predict is called only for the nodes that have a Carry.
+func Amend(patch Patch, limits model.Limits, predict Predictor) Edit {
 	return existing(func(current *model.Model) (Change, error) {
-		definition, grown, err := patch.merge(current.Spec)
+		spec, m, carried, err := patch.compile(current, limits, predict)
 		if err != nil {
 			return nil, err
 		}
-		bounds := model.NoLimits
-		if grown {
-			bounds.TableCells = limits.TableCells
-		}
-		spec, err := model.Compile(definition, bounds)
-		if coded, ok := errors.AsType[*model.Error](err); ok && grown && coded.Code == model.Invalid {
-			coded.Detail += " (a patch that appends states must give again the cuts, and each table, " +
-				"alpha or strength list whose shape changes)"
-		}
-		if err != nil {
+		if err := checkBins(current, m); err != nil {
 			return nil, err
 		}
-		return Redefinition{spec}, nil
+		if m.keepsCells() {
+			return Redefinition{spec}, nil
+		}
+		return reshape(current, spec, m, carried, limits)
 	})
 }
 
-// merge returns the patched definition, not yet validated, and whether it has more states.
-func (p *Patch) merge(spec *model.Spec) (merged model.Definition, grown bool, err error) {
-	merged = model.Definition{
-		Prior:    cmp.Or(p.Prior, spec.Definition.Prior),
-		Strength: cmp.Or(p.Strength, spec.Definition.Strength),
-		Nodes:    slices.Clone(spec.Definition.Nodes),
+// compile returns the patched spec, the way to it, and the nodes whose counts are carried into their tables.
+func (p *Patch) compile(
+	current *model.Model, limits model.Limits, predict Predictor,
+) (spec *model.Spec, m *mapping, carried []bool, err error) {
+	if p.KeepRows != nil && *p.KeepRows != current.Definition.KeepRows {
+		return nil, nil, nil, model.Errorf(model.Invalid,
+			`"keep_rows" is settled when a model is created; replace the model, and send its rows again`)
 	}
-	patched := make([]bool, len(merged.Nodes))
-	for _, patch := range p.Nodes {
-		index, err := spec.Network.NodeNamed(patch.Name)
+	nodes, err := p.draftNodes(current.Spec)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	limits.Nodes = max(limits.Nodes, len(current.Definition.Nodes))
+	limits.TableCells = max(limits.TableCells, current.Network.Cells())
+	m, err = nodes.mapping(current.Network, limits)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	definition := p.mergeDefaults(current.Definition)
+	definition.Nodes = nodes.definitions()
+	carried = make([]bool, len(nodes))
+	for node := range nodes {
+		move := givenMove{m, node, &definition.Nodes[node], &nodes[node].patch}
+		carried[node] = move.patch.Carry != nil
+		if carried[node] {
+			err = move.carry(current, predict)
+		}
+		if err == nil && node < len(m.sources) {
+			err = move.follow(definition.Prior, p.Prior != nil)
+		} else if err == nil {
+			err = move.followUtilities(nodes[node].source, limits)
+		}
 		if err != nil {
-			return model.Definition{}, false, err
+			return nil, nil, nil, err
 		}
-		node := &merged.Nodes[index]
-		if patched[index] {
-			return model.Definition{}, false,
-				model.NodeErrorf(model.Invalid, node.Name, "the patch lists it twice; put its changes in one entry")
-		}
-		if err := patch.mergeShape(node); err != nil {
-			return model.Definition{}, false, err
-		}
-		patch.mergePrior(node)
-		patched[index], grown = true, grown || len(node.States) > spec.Network.Arity(index)
 	}
-	return merged, grown, nil
+	spec, err = model.Compile(definition, limits)
+	return spec, m, carried, err
 }
 
-func (p *NodePatch) mergeShape(node *model.NodeDefinition) error {
-	switch {
-	case p.Parents != nil && !slices.Equal(p.Parents, node.Parents):
-		return model.NodeErrorf(model.Invalid, node.Name,
-			"its parents cannot change, since other parents need the rows again; create a new model")
-	case p.States != nil && !startsWith(p.States, node.States):
-		return model.NodeErrorf(model.Invalid, node.Name,
-			"states can only be appended; list the present ones first, in their order: %s", model.QuoteList(node.States))
-	case p.Cuts != nil && !startsWith(p.Cuts, node.Cuts):
-		return model.NodeErrorf(model.Invalid, node.Name,
-			"cuts can only be appended, since the counts are by bin; list its %d present ones first, or create a new model",
-			len(node.Cuts))
-	}
-	if p.States != nil {
-		node.States = p.States
-	}
-	if p.Cuts != nil {
-		node.Cuts = p.Cuts
-	}
-	if p.Latent != nil {
-		node.Latent = *p.Latent
-	}
-	return nil
+func (p *Patch) mergeDefaults(definition model.Definition) model.Definition {
+	setIfGiven(&definition.Title, p.Title)
+	setIfGiven(&definition.Description, p.Description)
+	definition.Prior = cmp.Or(p.Prior, definition.Prior)
+	definition.Strength = cmp.Or(p.Strength, definition.Strength)
+	return definition
 }
 
-func startsWith[T comparable](list, prefix []T) bool {
-	return len(list) >= len(prefix) && slices.Equal(list[:len(prefix)], prefix)
+func setIfGiven[T any](field, given *T) {
+	if given != nil {
+		*field = *given
+	}
 }
 
-func (p *NodePatch) mergePrior(node *model.NodeDefinition) {
-	if p.Prior != nil || p.Table != nil || p.NoisyOr != nil || p.NoisyMax != nil {
+// setList takes an empty list for none.
+func setList[List ~[]T, T any](field *List, given List) {
+	if len(given) > 0 {
+		*field = given
+	} else if given != nil {
+		*field = nil
+	}
+}
+
+func (p *NodePatch) givesForm() bool {
+	return p.Prior != nil || p.Table != nil || p.NoisyOr != nil || p.NoisyMax != nil
+}
+
+// merge sets all that does not bear on the node's name or states.
+func (p *NodePatch) merge(node *model.NodeDefinition) {
+	setIfGiven(&node.Title, p.Title)
+	setIfGiven(&node.Description, p.Description)
+	setIfGiven(&node.Latent, p.Latent)
+	setList(&node.Position, p.Position)
+	setList(&node.Parents, p.Parents)
+	setList(&node.Cuts, p.Cuts)
+	setList(&node.Utilities, p.Utilities)
+	if p.givesForm() {
 		node.Prior, node.Table, node.NoisyOr, node.NoisyMax = p.Prior, p.Table, p.NoisyOr, p.NoisyMax
 	}
 	if p.Prior != nil || p.Strength != nil {
 		node.Strength, node.Fixed = p.Strength, false
 	}
-	if p.Fixed != nil {
-		node.Fixed = *p.Fixed
-	}
+	setIfGiven(&node.Fixed, p.Fixed)
 }

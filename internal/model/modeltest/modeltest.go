@@ -151,7 +151,7 @@ func FirstStateFit(m *model.Model) edit.Edit {
 func AppendState(m *model.Model, node int) edit.Edit {
 	declared := m.Network.Nodes[node]
 	states := append(slices.Clone(declared.States), fmt.Sprint("new", len(declared.States)))
-	return edit.Amend(edit.Patch{Nodes: []edit.NodePatch{{Name: declared.Name, States: states}}}, model.NoLimits)
+	return edit.Amend(edit.Patch{Nodes: []edit.NodePatch{{Name: declared.Name, States: states}}}, model.NoLimits, nil)
 }
 
 func nearly(a, b float64) bool { return math.Abs(a-b) <= 1e-9*max(1, a) }

@@ -1,0 +1,115 @@
+package edit
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// KeptChange is what a batch does to a model's kept rows. It is stored apart
+// from the rest of its change, so that no checkpoint has to hold those rows.
+type KeptChange struct {
+	Fade, Total    float64 // see RowSet.Faded
+	Added, Removed model.Rows
+}
+
+// Apply returns the rows after the change, which may be nil.
+func (c *KeptChange) Apply(kept model.RowSet) model.RowSet {
+	if c == nil {
+		return kept
+	}
+	if c.Fade != 1 {
+		kept = kept.Faded(c.Fade, c.Total)
+	}
+	if c.Removed.Len() > 0 {
+		kept = kept.Minus(c.Removed)
+	}
+	return kept.Plus(c.Added)
+}
+
+// EffectOnKept returns what a change does to the kept rows: a step, which may be nil, or else that it replaces them.
+func EffectOnKept(change Change) (step *KeptChange, replaces bool) {
+	switch c := change.(type) {
+	case Learning:
+		return c.kept, false
+	case Retraction:
+		return c.kept, false
+	case reshaping:
+		return nil, c.rewritesRows
+	case extension:
+		return c.learning.kept, false
+	}
+	return nil, Supersedes(change)
+}
+
+// Keeper notes what a batch needs beyond its counts: its lightest weight and, for a
+// model that keeps them, its complete rows. It is safe for concurrent use.
+type Keeper struct {
+	spec   *model.Spec
+	limits model.Limits
+
+	lock     sync.Mutex
+	rounding model.Rounding
+	rows     model.RowMerger
+}
+
+// NewKeeper returns a Keeper of rows that are numbered by spec.
+func NewKeeper(spec *model.Spec, limits model.Limits) *Keeper {
+	return &Keeper{spec: spec, limits: limits}
+}
+
+// Add takes note of a block.
+func (k *Keeper) Add(ctx context.Context, block *model.Block) error {
+	own := model.Rounding{}.Noting(1)
+	if block.Weights != nil {
+		own = model.Rounding{}.Noting(block.Weights[:block.Len]...)
+	}
+	width := len(k.spec.Network.Nodes)
+	complete := model.Rows{Width: width}
+	if k.spec.Definition.KeepRows {
+		complete = completeRows(block, width)
+	}
+	added := k.merge(own, complete)
+	if added == 0 {
+		return nil
+	}
+	_, err := budget.Reserve(ctx, 2*model.KeptBytes(added, width)) // the batch's copy and the journal's
+	return cmp.Or(k.checkSize(), err)
+}
+
+// merge returns the number of rows that are new.
+func (k *Keeper) merge(rounding model.Rounding, rows model.Rows) int {
+	k.lock.Lock()
+	defer k.lock.Unlock()
+	k.rounding = k.rounding.Noting(rounding.Lightest)
+	before := k.rows.Rows().Len()
+	for row, weight := range rows.All() {
+		k.rows.Add(row, weight)
+	}
+	return k.rows.Rows().Len() - before
+}
+
+func (k *Keeper) checkSize() error {
+	k.lock.Lock()
+	defer k.lock.Unlock()
+	return k.limits.CheckKept(k.rows.Rows().Len(), len(k.spec.Network.Nodes))
+}
+
+// Finish completes the batch of the same blocks. No Add may be running or follow.
+func (k *Keeper) Finish(batch *model.Batch) {
+	batch.Lightest, batch.Kept = k.rounding.Lightest, k.rows.Rows()
+}
+
+func completeRows(block *model.Block, width int) model.Rows {
+	rows := model.Rows{Width: width, Cells: make([]model.State, 0, block.Len*width)}
+	for row := range block.Len {
+		longer := block.AppendRow(rows.Cells, row, width)
+		if weight := block.Weight(row); weight > 0 && !(block.Gaps && model.HasGap(longer[len(rows.Cells):])) {
+			rows.Cells, rows.Weights = longer, append(rows.Weights, weight)
+		}
+	}
+	return rows
+}
