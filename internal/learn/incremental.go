@@ -43,10 +43,11 @@ func (m *FitMemory) keep(ctx context.Context, s *summary) {
 // summary stands in for the rows of a full fit. Later fits visit only the rows that have come or
 // gone since (Neal and Hinton, 1998) and a subsample, which tells how the old rows respond to them.
 type summary struct {
-	network *model.Network
-	rows    model.RowSet
-	fades   model.Product
-	hidden  bool // some node is
+	spec   *model.Spec
+	rows   model.RowSet
+	fades  model.Product
+	weight float64 // of all rows, complete or not
+	hidden bool    // some node is
 
 	part         *gaps.Part
 	outside      model.Delta
@@ -91,7 +92,7 @@ func (e *em) summarise(
 
 // finish takes the model that was fitted, and the counts of a textbook step from the tables of summarise.
 func (s *summary) finish(m *model.Model, textbook infer.FlatTables, hidden bool) {
-	s.network, s.rows, s.fades, s.hidden = m.Network, m.Incomplete, m.Fades, hidden
+	s.spec, s.rows, s.fades, s.weight, s.hidden = m.Spec, m.Incomplete, m.Fades, m.TotalWeight(), hidden
 	floats.SubTo(s.barren.Cells, textbook.Cells, s.barren.Cells)
 }
 
@@ -106,6 +107,13 @@ type update struct {
 	fade           float64
 	added, removed model.Rows
 }
+
+const (
+	// mostAnchors is how often one update passes over all rows before it gives way to a full fit.
+	mostAnchors = 2
+	// mostMoved is the share of the weight that may come and go before the summary's barren counts are outdated.
+	mostMoved = 0.05
+)
 
 // fitChanges returns nil if too much has changed for the summary to reach the tolerance.
 func (p *Posterior) fitChanges(
@@ -129,34 +137,77 @@ func (p *Posterior) fitChanges(
 	if err != nil {
 		return nil, err
 	}
-	e.rest.Guarded += u.fade * s.shortfall
-	e.restAtStart = e.rest
-	if e.expectation, err = u.expectation(ctx, s.sample, gaps.Collapsed); err != nil {
+	warm := &starts{posterior: p, problem: e.problem, count: 1, hidden: make([]bool, len(s.part.Network.Nodes))}
+	tables, err := warm.tables(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	for anchors := 0; ; anchors++ {
+		result, err := u.converge(ctx, e, &tables)
+		if result != nil || err != nil || anchors == mostAnchors {
+			return result, err
+		}
+		if err := u.anchor(ctx, tables); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// converge runs EM from the tables, which it replaces. It has no result unless it is within the tolerance.
+func (u *update) converge(ctx context.Context, e *em, tables *infer.FlatTables) (result *FitResult, err error) {
+	if e.expectation, err = u.expectation(ctx, u.sample, gaps.Collapsed); err != nil {
 		return nil, err
 	}
 	defer e.expectation.Close()
-	warm := &starts{posterior: p, problem: e.problem, count: 1, hidden: make([]bool, len(s.part.Network.Nodes))}
-	run, err := e.bestRun(ctx, warm)
-	if err != nil || !run.converged {
+	run := e.newRun(*tables)
+	if err := run.converge(ctx); err != nil {
 		return nil, err
 	}
-	if distance, err := u.samplingError(ctx, run); err != nil || distance > options.Tolerance {
+	*tables = run.tables
+	distance, err := u.samplingError(ctx, run)
+	if err != nil || !run.converged || distance > e.options.Tolerance {
 		return nil, err
 	}
 	if err := u.addBarren(ctx, run); err != nil {
 		return nil, err
 	}
-	result, err := e.result(ctx, run)
-	if err == nil {
-		result.Incremental = true
+	if result, err = e.result(ctx, run); err != nil {
+		return nil, err
 	}
-	return result, err
+	result.Incremental = true
+	floats.AddConst(u.fade*u.shortfall, result.LogLikelihoods)
+	result.FinalLogLikelihood += u.fade * u.shortfall
+	return result, nil
+}
+
+// anchor makes the subsamples exact under the tables, by one pass over all the summary's rows.
+func (u *update) anchor(ctx context.Context, tables infer.FlatTables) error {
+	width := len(u.spec.Priors) + len(u.part.Network.Nodes)
+	memory, err := budget.Reserve(ctx, gaps.RowBytes(u.rows.Len(), width))
+	if err != nil {
+		return err
+	}
+	defer memory.Release()
+	counts := infer.NewFlatTables(tables.Network)
+	likelihood, err := gaps.ExpectOnce(ctx, u.engine, u.part.Project(u.rows.Rows()), gaps.Collapsed, tables, counts)
+	if err != nil {
+		return err
+	}
+	sample, twin := *u.sample, *u.twin // so that a failure leaves the summary whole
+	if err := sample.Anchor(ctx, u.engine, tables, counts); err != nil {
+		return err
+	}
+	if err := twin.Anchor(ctx, u.engine, tables, counts); err != nil {
+		return err
+	}
+	u.sample, u.twin, u.shortfall = &sample, &twin, likelihood.Guarded-sample.Likelihood.Guarded
+	return nil
 }
 
 // findChanges reports whether the rows that have come or gone are few, and within the summary's part.
 func (u *update) findChanges(p *Posterior) bool {
 	most := u.sample.Rows.Len() / 2
-	if p.Network != u.network || p.Model.Fit == nil || p.Incomplete.Len() > u.rows.Len()+most || u.fade > 1 {
+	if p.Spec != u.spec || p.Model.Fit == nil || p.Incomplete.Len() > u.rows.Len()+most || u.fade > 1 {
 		return false
 	}
 	if u.hidden && hasDoubled(p.fittedWeight(), p.IncompleteWeight) {
@@ -176,8 +227,8 @@ func (u *update) findChanges(p *Posterior) bool {
 			u.removed.Append(row, -gain)
 		}
 	}
-	// The subsample errs in proportion to the old rows, so most of their weight must be left.
-	return gaps.Sum(u.removed.Weights) < p.IncompleteWeight/10
+	moved := 2*gaps.Sum(u.removed.Weights) + math.Abs(p.TotalWeight()-u.fade*u.weight)
+	return moved < mostMoved*p.TotalWeight()
 }
 
 func (u *update) countOutside(ctx context.Context, p *Posterior) (model.Delta, error) {

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
@@ -22,13 +24,13 @@ const (
 )
 
 // Subsample stands in for many rows: their expected counts are about its own plus Offset.
-// That is exact under the tables of its Design, so sampling errs only in how the counts
+// That is exact under the tables of its anchor, so sampling errs only in how the counts
 // respond when the tables move (a control variate; Chen, Zhu, Teh and Zhang, 2018).
 // A row that stands for n is drawn n times, so drawn counts vary as much as those of all rows.
 type Subsample struct {
 	Rows   model.Rows
 	Offset model.Delta
-	// Likelihood is that of the subsample and its offset, under the tables of the Design.
+	// Likelihood is that of the subsample and its offset, under the tables of the anchor.
 	Likelihood infer.Likelihood
 }
 
@@ -134,14 +136,20 @@ func (d *Design) Subsample(ctx context.Context, seed uint64) (*Subsample, error)
 		}
 	}
 	s := &Subsample{Rows: Sorted(sample)}
-	counts := infer.NewFlatTables(d.tables.Network)
-	likelihood, err := ExpectOnce(ctx, d.engine, s.Rows, Collapsed, d.tables, counts)
-	for cell, count := range d.counts.Cells {
-		counts.Cells[cell] = count - counts.Cells[cell]
+	return s, s.Anchor(ctx, d.engine, d.tables, d.counts)
+}
+
+// Anchor makes the subsample exact under other tables, given the collapsed expected counts of all rows there.
+func (s *Subsample) Anchor(ctx context.Context, engine *infer.Engine, tables, counts infer.FlatTables) error {
+	offset := infer.NewFlatTables(tables.Network)
+	likelihood, err := ExpectOnce(ctx, engine, s.Rows, Collapsed, tables, offset)
+	if err != nil {
+		return err
 	}
-	s.Offset = model.DeltaOf(counts.Cells)
-	s.Likelihood = likelihood.Plus(infer.LikelihoodOf(s.Offset, d.tables))
-	return s, err
+	floats.SubTo(offset.Cells, counts.Cells, offset.Cells)
+	s.Offset = model.DeltaOf(offset.Cells)
+	s.Likelihood = likelihood.Plus(infer.LikelihoodOf(s.Offset, tables))
+	return nil
 }
 
 // Bytes returns the subsample's memory.
