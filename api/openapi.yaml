@@ -1119,6 +1119,7 @@ components:
         name: {$ref: "#/components/schemas/ModelName"}
         prior: {$ref: "#/components/schemas/Prior", description: "Of nodes with neither a prior nor a table. The default is `{\"alpha\": 1}`."}
         strength: {type: number, format: double, minimum: 0, description: Of tables without their own.}
+        ignore: {$ref: "#/components/schemas/Names", description: "Columns that every route that takes rows skips, as `?ignore=` does."}
         nodes:
           type: array
           description: In any order.
@@ -1160,6 +1161,7 @@ components:
         parents: {$ref: "#/components/schemas/Names"}
         latent: {type: boolean, description: Data is not expected to hold this node.}
         cuts: {$ref: "#/components/schemas/Row", description: "Rising, and one fewer than the states. A number in data or evidence falls into its bin, each bin including its lower end."}
+        values: {$ref: "#/components/schemas/Row", description: "The number that each state stands for. Answers about the node then have its mean."}
         prior: {$ref: "#/components/schemas/Prior"}
         table: {$ref: "#/components/schemas/Table", description: "A row that sums to 1 within 0.005 per state (at most 0.02) is rescaled. Any other is refused."}
         noisy_or:

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"context"
+	"strings"
 
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -25,6 +26,11 @@ type Cell struct {
 	Text    string
 	stored  string // the number behind a workbook's format, or ""
 	reading *reading
+}
+
+// Clone returns a cell that outlives the call that was given it.
+func (c Cell) Clone() Cell {
+	return Cell{strings.Clone(c.Text), strings.Clone(c.stored), c.reading}
 }
 
 // Number reads a cell as a number, which may have a decimal comma. It fails where that may separate thousands.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -69,6 +70,7 @@ func newReading(ctx context.Context, network *model.Network, options Options) *r
 	r := &reading{ctx: ctx, network: network, options: options, workers: parallel.Cores()}
 	if network != nil {
 		r.blockRows = network.BlockRows()
+		r.options.Ignore = slices.Concat(options.Ignore, network.Ignore)
 	}
 	return r
 }

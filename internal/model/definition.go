@@ -12,6 +12,7 @@ type Definition struct {
 	Strength    *float64         `json:"strength,omitzero"`  // of tables without their own
 	KeepRows    bool             `json:"keep_rows,omitzero"` // complete rows are kept, to count them again
 	Nodes       []NodeDefinition `json:"nodes"`
+	Ignore      NameList         `json:"ignore,omitzero"` // columns that every route skips
 }
 
 // NodeDefinition is one node of a Definition. It has at most one of Prior, Table, NoisyOr and NoisyMax.
@@ -25,6 +26,7 @@ type NodeDefinition struct {
 	Parents     NameList         `json:"parents"`
 	Latent      bool             `json:"latent,omitzero"`
 	Cuts        Row              `json:"cuts,omitzero"`
+	Values      Row              `json:"values,omitzero"` // one number per state
 	Prior       *PriorDefinition `json:"prior,omitzero"`
 	Table       Table            `json:"table,omitzero"`
 	NoisyOr     *NoisyOr         `json:"noisy_or,omitzero"`
@@ -57,6 +59,7 @@ func Compile(definition Definition, limits Limits) (*Spec, error) {
 	if err != nil {
 		return nil, err
 	}
+	network.Ignore = definition.Ignore
 	if err := definition.checkDefaults(); err != nil {
 		return nil, err
 	}
@@ -99,7 +102,7 @@ func networkOf(defined []NodeDefinition, limits Limits) (*Network, error) {
 		if err != nil {
 			return nil, err
 		}
-		node := Node{Name: given.Name, States: given.States, Latent: given.Latent, Cuts: given.Cuts}
+		node := Node{Name: given.Name, States: given.States, Latent: given.Latent, Cuts: given.Cuts, Values: given.Values}
 		switch given.Kind {
 		case UtilityNode:
 			utilities = append(utilities, Utility{Name: given.Name, Parents: parents, Values: given.Utilities})
@@ -138,7 +141,7 @@ func (n *Network) Definition() Definition {
 	nodes := make([]NodeDefinition, len(n.Nodes))
 	for i, node := range n.Nodes {
 		nodes[i] = NodeDefinition{Name: node.Name, States: node.States, Latent: node.Latent, Cuts: node.Cuts}
-		nodes[i].Parents = n.NamesOf(node.Arrows())
+		nodes[i].Parents, nodes[i].Values = n.NamesOf(node.Arrows()), node.Values
 		if node.Decision {
 			nodes[i].Kind = DecisionNode
 		}
@@ -148,7 +151,7 @@ func (n *Network) Definition() Definition {
 			Name: utility.Name, Kind: UtilityNode, Parents: n.NamesOf(utility.Parents), Utilities: utility.Values,
 		})
 	}
-	return Definition{Nodes: nodes}
+	return Definition{Nodes: nodes, Ignore: n.Ignore}
 }
 
 // CheckLearnable refuses data for a model with a table of which nobody has said how far data should move it.

@@ -77,7 +77,7 @@ func (d *NodeDefinition) checkKind() error {
 		return NodeErrorf(Invalid, d.Name, `a %s node has no table or prior; leave that out, or leave out its "kind"`, d.Kind)
 	case d.Kind != ChanceNode && d.Latent:
 		return NodeErrorf(Invalid, d.Name, `a %s node cannot be "latent"`, d.Kind)
-	case d.Kind == UtilityNode && len(d.States)+len(d.Cuts) > 0:
+	case d.Kind == UtilityNode && len(d.States)+len(d.Cuts)+len(d.Values) > 0:
 		return NodeErrorf(Invalid, d.Name, `a utility node has no states; it has a number in "utilities" `+
 			`for each configuration of its parents`)
 	case d.Kind == UtilityNode:

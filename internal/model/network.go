@@ -14,6 +14,7 @@ type Node struct {
 	Parents []int     // indexes into Network.Nodes, the last changing fastest in the table
 	Latent  bool      // data is not expected to hold it
 	Cuts    []float64 // rising; a number x has the state that counts the cuts ≤ x
+	Values  []float64 // the number that each state stands for, or none
 
 	// A decision has no Parents, since it has no distribution. The definition's parents are Known when it is taken.
 	Decision bool
@@ -32,6 +33,7 @@ type Network struct {
 
 	Decisions []int // rising
 	Utilities []Utility
+	Ignore    []string // columns that are skipped in any rows
 
 	offsets []int
 	names   func() networkNames
@@ -112,6 +114,9 @@ func (node *Node) check(position int) error {
 	case len(node.Cuts) > 0 && len(node.Cuts) != len(node.States)-1:
 		return NodeErrorf(Invalid, node.Name, "%d cuts need %d states, but it has %d", len(node.Cuts), len(node.Cuts)+1,
 			len(node.States))
+	case len(node.Values) > 0 && len(node.Values) != len(node.States):
+		return NodeErrorf(Invalid, node.Name, `it has %d "values", but needs %d: one per state`, len(node.Values),
+			len(node.States))
 	}
 	if state, found := duplicate(node.States); found {
 		return NodeErrorf(Invalid, node.Name, "the state %s is listed twice; each state needs its own name", Quote(state))
@@ -122,6 +127,14 @@ func (node *Node) check(position int) error {
 		}
 	}
 	return nil
+}
+
+// Mean returns the expectation of a node's values, which it must have.
+func (node *Node) Mean(marginal []float64) (mean float64) {
+	for state, value := range node.Values {
+		mean += marginal[state] * value
+	}
+	return max(-math.MaxFloat64, min(math.MaxFloat64, mean)) // rounding can carry it past the largest value
 }
 
 func duplicate(names []string) (string, bool) {
