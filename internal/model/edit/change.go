@@ -2,6 +2,7 @@ package edit
 
 import (
 	"reflect"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -174,14 +175,18 @@ func (r Redefinition) apply(next *model.Model) {
 		}
 		next.Last.FitVoided = next.Version
 	}
-	if reflect.DeepEqual(before.Network.Nodes, spec.Network.Nodes) &&
-		reflect.DeepEqual(before.Network.Utilities, spec.Network.Utilities) {
+	if sameNetwork(before.Network, spec.Network) {
 		spec.Network = before.Network // with all that has been derived from it
 	}
 	next.Spec, next.Last.Defined = &spec, next.Version
 	if grown || next.Pending > 0 || next.Fit == nil || !reflect.DeepEqual(before.Priors, spec.Priors) {
 		next.Touch(true) // otherwise only names or annotations differ, and the fit still holds
 	}
+}
+
+func sameNetwork(a, b *model.Network) bool {
+	return reflect.DeepEqual(a.Nodes, b.Nodes) && reflect.DeepEqual(a.Utilities, b.Utilities) &&
+		slices.Equal(a.Ignore, b.Ignore)
 }
 
 // Fitting replaces the expected counts.

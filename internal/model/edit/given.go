@@ -47,6 +47,11 @@ func (g givenMove) follow(inherited *model.PriorDefinition, inheritedIsNew bool)
 		return nil
 	}
 	node := g.definition
+	if node.Values != nil && g.patch.Values == nil {
+		if node.Values, err = g.moveList(node.Values, g.formerStates(g.node), `list of "values"`); err != nil {
+			return err
+		}
+	}
 	if node.Strength != nil && node.Strength.Row != nil && g.patch.Strength == nil {
 		list, err := g.moveList(node.Strength.Row, g.formerRows(), `"strength" list`)
 		if err != nil {

@@ -2,6 +2,8 @@ package edit
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -14,6 +16,7 @@ type Patch struct {
 	Prior       *model.PriorDefinition `json:"prior,omitzero"`
 	Strength    *float64               `json:"strength,omitzero"`
 	KeepRows    *bool                  `json:"keep_rows,omitzero"` // it cannot change
+	Ignore      model.NameList         `json:"ignore,omitzero"`    // the whole list
 
 	Remove model.NameList         `json:"remove,omitzero"`
 	Rename map[string]string      `json:"rename,omitzero"`
@@ -34,7 +37,8 @@ type NodePatch struct {
 	Parents      model.NameList    `json:"parents,omitzero"`
 	Carry        *float64          `json:"carry,omitzero"` // the strength of the table that replaces its counts
 	Latent       *bool             `json:"latent,omitzero"`
-	Cuts         model.Row         `json:"cuts,omitzero"` // an empty list takes them away
+	Cuts         model.Row         `json:"cuts,omitzero"`   // an empty list takes them away
+	Values       model.Row         `json:"values,omitzero"` // likewise
 
 	Prior    *model.PriorDefinition `json:"prior,omitzero"`
 	Table    model.Table            `json:"table,omitzero"`
@@ -113,7 +117,26 @@ func (p *Patch) mergeDefaults(definition model.Definition) model.Definition {
 	setIfGiven(&definition.Description, p.Description)
 	definition.Prior = cmp.Or(p.Prior, definition.Prior)
 	definition.Strength = cmp.Or(p.Strength, definition.Strength)
+	setList(&definition.Ignore, p.Ignore)
+	if p.Ignore == nil && len(definition.Ignore) > 0 {
+		definition.Ignore = p.withoutNewNames(definition.Ignore)
+	}
 	return definition
+}
+
+// withoutNewNames returns the columns to ignore, but for those that come to name a node.
+func (p *Patch) withoutNewNames(ignored model.NameList) (left model.NameList) {
+	names := slices.Collect(maps.Values(p.Rename))
+	for i := range p.Add {
+		names = append(names, p.Add[i].Name)
+	}
+	index := model.NewNames(names)
+	for _, column := range ignored {
+		if _, named := index.Find(column); !named {
+			left = append(left, column)
+		}
+	}
+	return left
 }
 
 func setIfGiven[T any](field, given *T) {
@@ -143,6 +166,7 @@ func (p *NodePatch) merge(node *model.NodeDefinition) {
 	setList(&node.Position, p.Position)
 	setList(&node.Parents, p.Parents)
 	setList(&node.Cuts, p.Cuts)
+	setList(&node.Values, p.Values)
 	setList(&node.Utilities, p.Utilities)
 	if p.givesForm() {
 		node.Prior, node.Table, node.NoisyOr, node.NoisyMax = p.Prior, p.Table, p.NoisyOr, p.NoisyMax

@@ -87,6 +87,7 @@ func TestPatchRefusals(t *testing.T) {
 		{"", `{"name": "X", "fixed": true}`, model.Invalid, "table"},
 		{"", `{"name": "X", "prior": {"alpha": 1}` + table + `}`, model.Invalid, "only one"},
 		{"", `{"name": "P", "states": ["p", "q", "r", "s", "t"]}`, model.TooLarge, "12"},
+		{`, "values": [5, 7]`, `{"name": "X", "rename_states": {"y": "x"}}`, model.Invalid, "values"},
 		{table, third, model.Invalid, "give it again"},
 		{`, "prior": {"alpha": [[1, 1], [2, 2]]}`, third, model.Invalid, "give it again"},
 		{table + `, "strength": [1, 2]`, third + `, {"name": "X", "table": [[1, 0], [0, 1], [0, 1]]}`, model.Invalid,
@@ -108,6 +109,8 @@ func TestGivenTablesAndListsFollowTheGraph(t *testing.T) {
 			`"table":[[0.3,0.7],[0.1,0.9],[0.3,0.7],[0.1,0.9]],"strength":[2,1,2,1]`},
 		{table, `{"name": "X", "parents": ["P", "N"]}`, `"table":[[0.1,0.9],[0.1,0.9],[0.3,0.7],[0.3,0.7]]`},
 		{table, `{"name": "X", "states": ["y", "x"], "table": [[1, 0], [1, 0]]}`, `"table":[[1,0],[1,0]]`},
+		{`, "values": [5, 7]`, swapOwn, `"values":[7,5]`},
+		{`, "values": [5, 7]`, gain, `"values":[5,7]`},
 		{`, "prior": {"alpha": [[1, 2], [3, 4]]}`, swapParent + "," + swapOwn, `"alpha":[[4,3],[2,1]]`},
 		{`, "prior": {"alpha": [1, 2]}`, `{"name": "X", "parents": [], "states": ["y", "x"]}`, `"alpha":[2,1]`},
 		{`, "prior": {"alpha": [1, 2]}`, `{"name": "P", "states": ["p", "q", "r"]}`, `"alpha":[1,2]`},
@@ -244,4 +247,12 @@ func TestDecisionsAndUtilitiesAreEditedLikeOtherNodes(t *testing.T) {
 	mt.Refuses(t, m, amend(`{"nodes": [{"name": "A", "parents": "U"}]}`), model.Invalid, "no children")
 	mt.Refuses(t, m, amend(`{"nodes": [{"name": "D", "kind": "chance"}]}`), model.Invalid, "kind")
 	mt.Refuses(t, m, amend(`{"nodes": [{"name": "A", "parents": "D"}]}`), model.Conflict, "do not show")
+}
+
+func TestAColumnThatComesToNameANodeIsNoLongerIgnored(t *testing.T) {
+	m := mt.Edited(t, parentAnd(t, ""), patchOf(t, `{"ignore": ["id", "age", "Q"]}`))
+	m = mt.Edited(t, m, patchOf(t, `{"rename": {"P": "Q"}, "add": [{"name": "Age", "states": "any"}]}`))
+	if !slices.Equal(m.Network.Ignore, []string{"id"}) {
+		t.Errorf("%q are ignored", m.Network.Ignore)
+	}
 }
