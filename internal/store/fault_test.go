@@ -149,33 +149,6 @@ func copyOf(t *testing.T, path string) string {
 	return twin
 }
 
-// firstFormat was written by the first release, and must never be changed. It
-// holds the outcome of script, and "copy", a checkpoint of the model "m".
-const firstFormat = "testdata/format-1.db"
-
-// secondFormat is firstFormat after a migration, and after "later" was created and deleted. It must never be changed
-// either.
-const secondFormat = "testdata/format-2.db"
-
-func TestADatabaseOfEachFormatOpens(t *testing.T) {
-	for _, fixture := range []string{firstFormat, secondFormat} {
-		t.Run(fixture, func(t *testing.T) { testFixture(t, copyOf(t, fixture)) })
-	}
-}
-
-func testFixture(t *testing.T, path string) {
-	execSQL(t, path, `UPDATE bayesd_keys SET expires = 1 << 62`)
-	s := open(t, path)
-	s.scriptHasRun()
-	s.holds("copy", 1, 3, 2, 1.5)
-	s.holdsFit("copy", model.FitStatus{Version: 1, Converged: true, Stale: true})
-	if result, err := s.Commit(t.Context(), script[4]); err != nil || !result.Repeated || string(result.Receipt) != "4" {
-		t.Errorf("a repeat gave %+v, %v", result, err)
-	}
-	s.do("gone", edit.Create(die(2)))
-	s.restart().holds("gone", 3, 0, 0)
-}
-
 func TestCorruptionStopsTheStart(t *testing.T) {
 	for statement, cause := range map[string]string{
 		`UPDATE bayesd_journal SET data = x'020202' WHERE seq = 5`:                                   "checksum",

@@ -28,6 +28,7 @@ func TestReplicas(t *testing.T) {
 		"the n-th message is lost": testLostMessages, "an unsettled commit": testUnsettledCommit,
 		"away while deletions are gathered": testAwayPastRetirement,
 		"edits":                             testEditsOnReplicas,
+		"a database of release 0.1.0":       testSecondFormat,
 		"a silent database":                 testSilence,
 		"a restored database":               testRewind, "a restored database that has caught up": testOtherHistory,
 	} {
