@@ -52,7 +52,7 @@ func (e *em) newRun(start infer.FlatTables) *emRun {
 }
 
 func (r *emRun) converge(ctx context.Context) error {
-	passes, longest := r.em.options.MaxIterations, 4.0
+	passes, longest := r.em.options.MaxIterations-r.em.heldPasses, 4.0
 	if r.em.options.Accelerate {
 		passes-- // for the textbook step that ends the fit
 	}

@@ -57,6 +57,9 @@ func CheckFittable(ctx context.Context, engine *infer.Engine, batch *model.Batch
 func (p *Posterior) Fit(ctx context.Context, engine *infer.Engine, options FitOptions) (*FitResult, error) {
 	options.MaxIterations = max(options.MaxIterations, 1)
 	options.Accelerate = options.Accelerate && options.MaxIterations > 1
+	if err := p.EstimatePriors(ctx); err != nil {
+		return nil, err
+	}
 	if earlier := options.Memory.summary(); earlier != nil {
 		result, err := p.fitChanges(ctx, engine, options, earlier)
 		if result != nil || err != nil {
@@ -99,7 +102,13 @@ func (p *Posterior) fitAll(ctx context.Context, engine *infer.Engine, options Fi
 		return nil, err
 	}
 	defer func() { e.expectation.Close() }()
+	if p.HasLearnedPrior() {
+		e.heldPasses = (options.MaxIterations - 1) / 2
+	}
 	if best, err = e.bestRun(ctx, starts); err != nil {
+		return nil, err
+	}
+	if err := e.settlePriors(ctx, best); err != nil {
 		return nil, err
 	}
 	if options.Memory != nil {
@@ -124,6 +133,7 @@ func (p *Posterior) fitAll(ctx context.Context, engine *infer.Engine, options Fi
 
 // em is what the runs from all starts share. They work on the part of the model that gaps reach.
 type em struct {
+	posterior   *Posterior
 	problem     *gaps.Problem
 	options     FitOptions
 	expectation gaps.Expectation
@@ -134,6 +144,10 @@ type em struct {
 	outside model.Delta
 	// rest is what the likelihood of all rows has beyond the part's: from the first step on, and under options.Start.
 	rest, restAtStart infer.Likelihood
+
+	// For learned priors: the passes kept back for after their next estimate, and the result of countEvidence.
+	heldPasses int
+	evidence   *model.Delta
 }
 
 // emTables is the number of sets of tables that an em, one run and its result hold beside the problem.
@@ -149,21 +163,25 @@ func (p *Posterior) newEM(
 	if err != nil {
 		return nil, err
 	}
-	e := &em{problem: problem, options: options, outside: outside}
+	e := &em{posterior: p, problem: problem, options: options, outside: outside}
 	e.complete = model.DeltaOf(problem.Complete.Cells)
-	e.alpha = model.DeltaOf(problem.Alpha.Cells)
-	if part.Network == p.Network {
-		return e, nil
-	}
-	counts := p.Counts.Plus(outside)
-	if e.rest, err = p.likelihoodBeyond(ctx, part, counts, nil); err != nil {
+	if err := e.takePriors(ctx, p); err != nil {
 		return nil, err
 	}
 	e.restAtStart = e.rest
-	if options.Start != nil {
-		e.restAtStart, err = p.likelihoodBeyond(ctx, part, counts, options.Start)
+	if options.Start != nil && part.Network != p.Network {
+		e.restAtStart, err = p.likelihoodBeyond(ctx, part, p.Counts.Plus(outside), options.Start)
 	}
 	return e, err
+}
+
+// takePriors sets what follows from the priors of p, which the problem must have gathered.
+func (e *em) takePriors(ctx context.Context, p *Posterior) (err error) {
+	e.alpha, e.rest = model.DeltaOf(e.problem.Alpha.Cells), infer.Likelihood{}
+	if e.problem.Network != p.Network {
+		e.rest, err = p.likelihoodBeyond(ctx, e.problem.Part, p.Counts.Plus(e.outside), nil)
+	}
+	return err
 }
 
 // likelihoodBeyond returns the factors of the likelihood of counts that a part's tables do not hold.
@@ -257,14 +275,22 @@ func (e *em) bestRun(ctx context.Context, starts *starts) (best *emRun, err erro
 	return best, nil
 }
 
+// expected returns a run's counts of the incomplete rows, by the cell of the whole.
+func (e *em) expected(run *emRun) model.Delta {
+	return addDeltas(e.problem.Scatter(run.counts), e.outside, 1)
+}
+
 func (e *em) result(ctx context.Context, run *emRun) (*FitResult, error) {
+	if _, err := e.renewPriors(ctx, run); err != nil {
+		return nil, err
+	}
 	final, err := e.expectation.Likelihood(ctx, run.tables)
 	if err != nil {
 		return nil, err
 	}
 	final = final.Plus(infer.LikelihoodOf(e.complete, run.tables)).Plus(e.rest)
 	return &FitResult{
-		Expected:           addDeltas(e.problem.Scatter(run.counts), e.outside, 1),
+		Expected:           e.expected(run),
 		Iterations:         len(run.trace),
 		Converged:          run.converged,
 		LogLikelihoods:     run.trace,

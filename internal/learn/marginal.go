@@ -28,9 +28,9 @@ func LogRisingFactorial(alpha, n float64) float64 {
 
 // LogMarginalLikelihood returns the log probability of all rows learned, with the
 // tables integrated out. It is NaN where that has no closed form (there are
-// incomplete rows) or no meaning (a cell without prior was observed).
+// incomplete rows) or no meaning (a cell without prior was observed, or a prior was learned from the rows).
 func (p *Posterior) LogMarginalLikelihood() (total float64) {
-	if p.Incomplete.Len() > 0 {
+	if p.Incomplete.Len() > 0 || p.HasLearnedPrior() {
 		return math.NaN()
 	}
 	var alpha []float64

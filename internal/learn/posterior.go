@@ -10,6 +10,7 @@ import (
 
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/learn/gaps"
+	"github.com/bayesd/bayesd/internal/learn/prior"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -19,6 +20,7 @@ type Posterior struct {
 	*model.Model
 	allocate sync.Once
 	nodes    []derivedNode
+	learned  atomic.Pointer[[]prior.Prior] // by node
 }
 
 type derivedNode struct {
@@ -92,6 +94,10 @@ func (p *Posterior) CompleteCounts(dst []float64, node, firstRow int) {
 
 // Alpha writes the prior's pseudo-counts for whole rows of a node's table. They are read nowhere else.
 func (p *Posterior) Alpha(dst []float64, node, firstRow int) {
+	if p.Priors[node].Learned {
+		p.learnedPrior(node).Alpha(dst, firstRow)
+		return
+	}
 	p.Priors[node].Alpha(dst, firstRow, p.Network.Arity(node))
 }
 

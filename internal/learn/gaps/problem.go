@@ -27,8 +27,8 @@ func (p *Part) TableBytes(sets int) int64 { return 8 * int64(sets) * int64(p.Net
 // NewProblem gathers a model's share of a part. The caller reserves its memory.
 func NewProblem(ctx context.Context, part *Part, m *model.Model, alpha Reader) (*Problem, error) {
 	p := &Problem{Part: part, priors: m.Priors}
-	var err error
-	if p.Alpha, err = part.Gather(ctx, alpha); err != nil {
+	err := p.GatherAlpha(ctx, alpha)
+	if err != nil {
 		return nil, err
 	}
 	if p.Complete, err = part.Gather(ctx, CountsReader(m.Network, m.Counts)); err != nil {
@@ -39,11 +39,21 @@ func NewProblem(ctx context.Context, part *Part, m *model.Model, alpha Reader) (
 	})
 	for node := range part.nodes {
 		if !part.nodes[node].hasTable {
-			clear(p.Alpha.Table(node))
 			clear(p.Complete.Table(node))
 		}
 	}
 	return p, err
+}
+
+// GatherAlpha replaces the prior.
+func (p *Problem) GatherAlpha(ctx context.Context, alpha Reader) (err error) {
+	p.Alpha, err = p.Gather(ctx, alpha)
+	for node := range p.nodes {
+		if !p.nodes[node].hasTable {
+			clear(p.Alpha.Table(node))
+		}
+	}
+	return err
 }
 
 // Default writes what whole rows of a table predict without any pseudo-count.

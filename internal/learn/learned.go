@@ -1,0 +1,176 @@
+package learn
+
+import (
+	"context"
+	"math"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/learn/gaps"
+	"github.com/bayesd/bayesd/internal/learn/prior"
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// estimate is the learned priors of one model.Basis, by node, once they are computed.
+type estimate struct {
+	turn   *semaphore.Weighted
+	priors atomic.Pointer[[]prior.Prior]
+}
+
+// EstimatePriors computes the model's learned priors within a request's budget, unless a version
+// with the same basis has. Otherwise they are computed when first needed, and outside of it.
+func (p *Posterior) EstimatePriors(ctx context.Context) error {
+	if p.learned.Load() != nil || !p.HasLearnedPrior() {
+		return nil
+	}
+	basis := p.Basis()
+	if basis.Estimate.Load() == nil {
+		basis.Estimate.CompareAndSwap(nil, &estimate{turn: semaphore.NewWeighted(1)})
+	}
+	shared := basis.Estimate.Load().(*estimate)
+	if shared.priors.Load() == nil {
+		if err := shared.compute(ctx, p.Spec, basis); err != nil {
+			return err
+		}
+	}
+	p.learned.Store(shared.priors.Load())
+	return nil
+}
+
+func (e *estimate) compute(ctx context.Context, spec *model.Spec, basis *model.Basis) error {
+	if !e.turn.TryAcquire(1) {
+		budget.Idle(ctx)
+		if err := e.turn.Acquire(ctx, 1); err != nil {
+			return err
+		}
+	}
+	defer e.turn.Release(1)
+	if e.priors.Load() != nil {
+		return nil
+	}
+	var expected, observed model.Delta
+	if fit := basis.Fit; fit != nil {
+		var err error
+		if observed, err = countEvidence(ctx, spec, fit.Rows); err != nil {
+			return err
+		}
+		expected = fit.Expected.Delta()
+	}
+	priors, err := estimatePriors(ctx, spec, basis.Counts, expected, observed)
+	if err == nil {
+		e.priors.Store(&priors)
+	}
+	return err
+}
+
+func (p *Posterior) learnedPrior(node int) *prior.Prior {
+	if p.learned.Load() == nil {
+		if err := p.EstimatePriors(context.Background()); err != nil {
+			panic(err) // nothing limits or cancels that context, so it was a panic already
+		}
+	}
+	return &(*p.learned.Load())[node]
+}
+
+// countEvidence returns the counts of the families with learned priors that incomplete rows show wholly.
+func countEvidence(ctx context.Context, spec *model.Spec, rows model.RowSet) (model.Delta, error) {
+	memory, err := budget.Reserve(ctx, gaps.RowBytes(rows.Len(), len(spec.Priors)))
+	if err != nil {
+		return model.Delta{}, err
+	}
+	defer memory.Release()
+	return countObserved(ctx, spec.Network, rows.Rows(), func(node int) bool { return spec.Priors[node].Learned })
+}
+
+// estimatePriors takes the counts of the complete rows, those expected of the others, and the observed part of those.
+func estimatePriors(
+	ctx context.Context, spec *model.Spec, complete model.Counts, expected, observed model.Delta,
+) ([]prior.Prior, error) {
+	network, counts := spec.Network, complete.Plus(expected).Delta()
+	axis := func(node int) prior.Axis {
+		return prior.Axis{States: network.Arity(node), Ordered: len(network.Nodes[node].Cuts) > 0}
+	}
+	evidence := complete.Plus(observed)
+	tables := make([]prior.Table, len(spec.Priors))
+	for node := range tables {
+		if !spec.Priors[node].Learned {
+			continue
+		}
+		table, first := &tables[node], network.Offset(node)
+		table.Child, table.Counts = axis(node), counts.Within(first, network.TableSize(node))
+		for _, parent := range network.Nodes[node].Parents {
+			table.Parents = append(table.Parents, axis(parent))
+		}
+		table.FirstCell = first
+		if len(expected.Cells) > 0 {
+			for cell := range table.Counts.All() {
+				table.Observed = append(table.Observed, evidence.At(cell))
+			}
+		}
+	}
+	return prior.Estimate(ctx, tables)
+}
+
+// mostPriorRounds is how often a fit goes on under a prior that it has estimated anew.
+const mostPriorRounds = 3
+
+// settlePriors alternates between estimating the learned priors and EM, until they no longer move the tables.
+func (e *em) settlePriors(ctx context.Context, run *emRun) error {
+	for round := 1; round <= mostPriorRounds && e.posterior.HasLearnedPrior(); round++ {
+		moved, err := e.renewPriors(ctx, run)
+		if err != nil || run.converged && moved < e.options.Tolerance {
+			return err
+		}
+		e.heldPasses /= 2
+		if round == mostPriorRounds {
+			e.heldPasses = 0
+		}
+		run.converged = false
+		if err := run.converge(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// renewPriors estimates the learned priors from a run's counts, as the model will once those are
+// recorded, and repeats the run's M-step. It returns the mean change in the log of an expected cell.
+func (e *em) renewPriors(ctx context.Context, run *emRun) (moved float64, err error) {
+	p := e.posterior
+	if !p.HasLearnedPrior() {
+		return 0, nil
+	}
+	if e.evidence == nil {
+		evidence, err := countEvidence(ctx, p.Spec, p.Incomplete)
+		if err != nil {
+			return 0, err
+		}
+		e.evidence = &evidence
+	}
+	priors, err := estimatePriors(ctx, p.Spec, p.Counts, e.expected(run), *e.evidence)
+	if err != nil {
+		return 0, err
+	}
+	renewed := NewPosterior(p.Model)
+	renewed.learned.Store(&priors)
+	if err := e.problem.GatherAlpha(ctx, renewed.Alpha); err != nil {
+		return 0, err
+	}
+	if err := e.takePriors(ctx, renewed); err != nil {
+		return 0, err
+	}
+	run.rest = e.rest
+	run.tables, run.older = run.older, run.tables
+	e.problem.PseudoCounts(run.tables, run.counts)
+	e.problem.Normalise(run.tables)
+	total := 0.0
+	for cell, count := range run.counts.Cells {
+		if before, after := run.older.Cells[cell], run.tables.Cells[cell]; count > 0 && before > 0 && after > 0 {
+			moved += count * math.Abs(math.Log(after/before))
+			total += count
+		}
+	}
+	return moved / max(total, math.SmallestNonzeroFloat64), nil
+}

@@ -1,0 +1,115 @@
+package prior
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/bayesd/bayesd/internal/budget"
+)
+
+// trial is how well a table's components predicted its sampled rows.
+type trial struct {
+	*table
+	likelihoods, posteriors [][]float64 // by sampled row and component
+	earned                  []float64   // the sum of the posteriors
+}
+
+func newTrial(t *table, rows int) *trial {
+	count := len(t.components)
+	t.suggested, t.weights = make([]float64, count), make([]float64, count)
+	trial := &trial{table: t, earned: make([]float64, count)}
+	cells := make([]float64, 2*rows*count)
+	for ; len(cells) > 0; cells = cells[2*count:] {
+		trial.likelihoods = append(trial.likelihoods, cells[:count])
+		trial.posteriors = append(trial.posteriors, cells[count:2*count])
+	}
+	return trial
+}
+
+var (
+	rounds = 10.0
+	// In a table's weights the model's are worth so many rows, and in the model's the usual ones.
+	modelRows, usualRows = 6.0, 8.0
+)
+
+// record is what the components of each kind have earned throughout the model.
+type record [kinds]struct {
+	usual           float64 // the share that the kind has before any data
+	earned, offered float64
+}
+
+// factor returns how much more a kind has earned than its usual weight offered it.
+func (r *record) factor(kind int) float64 {
+	pull := usualRows * r[kind].usual
+	if pull == 0 {
+		return 1
+	}
+	return (r[kind].earned + pull) / (r[kind].offered + pull)
+}
+
+// weigh sets the weights of all tables' components. They are drawn from a Dirichlet distribution around the
+// model's, and found by collapsed variational Bayes (CVB0), which leaves each row out of its own weights.
+func weigh(ctx context.Context, trials []*trial) error {
+	var last [2]record // of roots, and of the other tables
+	for range int(rounds) {
+		var next [2]record
+		for _, t := range trials {
+			if err := budget.Yield(ctx); err != nil {
+				return err
+			}
+			class := min(len(t.parents), 1)
+			t.suggest(&last[class])
+			t.update()
+			t.report(&next[class], &last[class])
+		}
+		last = next
+	}
+	for _, t := range trials {
+		floats.AddTo(t.weights, t.suggested, t.earned)
+	}
+	return nil
+}
+
+func (t *trial) suggest(model *record) {
+	for k, c := range t.components {
+		t.suggested[k] = c.usual * model.factor(c.kind)
+	}
+	floats.Scale(modelRows/floats.Sum(t.suggested), t.suggested)
+}
+
+func (t *trial) update() {
+	suggested := t.suggested
+	earned := t.earned[:len(suggested)]
+	for i, posterior := range t.posteriors {
+		posterior, likelihoods, total := posterior[:len(suggested)], t.likelihoods[i][:len(suggested)], 0.0
+		for k, weight := range suggested {
+			earned[k] = math.Abs(earned[k] - posterior[k]) // below 0 only by rounding
+			posterior[k] = (weight + earned[k]) * likelihoods[k]
+			total += posterior[k]
+		}
+		floats.Scale(1/total, posterior)
+		floats.Add(earned, posterior)
+	}
+}
+
+// report adds the table to the model's record. Its rows share their weights, so many count for little more than few.
+func (t *trial) report(next, last *record) {
+	rows := float64(len(t.posteriors))
+	if rows == 0 {
+		return
+	}
+	votes, usual := modelRows*math.Log1p(rows/modelRows), 0.0
+	for _, c := range t.components {
+		usual += c.usual
+	}
+	var shares [kinds]float64
+	for k, c := range t.components {
+		shares[c.kind] += c.usual / usual
+		entry := &next[c.kind]
+		entry.earned += votes * t.earned[k] / rows
+		entry.offered += votes * t.suggested[k] / modelRows / last.factor(c.kind)
+		entry.usual = max(entry.usual, shares[c.kind])
+	}
+}
