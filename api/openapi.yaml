@@ -307,6 +307,7 @@ paths:
         - $ref: "#/components/parameters/Weight"
         - $ref: "#/components/parameters/Ignore"
         - $ref: "#/components/parameters/Sheet"
+        - $ref: "#/components/parameters/Header"
         - $ref: "#/components/parameters/Unknown"
         - {name: fade, in: query, schema: {type: number, format: double, minimum: 0, maximum: 1, default: 1}, description: "First multiply everything learned so far, but not the prior, by this factor."}
         - {name: fit, in: query, schema: {type: string, enum: [later]}, description: "Leave incomplete rows pending until the next fit or change. Neither another such batch nor a restart starts one."}
@@ -358,6 +359,7 @@ paths:
         - $ref: "#/components/parameters/Weight"
         - $ref: "#/components/parameters/Ignore"
         - $ref: "#/components/parameters/Sheet"
+        - $ref: "#/components/parameters/Header"
         - $ref: "#/components/parameters/Unknown"
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
@@ -393,6 +395,7 @@ paths:
                 required: [log_marginal_likelihood, tables]
                 unevaluatedProperties: false
                 properties:
+                  interval_method: {$ref: "#/components/schemas/SamplingMethod"}
                   log_marginal_likelihood:
                     type: [number, "null"]
                     format: double
@@ -452,7 +455,8 @@ paths:
         `ignore` or `bin` it. Rows with gaps are used, and the result's `gaps` says how.
 
         Every algorithm obeys the constraints, or refuses those that it cannot meet. Without `name` nothing is changed,
-        and the read token suffices.
+        and the read token suffices. Its search is no job: it is stored nowhere, gives way to all other work, is answered
+        when it is done whatever `Prefer` says, and ends with its connection.
       parameters:
         - {name: name, in: query, schema: {$ref: "#/components/schemas/ModelName"}, description: "Also create this model, and learn its tables from the same rows. A name that is taken is a `conflict` at once."}
         - name: algorithm
@@ -471,6 +475,7 @@ paths:
         - {name: require, in: query, schema: {$ref: "#/components/schemas/Names"}, description: "Arrows that the graph must have, each as `A->B`."}
         - {name: forbid, in: query, schema: {$ref: "#/components/schemas/Names"}, description: "Arrows that the graph must not have, each as `A->B`."}
         - {name: edge_probabilities, in: query, schema: {type: boolean, default: false}, description: "Add each arrow's posterior probability, under a uniform prior over graphs. For `auto`, `exact` and `mcmc`."}
+        - {name: tractable, in: query, schema: {type: boolean, default: true}, description: "`false` lets the default search return a network that may be too complex to query exactly."}
         - {name: bin, in: query, schema: {$ref: "#/components/schemas/Names"}, description: "`COLUMN:N` makes N quantile bins, which the network keeps as `cuts`."}
         - name: case
           in: query
@@ -479,6 +484,7 @@ paths:
         - $ref: "#/components/parameters/Weight"
         - $ref: "#/components/parameters/Ignore"
         - $ref: "#/components/parameters/Sheet"
+        - $ref: "#/components/parameters/Header"
         - $ref: "#/components/parameters/Prefer"
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
@@ -644,6 +650,7 @@ paths:
         - $ref: "#/components/parameters/Weight"
         - $ref: "#/components/parameters/Ignore"
         - $ref: "#/components/parameters/Sheet"
+        - $ref: "#/components/parameters/Header"
         - $ref: "#/components/parameters/Unknown"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
@@ -663,6 +670,7 @@ paths:
         - $ref: "#/components/parameters/Weight"
         - $ref: "#/components/parameters/Ignore"
         - $ref: "#/components/parameters/Sheet"
+        - $ref: "#/components/parameters/Header"
         - $ref: "#/components/parameters/Unknown"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
@@ -684,6 +692,7 @@ paths:
         - $ref: "#/components/parameters/Weight"
         - $ref: "#/components/parameters/Ignore"
         - $ref: "#/components/parameters/Sheet"
+        - $ref: "#/components/parameters/Header"
         - $ref: "#/components/parameters/Unknown"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
@@ -705,6 +714,8 @@ paths:
                   impossible_rows: {type: integer}
                   too_complex_rows: {type: integer}
                   ignored_columns: {$ref: "#/components/schemas/Names"}
+                  unknown_cells: {$ref: "#/components/schemas/UnknownCells"}
+                  skipped_lines: {$ref: "#/components/schemas/SkippedLines"}
                   results: {type: array, items: {$ref: "#/components/schemas/RowResult"}}
             text/csv: {}
             application/x-ndjson: {}
@@ -782,6 +793,7 @@ paths:
                 required: [draws]
                 unevaluatedProperties: false
                 properties:
+                  interval_method: {$ref: "#/components/schemas/SamplingMethod"}
                   draws:
                     type: array
                     items: {type: object, additionalProperties: {$ref: "#/components/schemas/Table"}}
@@ -925,7 +937,7 @@ components:
       description: |
         A repeat within 24 hours, with the same method, path, query and decompressed body, changes nothing. It gets the
         first request's answer, even if the model has since changed or gone, or `in_progress` while that runs. The same
-        key with another request is `key_reused`. A failed request does not use up its key.
+        key with another request is `key_reused`. A failed request does not use up its key. `"k1"` and `k1` are one key.
 
         A request that starts a job uses up its key when it is answered. If it never is, a repeat on any replica waits for
         the same job, or starts another if that one has failed.
@@ -938,6 +950,11 @@ components:
     Weight: {name: weight, in: query, schema: {type: string}, description: "The column that holds each row's weight, a finite number ≥ 0."}
     Ignore: {name: ignore, in: query, schema: {$ref: "#/components/schemas/Names"}, description: Columns to skip.}
     Sheet: {name: sheet, in: query, schema: {type: string}, description: The sheet of an xlsx body.}
+    Header:
+      name: header
+      in: query
+      schema: {type: boolean}
+      description: Whether a CSV or xlsx body has a header. Without one, the columns are `V1`, `V2`, ...
     Unknown: {name: unknown, in: query, schema: {type: string, enum: [missing]}, description: "Read a cell that matches no state as missing, and not as an error."}
     Keep: {name: keep, in: query, schema: {$ref: "#/components/schemas/Names"}, description: "Columns to carry through to each row's result, such as an id."}
 
@@ -1053,6 +1070,8 @@ components:
             unevaluatedProperties: false
             properties:
               ignored_columns: {$ref: "#/components/schemas/Names"}
+              unknown_cells: {$ref: "#/components/schemas/UnknownCells"}
+              skipped_lines: {$ref: "#/components/schemas/SkippedLines"}
               results: {type: array, items: {$ref: "#/components/schemas/RowResult"}}
         text/csv: {}
         application/x-ndjson: {}
@@ -1247,6 +1266,18 @@ components:
                 description: "The index of the node's state in each incomplete row, or `null`."
                 items: {type: [integer, "null"]}
 
+    SamplingMethod:
+      type: string
+      enum: [exact, gibbs, gibbs_unmixed]
+      description: How the posterior over the tables was found. `gibbs_unmixed` says that the sampler's chains disagree.
+    UnknownCells:
+      type: object
+      description: By node, the cells that `unknown=missing` took as gaps. Absent if there were none.
+      additionalProperties: {type: integer, format: int64}
+    SkippedLines:
+      type: array
+      description: The title and total lines that were not read as rows, counting from 1.
+      items: {type: integer, format: int64}
     Receipt:
       allOf: [{$ref: "#/components/schemas/Versioned"}]
       description: "`version` includes these rows, and their fit if the answer waited for it."
@@ -1255,7 +1286,15 @@ components:
       properties:
         rows: {type: integer, description: "Of this batch, unweighted."}
         incomplete_rows: {type: integer, description: "Of this batch, unweighted."}
+        log_loss:
+          type: [number, "null"]
+          format: double
+          description: |
+            The weighted mean of −log P(row), gaps summed out, under the tables before this batch. `null` if a row was
+            impossible or none had weight. A retraction has none.
         ignored_columns: {$ref: "#/components/schemas/Names"}
+        unknown_cells: {$ref: "#/components/schemas/UnknownCells"}
+        skipped_lines: {$ref: "#/components/schemas/SkippedLines"}
         job: {$ref: "#/components/schemas/Job"}
     TableReport:
       type: object
@@ -1350,6 +1389,8 @@ components:
         score: {type: [number, "null"], format: double}
         rows: {type: integer}
         ignored_columns: {$ref: "#/components/schemas/Names"}
+        unknown_cells: {$ref: "#/components/schemas/UnknownCells"}
+        skipped_lines: {$ref: "#/components/schemas/SkippedLines"}
         gaps: {type: string, description: "How rows with gaps were used, if there were any."}
         edge_probabilities: {$ref: "#/components/schemas/ByNodeAndState", description: "By parent, then child. Absent means 0."}
         chain_disagreement: {type: number, format: double, description: "After sampling: the widest gap between two chains' probabilities of an arrow."}

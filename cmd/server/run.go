@@ -56,7 +56,7 @@ func run(ctx context.Context, settings *config, logger *slog.Logger) (err error)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	url := scheme + "://" + listener.Addr().String()
-	logger.Info("listening", "url", url, "version", currentVersion(), "models", len(svc.Store.List()))
+	logger.Info("listening", "url", url, "version", currentVersion(), "models", len(svc.Models().Models))
 	select {
 	case err := <-failed:
 		return err

@@ -44,7 +44,8 @@ func (s *site) dial() upload {
 
 func (s *site) beginUpload(path string, length int, headers ...string) upload {
 	s.t.Helper()
-	head := append([]string{"POST " + path + " HTTP/1.1", "Host: localhost", "Content-Type: text/csv", fmt.Sprint("Content-Length: ", length)}, headers...)
+	head := append([]string{"POST " + path + " HTTP/1.1", "Host: localhost", "Content-Type: text/csv",
+		fmt.Sprint("Content-Length: ", length)}, headers...)
 	return s.dial().send(strings.Join(head, "\r\n") + "\r\n\r\n")
 }
 
@@ -71,7 +72,10 @@ func (u upload) answer() response {
 }
 
 func TestLimitsApplyToDecompressedBytes(t *testing.T) {
-	s := newSite(t, func(l *service.Limits, _ *Options) { l.UploadBytes, l.DocumentBytes, l.RequestBytes = 6005, 1000, 100 }).withModels()
+	s := newSite(t, func(l *service.Limits, _ *Options) {
+		l.UploadBytes, l.DocumentBytes, l.RequestBytes = 6005, 1000,
+			100
+	}).withModels()
 	for _, c := range []struct{ line, fits, flag string }{
 		{"POST " + coin + "/samples", flips(1000), "--max-upload-bytes"},
 		{"PATCH " + coin, fmt.Sprintf("%-1000s", `{"strength":1}`), "--max-document-bytes"},
@@ -142,19 +146,20 @@ func TestLargeTransfersAreBusyWhileSmallOnesGoOn(t *testing.T) {
 	s.ok("POST "+coin+"/samples", large)
 }
 
-func TestLargeBodiesShareTheirMemory(t *testing.T) {
-	s := newSite(t, func(l *service.Limits, _ *Options) { l.BufferedBytes = 4 * smallBody }).withModels()
-	large, free := "{}"+strings.Repeat(" ", 3*smallBody), func(bytes int64) bool {
-		if !s.buffered.TryAcquire(bytes) {
-			return false
-		}
-		s.buffered.Release(bytes)
-		return true
-	}
+func TestBodiesAreReservedAsTheyArrive(t *testing.T) {
+	const reserved, waiting = "bayesd_query_memory_bytes", "bayesd_queries_waiting"
+	s := newSite(t, func(l *service.Limits, _ *Options) { l.TotalQueryBytes, l.WaitingQueries = 4800<<10, 1 }).withModels()
+	large := "{}" + strings.Repeat(" ", 2<<20-10)
 	holder := s.beginUpload(coin+"/query", len(large)+1).send(large)
-	testkit.Eventually(t, "the first body to arrive", func() bool { return !free(smallBody) })
+	testkit.Eventually(t, "the first body to be reserved", func() bool { return s.metric(reserved) > 3<<20 })
+	waiter := s.beginUpload(coin+"/query", len(large))
+	go func() { _, _ = io.WriteString(waiter, large) }() // its answer shows whether this worked
+	testkit.Eventually(t, "the second body to wait", func() bool { return s.metric(waiting) == 1 })
+
 	s.do("POST "+coin+"/query", large).refused(model.Busy)
 	s.ok("POST "+coin+"/query", "{}")
 	holder.send(" ").answer().holds("marginals")
-	testkit.Eventually(t, "all memory to be returned", func() bool { return free(4 * smallBody) })
+	waiter.answer().holds("marginals")
+	s.do("POST "+coin+"/query", large+large).refused(model.TooComplex, "--max-total-query-bytes")
+	testkit.Eventually(t, "all memory to be returned", func() bool { return s.metric(reserved) == 0 })
 }

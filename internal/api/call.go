@@ -2,212 +2,94 @@ package api
 
 import (
 	"context"
-	"crypto/tls"
-	"errors"
+	"io"
 	"net/http"
-	"strconv"
-	"sync"
-	"time"
+	"strings"
 
-	"github.com/bayesd/bayesd/internal/learn"
-	"github.com/bayesd/bayesd/internal/model"
-	"github.com/bayesd/bayesd/internal/parallel"
+	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/service"
 )
 
-// call is one request being answered. Calls are pooled, so nothing may keep one
-// or its buffers past the request.
+// call is what an endpoint knows of its request. Calls are pooled, so nothing
+// may keep one or its buffers past the request.
 type call struct {
-	*server
-	ctx      context.Context
-	request  *http.Request
-	response http.ResponseWriter
+	ctx     context.Context // with the request's account
+	service *service.Service
+	request *http.Request
+	terms   service.Terms
+	media   string // of the answer, as negotiated
 
 	body     body
-	media    string         // of the answer, as negotiated
-	claim    *service.Claim // of the Idempotency-Key, if any
-	stamp    stamp          // of the model version that the answer is about
-	status   int            // once the answer has begun
-	transfer bool           // it holds one of the server's transfers
-	held     int64          // of the server's buffered bytes
-	cleanup  func()         // run when the answer has been sent
-
-	in, out []byte
+	sender   sender
+	transfer transfer
 }
 
-var calls = sync.Pool{New: func() any { return new(call) }}
-
-// largestPooled is the capacity beyond which a buffer is left to the collector.
-const largestPooled = 1 << 20
-
-// handler is the one wrapper around every endpoint.
-func (s *server) handler(r route) http.HandlerFunc {
-	observe := s.metrics.observer(r.pattern, r.method)
-	return func(response http.ResponseWriter, request *http.Request) {
-		began := time.Now()
-		c := calls.Get().(*call)
-		c.server, c.ctx, c.request, c.response = s, request.Context(), request, response
-		c.body.open(c)
-		whole := c.serve(&r)
-		observe(c.status, time.Since(began))
-		c.release()
-		if !whole {
-			abort(response, request)
-		}
-	}
-}
-
-// abort ends a connection so that a cut-off answer cannot look complete. In
-// HTTP/1.0, which some proxies speak, closing is how an answer ends, so it takes a reset.
-func abort(response http.ResponseWriter, request *http.Request) {
-	if request.ProtoAtLeast(1, 1) {
-		panic(http.ErrAbortHandler)
-	}
-	connection, _, err := http.NewResponseController(response).Hijack()
-	if err != nil {
-		panic(http.ErrAbortHandler)
-	}
-	if secure, ok := connection.(*tls.Conn); ok {
-		connection = secure.NetConn()
-	}
-	if tcp, ok := connection.(interface{ SetLinger(seconds int) error }); ok {
-		_ = tcp.SetLinger(0) // fails only if it is closed already
-	}
-	_ = connection.Close()
-}
-
-// serve answers the request, and reports whether it could give a whole answer.
-func (c *call) serve(r *route) bool {
-	err := parallel.Recovering(func() error { return c.attempt(r) })
-	if err == nil {
-		return true
-	}
-	if errors.Is(err, context.Canceled) && c.body.wire.err != nil && !c.body.ended() {
-		err = c.body.wire.err // net/http ends the context when a read fails
-	}
-	left := c.ctx.Err() != nil && model.CodeOf(err) == model.Internal
-	if !left && model.CodeOf(err) == model.Internal {
-		c.logger.Error("a request failed", "method", r.method, "route", r.pattern, "error", err)
-	}
-	switch {
-	case left:
-		c.status = statusClientLeft
-	case c.status != 0:
-		c.status = statusOf[model.CodeOf(err)]
-	default:
-		c.body.drain()
-		return c.send(c.problem(err)) == nil
-	}
-	return false
-}
-
-func (c *call) attempt(r *route) error {
-	answer, err := c.dispatch(r)
-	if err != nil {
-		return err
-	}
-	c.body.drain()
-	return c.send(answer)
-}
-
-func (c *call) dispatch(r *route) (reply, error) {
-	needs := r.needs.of(c.request)
-	granted, err := c.guard.admit(c.request, needs)
-	if err != nil {
-		return reply{}, err
-	}
-	if c.media, err = negotiate(c.request.Header["Accept"], r.offers); err != nil {
-		return reply{}, err
-	}
-	if keys := c.request.Header["Idempotency-Key"]; keys != nil && r.needs >= changing && granted == changing {
-		return c.once(keys, r.handle)
-	}
-	return r.handle(c)
-}
-
-func (c *call) release() {
-	if c.cleanup != nil {
-		c.cleanup()
-	}
-	c.body.close()
-	c.endTransfer()
-	if c.held > 0 {
-		c.buffered.Release(c.held)
-	}
-	*c = call{in: reusable(c.in), out: reusable(c.out)}
-	calls.Put(c)
-}
-
-func reusable(buffer []byte) []byte {
-	if cap(buffer) > largestPooled {
-		return nil
-	}
-	return buffer[:0]
-}
-
-// beginTransfer waits for a turn to move a large body. Small requests never ask, so they never wait.
-func (c *call) beginTransfer() error {
-	if !c.transfer && !c.transfers.TryAcquire(1) {
-		ctx, cancel := context.WithTimeout(c.ctx, c.patience)
-		defer cancel()
-		if c.transfers.Acquire(ctx, 1) != nil {
-			return model.Errorf(model.Busy, "%d large uploads and answers are under way, which is the limit; try again shortly", c.Limits.Transfers)
-		}
-	}
-	c.transfer = true
-	return nil
-}
-
-// beginCopy takes the transfer of a large answer early, before the cells that it shows are copied.
-func (c *call) beginCopy(cells int) error {
-	if cells < smallBody {
-		return nil
-	}
-	return c.beginTransfer()
-}
-
-func (c *call) endTransfer() {
-	if c.transfer {
-		c.transfers.Release(1)
-		c.transfer = false
-	}
-}
-
-func (c *call) name() string { return c.request.PathValue("name") }
-
-// snapshot returns the version of the route's model that the answer will come
-// from. It also finds a model that another replica has only just created.
-func (c *call) snapshot() (*learn.Posterior, error) {
-	p, err := c.awaited()
-	if p == nil && err == nil {
-		if p, err = c.Store.Get(c.name()); err != nil {
-			p, err = c.Newest(c.ctx, c.name())
-		}
-	}
+// snapshot returns the version of the route's model that the answer, even a refusal, will be about.
+func (c *call) snapshot() (*service.Snapshot, error) {
+	version, err := minVersion(c.request.Header)
 	if err != nil {
 		return nil, err
 	}
-	c.stamp = stampOf(p.Model)
+	p, err := c.service.Snapshot(c.ctx, c.request.PathValue("name"), version)
+	if err != nil {
+		return nil, err
+	}
+	c.sender.stamp = wire.StampOf(p.Model)
 	return p, nil
 }
 
-// versionWait is how long a version may take to reach this replica.
-const versionWait = 5 * time.Second
+// rows returns the body as a table.
+func (c *call) rows() service.Rows {
+	return service.Rows{Open: c.openRows, ContentType: c.request.Header.Get("Content-Type")}
+}
 
-// awaited waits for the version that Bayesd-Min-Version names. Without that header it returns nil.
-func (c *call) awaited() (*learn.Posterior, error) {
-	header := c.request.Header["Bayesd-Min-Version"]
-	if header == nil {
-		return nil, nil
+// openRows waits until the server has room for the body. Compressed bodies,
+// Parquet and xlsx can be large whatever their length.
+func (c *call) openRows() (io.Reader, error) {
+	header, length := c.request.Header, c.request.ContentLength
+	binary := strings.Contains(strings.ToLower(header.Get("Content-Type")), "application/vnd.")
+	if binary || header["Content-Encoding"] != nil || length < 0 || length > smallBody {
+		if err := c.transfer.begin(c.ctx); err != nil {
+			return nil, err
+		}
 	}
-	version, err := strconv.ParseInt(header[0], 10, 64)
-	if err != nil || version < 0 || len(header) > 1 {
-		return nil, model.Errorf(model.Malformed, "Bayesd-Min-Version must be one whole number, as Bayesd-Version gives it, not %s", model.QuoteList(header))
+	return &c.body, c.body.begin(c.service.Limits.UploadBytes, "--max-upload-bytes")
+}
+
+// document returns a body that may hold whole tables.
+func (c *call) document() ([]byte, error) {
+	return c.body.readAll(c.ctx, c.service.Limits.DocumentBytes, "--max-document-bytes")
+}
+
+// small returns any other JSON body.
+func (c *call) small() ([]byte, error) {
+	return c.body.readAll(c.ctx, c.service.Limits.RequestBytes, "--max-request-bytes")
+}
+
+// readQuestion returns the route's model, and the JSON body that names its nodes and states.
+func readQuestion[Request any](c *call) (*service.Snapshot, *Request, error) {
+	p, err := c.snapshot()
+	if err != nil {
+		return nil, nil, err
 	}
-	if p, err := c.Store.Get(c.name()); version == 0 || err == nil && p.Version >= version {
-		return p, err
+	text, err := c.small()
+	if err != nil {
+		return nil, nil, err
 	}
-	ctx, cancel := context.WithTimeout(c.ctx, versionWait)
-	defer cancel()
-	return c.Store.Await(ctx, c.name(), version)
+	request := new(Request)
+	return p, request, wire.DecodeQuestion(text, request, p.Network)
+}
+
+// readChange returns the route's model, and the JSON body that read gives: c.small or c.document.
+func readChange[Request any](c *call, read func() ([]byte, error)) (*service.Snapshot, *Request, error) {
+	text, err := read()
+	if err != nil {
+		return nil, nil, err
+	}
+	request := new(Request)
+	if err := wire.Decode(text, request, c.service.Limits.Nodes); err != nil {
+		return nil, nil, err
+	}
+	p, err := c.snapshot()
+	return p, request, err
 }

@@ -64,7 +64,8 @@ func TestAClientThatLeavesStopsItsAnswerQuietly(t *testing.T) {
 		t.Fatal(err)
 	}
 	_ = answer.Body.Close()
-	testkit.Eventually(t, "the request to end", func() bool { return strings.Contains(string(s.ok("GET /metrics", "").body), `code="499"`) })
+	testkit.Eventually(t, "the request to end",
+		func() bool { return strings.Contains(string(s.ok("GET /metrics", "").body), `code="499"`) })
 	if log := s.log.String(); strings.Contains(log, "ERROR") {
 		t.Errorf("the log is %q", log)
 	}
@@ -105,23 +106,27 @@ func TestMetricsHaveBoundedLabels(t *testing.T) {
 		`bayesd_http_requests_total{code="404",method="other",route="unmatched"} 1`,
 		`bayesd_rows_ingested_total{model="coin"} 3`, `bayesd_scored_rows_total{model="coin"} 3`, "bayesd_models 2")
 	s.ok("DELETE "+coin, "")
-	if text := string(s.ok("GET /metrics", "").body); strings.Contains(text, "teapot") || strings.Contains(text, `"coin"`) {
+	if text := string(s.ok("GET /metrics", "").body); strings.Contains(text, "teapot") ||
+		strings.Contains(text, `"coin"`) {
 		t.Errorf("a path or a deleted model is in the metrics:\n%s", text)
 	}
 	s.ok("POST /v1/models", coinJSON)
-	s.ok("GET /metrics", "").holds(`bayesd_rows_ingested_total{model="coin"} 0`)
+	for _, counter := range []string{"rows_ingested", "scored_rows", "impossible_rows", "log_loss"} {
+		s.ok("GET /metrics", "").holds("bayesd_" + counter + `_total{model="coin"} 0`)
+	}
 }
 
 func TestADrainingServerIsNotReady(t *testing.T) {
 	s := newSite(t)
 	s.ok("GET /readyz", "").holds(`"database":"ok"`)
-	s.Drain()
+	s.service.Drain()
 	s.do("GET /readyz", "").refused(model.Unavailable)
 	s.ok("GET /healthz", "")
 }
 
 func TestHeaderList(t *testing.T) {
-	if got, want := headerList([]string{"id", "a, b", "é\r\nX: +1"}), "id, a%2C%20b, %C3%A9%0D%0AX%3A%20%2B1"; got != want {
+	if got, want := headerList([]string{"id", "a, b", "é\r\nX: +1"}),
+		"id, a%2C%20b, %C3%A9%0D%0AX%3A%20%2B1"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	if got := headerList([]string{"id", strings.Repeat("x", 5000), "y"}); got != "id, +2" {

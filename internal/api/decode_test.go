@@ -25,7 +25,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		{query, `{"evidense":{}}`, model.Invalid, []string{`"evidense"`, `"evidence"`}},
 		{query, `{"joint":true,"joint":false}`, model.Invalid, []string{`"joint"`, "twice"}},
 		{query, `{"joint":"yes"}`, model.Invalid, []string{"/joint", "true or false"}},
-		{query, `{"targets":"Rain"}`, model.Invalid, []string{"/targets", "a list"}},
+		{query, `{"targets":{"Rain":1}}`, model.Invalid, []string{"/targets", "a list"}},
 		{query, `{"seed":-1}`, model.Invalid, []string{"/seed", "from 0"}},
 		{query, `{"interval":95}`, model.Invalid, []string{"interval", "below 1"}},
 		{query, `{"method":"guess"}`, model.Invalid, []string{"guess", `"sampling"`}},
@@ -40,7 +40,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		{query, `{"evidence":[]}`, model.Invalid, []string{"/evidence", "an object"}},
 		{query, `{"evidence":{"Snow":1}}`, model.UnknownNode, []string{"Snow", "Rain"}},
 		{query, `{"evidence":{"Hose":2}}`, model.UnknownState, []string{"Hose", `"2"`}},
-		{query, `{"evidence":{"Rain":true,"rain":null}}`, model.Invalid, []string{"Rain", "twice"}},
+		{query, `{"evidence":{"Rain":true,"rain":null}}`, model.Invalid, []string{"Rain", `"evidence"`, "twice"}},
 		{query, `{"evidence":{"Rain":true,"Rain":true}}`, model.Invalid, []string{"Rain", "twice"}},
 		{query, `{"evidence":{},"evidence":{}}`, model.Invalid, []string{"evidence", "twice"}},
 		{query, `{"evidence":{"Rain":[]}}`, model.Invalid, []string{"empty"}},
@@ -52,7 +52,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		{query, `{"likelihood":{"Rain":{"true":1,"TRUE":1}}}`, model.Invalid, []string{"twice"}},
 		{query, `{"likelihood":{"Rain":{"true":1,"false":-1}}}`, model.Invalid, []string{"-1"}},
 		{query, `{"likelihood":{"Rain":{"true":1,"false":1e999}}}`, model.Invalid, []string{"finite"}},
-		{query, `{"targets":["Rain","RAIN"]}`, model.Invalid, []string{"twice"}},
+		{query, `{"targets":["Rain","RAIN"]}`, model.Invalid, []string{`"targets"`, "twice"}},
 		{query + "?targets=Rain", "", model.Invalid, []string{"takes none"}},
 		{"POST " + lawn + "/simulate", "", model.Invalid, []string{`"rows" is required`}},
 		{"POST " + lawn + "/simulate", `{"rows":1.5}`, model.Invalid, []string{"whole number", "1.5"}},
@@ -71,8 +71,10 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		{"GET " + lawn + "/graph?from=Rain", "", model.Invalid, []string{`"to"`}},
 		{"GET " + lawn + "/graph?from=Rain&to=Rain", "", model.Invalid, []string{"twice"}},
 		{"GET " + lawn + "/export?format=pdf", "", model.Invalid, []string{`"json"`, `"dot"`}},
-		{"POST /v1/models", `{"name":"a","nodes":[{"name":"A","parnets":[]}]}`, model.Invalid, []string{`"parnets"`, "/nodes/0", `"parents"`}},
-		{"POST /v1/models", `{"name":"a","nodes":[{"name":"A","table":[[null]]}]}`, model.Invalid, []string{"/nodes/0/table/0"}},
+		{"POST /v1/models", `{"name":"a","nodes":[{"name":"A","parnets":[]}]}`, model.Invalid,
+			[]string{`"parnets"`, "/nodes/0", `"parents"`}},
+		{"POST /v1/models", `{"name":"a","nodes":[{"name":"A","table":[[null]]}]}`, model.Invalid,
+			[]string{"/nodes/0/table/0"}},
 		{"POST /v1/models", `{"nodes":[]}`, model.Invalid, []string{"name"}},
 		{"POST /v1/models", "network x {}", model.Malformed, []string{`"format"`, `"bif"`}},
 		{"POST /v1/models?format=bif", "network x {}", model.Invalid, []string{`"name"`}},
@@ -88,14 +90,30 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 
 func TestJSONAsPeopleSendIt(t *testing.T) {
 	s := newSite(t).withModels()
-	for _, body := range []string{"", " \r\n", "{}", "null", "\ufeff{}", "\xff\xfe{\x00}\x00", `{"evidence":null,"targets":null,"interval":null}`} {
+	for _, body := range []string{"", " \r\n", "{}", "null", "\ufeff{}", "\xff\xfe{\x00}\x00",
+		`{"evidence":null,"targets":null,"interval":null}`} {
 		s.ok("POST "+coin+"/query", body, "Content-Type", "application/x-www-form-urlencoded").holds(`"heads":0.5`)
 	}
 }
 
+func TestALoneNameIsAListOfOne(t *testing.T) {
+	s := newSite(t).withModels()
+	asR := []string{"Content-Type", "text/plain"} // the description has only the lists
+	for _, c := range [][3]string{
+		{lawn + "/query", `{"targets":"Rain"}`, `{"targets":["Rain"]}`},
+		{lawn + "/draws", `{"seed":1,"nodes":"Hose"}`, `{"seed":1,"nodes":["Hose"]}`},
+	} {
+		s.ok("POST "+c[0], c[1], asR...).holds(string(s.ok("POST "+c[0], c[2]).body))
+	}
+	const definition = `{"name":"r","nodes":[{"name":"A","states":"a"},{"name":"B","states":["x","y"],"parents":"A"}]}`
+	s.ok("POST /v1/models", definition, asR...).holds(`"states":["a"]`, `"parents":["A"]`)
+	s.ok("PATCH /v1/models/r", `{"nodes":[{"name":"B","parents":"A"}]}`, asR...)
+}
+
 // oddJSON generates JSON from the words of the interface, so that much of it gets past the first check.
 func oddJSON(names []string, depth int) *rapid.Generator[string] {
-	scalar := rapid.SampledFrom(strings.Fields(`null true false 0 1 2 -1 0.5 1e-320 1e308 1e999 "" "Rain" "Hose" "true" "sampling" [] {}`))
+	scalar := rapid.SampledFrom(strings.Fields(`null true false 0 1 2 -1 0.5 1e-320 1e308 1e999 "" "Rain" "Hose" ` +
+		`"true" "sampling" [] {}`))
 	if depth == 0 {
 		return scalar
 	}
@@ -103,8 +121,10 @@ func oddJSON(names []string, depth int) *rapid.Generator[string] {
 	member := rapid.Custom(func(t *rapid.T) string {
 		return `"` + rapid.SampledFrom(names).Draw(t, "name") + `":` + inner.Draw(t, "value")
 	})
-	object := rapid.Map(rapid.SliceOfN(member, 1, 3), func(members []string) string { return "{" + strings.Join(members, ",") + "}" })
-	list := rapid.Map(rapid.SliceOfN(inner, 1, 3), func(items []string) string { return "[" + strings.Join(items, ",") + "]" })
+	object := rapid.Map(rapid.SliceOfN(member, 1, 3),
+		func(members []string) string { return "{" + strings.Join(members, ",") + "}" })
+	list := rapid.Map(rapid.SliceOfN(inner, 1, 3),
+		func(items []string) string { return "[" + strings.Join(items, ",") + "]" })
 	return rapid.OneOf(object, scalar, list)
 }
 
@@ -160,7 +180,8 @@ func TestEmptyRowsDoNotChangeAStructure(t *testing.T) {
 		"?weight=w": {"A,B,w\nx,u,9\ny,v,7\nx,,2\n", ",,5\n"},
 	} {
 		want := decoded[found](s.ok("POST /v1/structures"+query, rows[0]))
-		if got := decoded[found](s.ok("POST /v1/structures"+query, rows[0]+strings.Repeat(rows[1], 50))); got != want || got.Result.Score == 0 {
+		if got := decoded[found](s.ok("POST /v1/structures"+query, rows[0]+strings.Repeat(rows[1], 50))); got != want ||
+			got.Result.Score == 0 {
 			t.Errorf("%q: got %v, want %v", rows[0], got, want)
 		}
 	}

@@ -24,20 +24,24 @@ func TestEveryRouteChecksItsToken(t *testing.T) {
 			s.ok(r.line(), "")
 			continue
 		}
-		for _, wrong := range []string{"", "Bearer", "Bearer full", "Bearer full-secret2", "Basic full-secret", "full-secret"} {
+		for _, wrong := range []string{"", "Bearer", "Bearer full", "Bearer full-secret2", "Basic full-secret",
+			"full-secret"} {
 			answer := s.do(r.line(), "", "Authorization", wrong)
 			if answer.refused(model.Unauthorized); answer.header.Get("WWW-Authenticate") == "" {
 				t.Errorf("%s has no challenge", r.line())
 			}
 		}
-		if got := s.do(r.line(), "", "Authorization", "Bearer read-secret").status; (got == http.StatusForbidden) != (r.needs == changing) {
+		if got := s.do(r.line(), "", "Authorization",
+			"Bearer read-secret").status; (got == http.StatusForbidden) != (r.needs == changing) {
 			t.Errorf("%s gave the read token %d", r.line(), got)
 		}
-		if got := s.do(r.line(), "", "Authorization", "bearer full-secret").status; got == http.StatusUnauthorized || got == http.StatusForbidden {
+		if got := s.do(r.line(), "", "Authorization", "bearer full-secret").status; got == http.StatusUnauthorized ||
+			got == http.StatusForbidden {
 			t.Errorf("%s gave the full token %d", r.line(), got)
 		}
 	}
-	if metrics := s.ok("GET /metrics", "", "Authorization", "Bearer read-secret"); strings.Contains(s.log.String()+string(metrics.body), "secret") {
+	if metrics := s.ok("GET /metrics", "", "Authorization",
+		"Bearer read-secret"); strings.Contains(s.log.String()+string(metrics.body), "secret") {
 		t.Error("a token reached the log or the metrics")
 	}
 }
@@ -49,9 +53,11 @@ func TestWithOnlyAReadTokenNothingChanges(t *testing.T) {
 	s.do("POST /v1/structures?name=found", lawnRows, read...).refused(model.Forbidden)
 	s.do("POST /v1/structures?n%61me=found", lawnRows, read...).refused(model.Forbidden)
 	s.ok("POST /v1/structures", lawnRows, read...)
-	if _, _, found, err := s.Store.Recall(t.Context(), "k"); found || err != nil || len(s.Store.List()) > 0 {
-		t.Errorf("the read token stored a key or a model: %v", err)
+	if again := s.ok("POST /v1/structures", lawnRows, read...); again.header.Get("Bayesd-Repeated") != "" {
+		t.Error("the read token stored a key")
 	}
+	s.ok("GET /v1/models", "", read...).holds(`"models":[]`)
+	s.ok("GET /v1/jobs", "", read...).holds(`"jobs":[]`)
 }
 
 func TestLoopbackNames(t *testing.T) {
@@ -59,7 +65,8 @@ func TestLoopbackNames(t *testing.T) {
 	for _, host := range []string{"localhost", "LocalHost:80", "127.0.0.1:8080", "127.1.2.3", "[::1]:8080", "[::1]"} {
 		s.ok("GET /v1/models", "", "Host", host)
 	}
-	for _, host := range []string{"example.com", "localhost.example.com:80", "127.0.0.1.example.com", "192.0.2.1", "0.0.0.0"} {
+	for _, host := range []string{"example.com", "localhost.example.com:80", "127.0.0.1.example.com", "192.0.2.1",
+		"0.0.0.0"} {
 		s.do("GET /v1/models", "", "Host", host).refused(model.Forbidden, host)
 		s.do("GET /", "", "Host", host).refused(model.Forbidden)
 	}

@@ -2,10 +2,12 @@ package api
 
 import (
 	"bytes"
+	"math"
 	"net/http"
 	"net/url"
 	"testing"
 
+	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/job"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/service"
@@ -16,7 +18,8 @@ func TestABackupRestoresUnderAnotherName(t *testing.T) {
 	s := newSite(t).withModels()
 	s.ok("POST "+lawn+"/samples?fit=later", lawnRows+",0,dry\n")
 	restored := s.ok("POST /v1/models?name=twin", string(s.ok("GET "+lawn+"/export", "").body))
-	if restored.status != http.StatusCreated || restored.header.Get("Location") != "/v1/models/twin" || restored.header.Get("Bayesd-Pending-Rows") != "1" {
+	if restored.status != http.StatusCreated || restored.header.Get("Location") != "/v1/models/twin" ||
+		restored.header.Get("Bayesd-Pending-Rows") != "1" {
 		t.Errorf("got %d %v", restored.status, restored.header)
 	}
 	tables := func(path string) []byte {
@@ -50,7 +53,8 @@ func TestImportAndExportCarryThePrior(t *testing.T) {
 
 func TestLimitsOnModelsAreListedAndHold(t *testing.T) {
 	s := newSite(t, func(l *service.Limits, _ *Options) { l.Models, l.Nodes, l.IncompleteRows = 2, 3, 1 }).withModels()
-	s.ok("GET /v1/limits", "").holds(`"max_models":{"value":2,"flag":"--max-models"`, `"max_query_bytes":{"value":536870912,`)
+	s.ok("GET /v1/limits", "").holds(`"max_models":{"value":2,"flag":"--max-models"`,
+		`"max_query_bytes":{"value":536870912,`)
 	s.do("POST "+coin+"/copy", `{"name":"third"}`).refused(model.TooLarge)
 	s.ok("DELETE "+coin, "")
 	definition, _ := star(3)
@@ -86,12 +90,13 @@ func TestABatchWaitsForItsFitAsLongAsItPrefers(t *testing.T) {
 	}
 	blocker := s.ok("POST "+lawn+"/fit", endlessFit, "Prefer", "respond-async").header.Get("Location")
 	queued := s.ok("POST "+lawn+"/samples", lawnGaps, "Prefer", "wait=0")
-	receipt := decoded[batchReceipt](queued)
-	if queued.status != http.StatusAccepted || receipt.PendingRows != 2 || queued.header.Get("Location") != jobPath(receipt.Job) {
+	receipt := decoded[wire.BatchAnswer](queued)
+	fitPath := queued.header.Get("Location")
+	if queued.status != http.StatusAccepted || receipt.PendingRows != 2 || fitPath != "/v1/jobs/"+receipt.Job.ID {
 		t.Fatalf("got %d %s", queued.status, queued.body)
 	}
 	s.ok("DELETE "+blocker, "")
-	for path, want := range map[string]job.State{blocker: job.Cancelled, jobPath(receipt.Job): job.Done} {
+	for path, want := range map[string]job.State{blocker: job.Cancelled, fitPath: job.Done} {
 		if got := decoded[job.Job](s.ok("GET "+path, "", "Prefer", "wait=60")).State; got != want {
 			t.Errorf("%s is %s, want %s", path, got, want)
 		}
@@ -103,7 +108,8 @@ func TestRowsAreAcceptedWhenNoJobCanStart(t *testing.T) {
 	s := newSite(t, func(l *service.Limits, _ *Options) { l.RunningJobs, l.QueuedJobs = 1, 1 }).withModels()
 	s.ok("POST "+lawn+"/samples?fit=later", lawnGaps)
 	testkit.Eventually(t, "the queue to fill", func() bool {
-		return s.do("POST "+lawn+"/fit", endlessFit, "Prefer", "respond-async").status == http.StatusTooManyRequests && s.Jobs.Stats().Running == 1
+		refused := s.do("POST "+lawn+"/fit", endlessFit, "Prefer", "respond-async").status == http.StatusTooManyRequests
+		return refused && s.metric(`bayesd_jobs{state="running"}`) == 1
 	})
 	if accepted := s.ok("POST "+lawn+"/samples", lawnGaps, "Prefer", "wait=0"); accepted.status != http.StatusAccepted {
 		t.Errorf("got %d", accepted.status)
@@ -114,8 +120,20 @@ func TestRowsAreAcceptedWhenNoJobCanStart(t *testing.T) {
 func TestScoreTotals(t *testing.T) {
 	s := newSite(t).withModels()
 	answer := s.ok("POST "+coin+"/score?weight=w", "Coin,w,my note\nheads,2,x\n,5,y\n")
-	if answer.holds(`"ignored_columns":["my note"],"log_likelihood":-1.3862943611198906,"rows":2,`); answer.header.Get("Bayesd-Ignored-Columns") != "my%20note" {
+	answer.holds(`"ignored_columns":["my note"],`, `"log_likelihood":-1.3862943611198906,"rows":2,`)
+	if answer.header.Get("Bayesd-Ignored-Columns") != "my%20note" {
 		t.Errorf("the headers are %v", answer.header)
 	}
 	s.ok("POST "+lawn+"/score", lawnRows+"false,0,damp\n").holds(`"log_likelihood":null,"rows":5,"impossible_rows":1`)
+}
+
+func TestAReceiptScoresItsRowsBeforeLearningThem(t *testing.T) {
+	s := newSite(t).withModels()
+	// P(no rain, 0, dry) = 0.8 × 0.5 × 1, and P(rain, ?, damp) = 0.2 × (0.5 × 0.4 + 0.5 × 0.1).
+	const rows = "Rain,Hose,Grass,w\nfalse,0,dry,1\ntrue,,damp,3\n"
+	got := decoded[wire.BatchAnswer](s.ok("POST "+lawn+"/samples?weight=w", rows)).LogLoss
+	if want := -(math.Log(0.4) + 3*math.Log(0.05)) / 4; got == nil || !near(float64(*got), want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	s.ok("POST "+lawn+"/samples", "Rain,Hose,Grass\nfalse,0,damp\n").holds(`"log_loss":null`)
 }

@@ -19,7 +19,10 @@ import (
 	"github.com/bayesd/bayesd/internal/model"
 )
 
-var loadDescription = sync.OnceValues(func() (*openapi3.T, error) { return openapi3.NewLoader().LoadFromData(openapi.Document) })
+var loadDescription = sync.OnceValues(func() (*openapi3.T,
+	error) {
+	return openapi3.NewLoader().LoadFromData(openapi.Document)
+})
 
 func theDescription(t testing.TB) *openapi3.T {
 	t.Helper()
@@ -48,7 +51,8 @@ func (s *site) checkAgainstDescription(request *http.Request, body string, r res
 	if item == nil || item.GetOperation(request.Method) == nil {
 		return
 	}
-	route := &routers.Route{Spec: document, Path: pattern, PathItem: item, Method: request.Method, Operation: item.GetOperation(request.Method)}
+	route := &routers.Route{Spec: document, Path: pattern, PathItem: item, Method: request.Method,
+		Operation: item.GetOperation(request.Method)}
 	asked := &openapi3filter.RequestValidationInput{Request: request, Route: route}
 	answered := &openapi3filter.ResponseValidationInput{RequestValidationInput: asked, Status: r.status, Header: r.header}
 	if err := openapi3filter.ValidateResponse(s.t.Context(), answered.SetBodyBytes(r.body)); err != nil {
@@ -100,7 +104,8 @@ func TestRoutesAndDescriptionAgree(t *testing.T) {
 		if open := operation.Security != nil; open != (r.needs == public) {
 			t.Errorf("%s: the description is wrong about its token", operation.OperationID)
 		}
-		if keyed := operation.Parameters.GetByInAndName(openapi3.ParameterInHeader, "Idempotency-Key") != nil; keyed != (r.needs >= changing) {
+		if keyed := operation.Parameters.GetByInAndName(openapi3.ParameterInHeader,
+			"Idempotency-Key") != nil; keyed != (r.needs >= changing) {
 			t.Errorf("%s: the description is wrong about Idempotency-Key", operation.OperationID)
 		}
 	}
@@ -134,12 +139,14 @@ func TestEveryOperationAnswersAsDescribed(t *testing.T) {
 	s.ok("GET /v1/jobs/"+fitted.ID, "")
 	s.ok("DELETE /v1/jobs/"+fitted.ID, "")
 	for _, path := range []string{
-		"/v1/jobs", "/v1/models", lawn, lawn + "/export", lawn + "/export?format=bif", lawn + "/export?format=xdsl", lawn + "/export?format=dot",
+		"/v1/jobs", "/v1/models", lawn, lawn + "/export", lawn + "/export?format=bif", lawn + "/export?format=xdsl",
+		lawn + "/export?format=dot",
 		lawn + "/graph?blanket=Rain&from=Rain&to=Hose", lawn + "/tables?interval=0.9", coin + "/tables?estimate=mle",
 	} {
 		s.ok("GET "+path, "")
 	}
-	s.ok("POST "+lawn+"/query", `{"evidence":{"Grass":["dry","damp"]},"do":{"Hose":1},"joint":true,"log_evidence":true,"interval":0.9}`)
+	s.ok("POST "+lawn+"/query",
+		`{"evidence":{"Grass":["dry","damp"]},"do":{"Hose":1},"joint":true,"log_evidence":true,"interval":0.9}`)
 	s.ok("POST "+lawn+"/query", `{"likelihood":{"Rain":{"false":1,"true":2}},"method":"sampling","samples":100}`)
 	s.ok("POST "+lawn+"/mpe", `{}`)
 	s.ok("POST "+lawn+"/draws", `{"count":2}`)
@@ -161,7 +168,8 @@ func TestEveryOperationAnswersAsDescribed(t *testing.T) {
 
 // The answers above pass only if the validator can fail at all.
 func TestTheDescriptionRefusesAnUndocumentedField(t *testing.T) {
-	schema := operations(t)["POST /v1/models/{name}/mpe"].Responses.Status(http.StatusOK).Value.Content[mediaJSON].Schema.Value
+	operation := operations(t)["POST /v1/models/{name}/mpe"]
+	schema := operation.Responses.Status(http.StatusOK).Value.Content[mediaJSON].Schema.Value
 	answer := map[string]any{"version": 1.0, "pending_rows": 0.0, "states": map[string]any{}, "log_probability": 0.0}
 	if err := schema.VisitJSON(answer, openapi3.EnableJSONSchema2020()); err != nil {
 		t.Fatal(err)

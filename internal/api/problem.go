@@ -3,8 +3,8 @@ package api
 import (
 	"errors"
 	"net/http"
-	"strings"
 
+	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -33,41 +33,20 @@ var statusOf = map[model.Code]int{
 // statusClientLeft stands in the metrics for a request that nobody waited for.
 const statusClientLeft = 499
 
-// problemDocument follows RFC 9457.
-type problemDocument struct {
-	Type   string `json:"type"`
-	Title  string `json:"title"`
-	Status int    `json:"status"`
-	model.Error
-}
-
-// problem returns the answer for an error. Only a *model.Error shows its text.
-func (c *call) problem(err error) reply {
+// problem returns the answer for an error, and sets the headers that go with it. Only a *model.Error shows its text.
+func problem(err error, header http.Header) reply {
 	failure, coded := errors.AsType[*model.Error](err)
 	if !coded {
 		failure = model.Errorf(model.Internal, "the server failed; its log has the cause")
 	}
-	header := c.response.Header()
-	header.Del("Content-Disposition")
 	switch failure.Code {
 	case model.Busy, model.Unavailable, model.InProgress:
 		header.Set("Retry-After", "1")
 	case model.Unauthorized:
 		header.Set("WWW-Authenticate", `Bearer realm="bayesd"`)
 	}
-	document := problemDocument{
-		Type:   "urn:bayesd:problem:" + string(failure.Code),
-		Title:  strings.ReplaceAll(string(failure.Code), "_", " "),
-		Status: statusOf[failure.Code],
-		Error:  *failure,
-	}
-	return reply{Status: document.Status, Body: encode(document), media: mediaProblem}
-}
-
-// checkLimit refuses a requested number that is past a limit.
-func checkLimit(field string, value int64, limit int, flag string) error {
-	if value > int64(limit) {
-		return model.Errorf(model.TooLarge, "%q is %d, and the limit is %d (%s)", field, value, limit, flag)
-	}
-	return nil
+	status := statusOf[failure.Code]
+	r := whole(wire.Encode(wire.NewProblem(failure, status)))
+	r.Status, r.media = status, mediaProblem
+	return r
 }

@@ -35,11 +35,13 @@ func TestEveryFormOfEvidence(t *testing.T) {
 	} {
 		answer := decoded[queryAnswer](s.ok("POST "+lawn+"/query", `{"targets":["rain"],"log_evidence":true,`+given+"}"))
 		total := joint[0] + joint[1]
-		if len(answer.Marginals) != 1 || !near(answer.Marginals["Rain"]["true"], joint[1]/total) || !near(answer.LogEvidence, math.Log(total)) {
+		if len(answer.Marginals) != 1 || !near(answer.Marginals["Rain"]["true"], joint[1]/total) ||
+			!near(answer.LogEvidence, math.Log(total)) {
 			t.Errorf("%s gave %+v", given, answer)
 		}
 	}
-	s.ok("POST "+lawn+"/mpe", `{"evidence":{"Grass":"\"wet\""}}`).holds(`"states":{"Rain":"false","Hose":"1","Grass":"\"wet\""}`)
+	s.ok("POST "+lawn+"/mpe", `{"evidence":{"Grass":"\"wet\""}}`).
+		holds(`"states":{"Rain":"false","Hose":"1","Grass":"\"wet\""}`)
 	s.do("POST "+lawn+"/query", `{"evidence":{"Rain":false,"Hose":0,"Grass":"damp"}}`).refused(model.ImpossibleEvidence)
 }
 
@@ -58,7 +60,8 @@ func TestEvidenceOnThousandsOfNodes(t *testing.T) {
 	s := newSite(t)
 	definition, evidence := star(5000)
 	s.ok("POST /v1/models", definition, "Content-Type", "text/plain")
-	answer := decoded[queryAnswer](s.ok("POST /v1/models/star/query", `{"targets":["Class"],"log_evidence":true,`+evidence+"}"))
+	answer := decoded[queryAnswer](s.ok("POST /v1/models/star/query",
+		`{"targets":["Class"],"log_evidence":true,`+evidence+"}"))
 	if !near(answer.LogEvidence/5000, math.Log(0.5)) {
 		t.Errorf("got %+v", answer)
 	}
@@ -67,7 +70,8 @@ func TestEvidenceOnThousandsOfNodes(t *testing.T) {
 func TestOnlyASeedRepeatsRandomAnswers(t *testing.T) {
 	s := newSite(t).withModels()
 	for route, fields := range map[string]string{
-		"simulate": `"rows":200`, "draws": `"count":2`, "query": `"method":"sampling","samples":5000,"evidence":{"Grass":"damp"}`,
+		"simulate": `"rows":200`, "draws": `"count":2`,
+		"query": `"method":"sampling","samples":5000,"evidence":{"Grass":"damp"}`,
 	} {
 		ask := func(seed string) []byte { return s.ok("POST "+lawn+"/"+route, "{"+fields+seed+"}").body }
 		seeded, unseeded := ask(`,"seed":0`), ask("")

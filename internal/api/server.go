@@ -1,5 +1,6 @@
-// Package api is the HTTP interface of bayesd: routes, validation, errors and
-// metrics. api/openapi.yaml describes it.
+// Package api is the HTTP interface of bayesd: routes, guards, errors and metrics.
+// An endpoint reads a type of wire, calls the service, and replies with what
+// that returns. api/openapi.yaml describes them all.
 package api
 
 import (
@@ -7,10 +8,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-chi/chi/v5"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/service"
@@ -27,14 +26,12 @@ type Options struct {
 }
 
 type server struct {
-	*service.Service
+	service   *service.Service
 	guard     guard
 	logger    *slog.Logger
 	metrics   *httpMetrics
 	router    *chi.Mux
-	transfers *semaphore.Weighted // large uploads and streamed answers
-	buffered  *semaphore.Weighted // bytes of large bodies in memory
-	patience  time.Duration       // for a transfer to begin
+	transfers [changing + 1]*transfers // by access, so that readers cannot keep the writer waiting
 }
 
 // New returns the handler of all routes.
@@ -44,11 +41,14 @@ func New(svc *service.Service, options Options) http.Handler {
 
 func newServer(svc *service.Service, options Options) *server {
 	s := &server{
-		Service: svc, guard: newGuard(options), logger: options.Logger,
-		metrics: newHTTPMetrics(svc, options), router: chi.NewMux(),
-		transfers: semaphore.NewWeighted(int64(svc.Limits.Transfers)),
-		buffered:  semaphore.NewWeighted(int64(svc.Limits.BufferedBytes)),
-		patience:  5 * time.Second,
+		service: svc,
+		guard:   newGuard(options),
+		logger:  options.Logger,
+		metrics: newHTTPMetrics(svc, options),
+		router:  chi.NewMux(),
+	}
+	for granted := range s.transfers {
+		s.transfers[granted] = newTransfers(svc.Limits.Transfers)
 	}
 	console := []route{
 		{http.MethodGet, "/", public, nil, delegate(options.Console)},
@@ -62,66 +62,20 @@ func newServer(svc *service.Service, options Options) *server {
 		}
 	}
 	s.router.NotFound(s.handler(route{"other", "unmatched", public, nil, endpoint{handle: noSuchRoute}}))
-	s.router.MethodNotAllowed(s.handler(route{"other", "unmatched", public, nil, endpoint{handle: noSuchMethod}}))
+	s.router.MethodNotAllowed(s.handler(route{"other", "unmatched", public, nil, endpoint{handle: s.noSuchMethod}}))
 	return s
 }
 
-type route struct {
-	method, pattern string
-	needs           access
-	offers          []string // the media types to negotiate among, the default first; nil if there is no choice to make
-	endpoint
-}
-
-func (s *server) routes() []route {
-	const get, post, patch, del = http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete
-	const named = "/v1/models/{name}"
-	object, rows := []string{mediaJSON}, []string{mediaJSON, mediaCSV, mediaNDJSON}
-	return []route{
-		{get, "/healthz", public, nil, plain(health)},
-		{get, "/readyz", public, nil, plain(readiness)},
-		{get, "/openapi.yaml", public, nil, plain(description)},
-		{get, "/metrics", reading, nil, delegate(s.metrics.handler)},
-		{get, "/v1/limits", reading, object, plain(listLimits)},
-
-		{get, "/v1/models", reading, object, plain(listModels)},
-		{post, "/v1/models", changing, object, withParams(createModel)},
-		{get, named, reading, object, plain(getModel)},
-		{patch, named, changing, object, plain(patchModel)},
-		{del, named, changing, nil, plain(deleteModel)},
-		{post, named + "/copy", changing, object, plain(copyModel)},
-		{get, named + "/export", reading, nil, withParams(exportModel)},
-		{get, named + "/graph", reading, object, withParams(getGraph)},
-
-		{post, named + "/samples", changing, object, withParams(addSamples)},
-		{del, named + "/samples", changing, nil, plain(forgetSamples)},
-		{post, named + "/retractions", changing, object, withParams(retractSamples)},
-		{get, named + "/tables", reading, object, withParams(tables)},
-		{post, named + "/fit", changing, object, plain(fit)},
-		{post, "/v1/structures", changingIfNamed, object, withParams(findStructure)},
-
-		{get, "/v1/jobs", reading, object, plain(listJobs)},
-		{get, "/v1/jobs/{id}", reading, object, plain(getJob)},
-		{del, "/v1/jobs/{id}", changing, object, plain(cancelJob)},
-
-		{post, named + "/query", reading, object, plain(query)},
-		{post, named + "/mpe", reading, object, plain(mpe)},
-		{post, named + "/predict", reading, rows, withParams(predict)},
-		{post, named + "/impute", reading, rows, withParams(impute)},
-		{post, named + "/score", reading, rows, withParams(score)},
-		{post, named + "/simulate", reading, rows, plain(simulate)},
-		{post, named + "/draws", reading, object, plain(draws)},
-	}
-}
-
 func noSuchRoute(c *call) (reply, error) {
-	return reply{}, model.Errorf(model.NotFound, "there is no route %s; GET /openapi.yaml lists the routes", model.Quote(c.request.URL.Path))
+	return reply{}, model.Errorf(model.NotFound,
+		"there is no route %s; GET /openapi.yaml lists the routes", model.Quote(c.request.URL.Path))
 }
 
-func noSuchMethod(c *call) (reply, error) {
+func (s *server) noSuchMethod(c *call) (reply, error) {
 	var allowed []string
-	for _, method := range []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPatch, http.MethodDelete} {
-		if c.router.Match(chi.NewRouteContext(), method, c.request.URL.EscapedPath()) {
+	methods := []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPatch, http.MethodDelete}
+	for _, method := range methods {
+		if s.router.Match(chi.NewRouteContext(), method, c.request.URL.EscapedPath()) {
 			allowed = append(allowed, method)
 		}
 	}
@@ -129,6 +83,7 @@ func noSuchMethod(c *call) (reply, error) {
 		return noSuchRoute(c)
 	}
 	list := strings.Join(allowed, ", ")
-	c.response.Header().Set("Allow", list)
-	return reply{}, model.Errorf(model.MethodNotAllowed, "this route takes %s, not %s", list, model.Quote(c.request.Method))
+	c.sender.response.Header().Set("Allow", list)
+	return reply{}, model.Errorf(model.MethodNotAllowed, "this route takes %s, not %s", list,
+		model.Quote(c.request.Method))
 }

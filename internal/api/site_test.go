@@ -15,8 +15,8 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/go-json-experiment/json"
 
+	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/model"
-	"github.com/bayesd/bayesd/internal/model/codec"
 	"github.com/bayesd/bayesd/internal/service"
 )
 
@@ -53,7 +53,10 @@ func newSite(t testing.TB, adjust ...func(*service.Limits, *Options)) *site {
 	t.Helper()
 	s := &site{t: t, log: new(lockedBuffer), answered: map[string]bool{}}
 	options := Options{LoopbackOnly: true, Logger: slog.New(slog.NewTextHandler(s.log, nil))}
-	options.Console = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html></html>") })
+	options.Console = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_,
+			_ = io.WriteString(w, "<html></html>")
+	})
 	var limits service.Limits
 	if err := kong.ApplyDefaults(&limits); err != nil {
 		t.Fatal(err)
@@ -66,7 +69,9 @@ func newSite(t testing.TB, adjust ...func(*service.Limits, *Options)) *site {
 		t.Fatal(err)
 	}
 	s.server = newServer(svc, options)
-	s.patience = 50 * time.Millisecond
+	for _, among := range s.transfers {
+		among.patience = 50 * time.Millisecond
+	}
 	listener := httptest.NewServer(s.router)
 	s.url, s.client = listener.URL, listener.Client()
 	t.Cleanup(func() {
@@ -126,12 +131,12 @@ func (s *site) ok(line, body string, headers ...string) response {
 }
 
 // refused expects a problem whose detail holds each of the given words.
-func (r response) refused(code model.Code, words ...string) problemDocument {
+func (r response) refused(code model.Code, words ...string) wire.Problem {
 	r.t.Helper()
 	if r.status != statusOf[code] {
 		r.t.Fatalf("%s: got %d %.300s, want %s", r.what, r.status, r.body, code)
 	}
-	problem := decoded[problemDocument](r)
+	problem := decoded[wire.Problem](r)
 	if problem.Code != code {
 		r.t.Errorf("%s: got %s, want %s", r.what, r.body, code)
 	}
@@ -186,9 +191,21 @@ func flips(count int) string { return "Coin\n" + strings.Repeat("heads\n", count
 
 func (s *site) expectRows(path string, want float64) {
 	s.t.Helper()
-	if got := decoded[codec.Document](s.ok("GET "+path, "")).Rows; got != want {
+	if got := decoded[wire.Model](s.ok("GET "+path, "")).Rows; got != want {
 		s.t.Errorf("%s has %v rows, want %v", path, got, want)
 	}
 }
 
 func near(a, b float64) bool { return math.Abs(a-b) < 1e-12 }
+
+// metric returns the value of a series.
+func (s *site) metric(series string) float64 {
+	s.t.Helper()
+	_, rest, _ := strings.Cut(string(s.ok("GET /metrics", "").body), "\n"+series+" ")
+	text, _, _ := strings.Cut(rest, "\n")
+	value, ok := model.ParseNumber(text)
+	if !ok {
+		s.t.Fatalf("the metrics lack %s", series)
+	}
+	return value
+}

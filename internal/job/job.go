@@ -4,6 +4,7 @@ package job
 
 import (
 	"context"
+	"crypto/rand"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -45,9 +46,19 @@ type Task struct {
 	Kind, Model string
 	// Exclusive, unless empty, makes tasks with the same value run one at a time, on all replicas together.
 	Exclusive string
-	// Run should return soon after ctx ends. It is not called if the job ends while
-	// queued. report is cheap, and keeps partial, which may be nil for no news.
-	Run func(ctx context.Context, report func(progress float64, partial jsontext.Value)) (result jsontext.Value, err error)
+	// Run should return soon after ctx ends. It is not called if the job ends while queued.
+	Run func(ctx context.Context, report Reporter) (result jsontext.Value, err error)
+	// Ended, unless nil, is told how a job that was started has ended, before anybody else is. It must not block.
+	Ended func(Job)
+}
+
+// Reporter takes a job's progress and its result so far, or nil for no news. It is cheap, and keeps partial.
+type Reporter = func(progress float64, partial jsontext.Value)
+
+// New returns a queued job.
+func New(kind, modelName string) Job {
+	now := time.Now().UTC().Truncate(time.Microsecond)
+	return Job{ID: rand.Text(), Kind: kind, Model: modelName, State: Queued, CreatedAt: now}
 }
 
 func (j Job) record() journal.Job {

@@ -37,7 +37,8 @@ func (r *Runner) Get(ctx context.Context, id string) (Job, error) {
 			return fromRecord(record)
 		}
 	}
-	return Job{}, model.Errorf(model.NotFound, "there is no job %s; jobs are kept for 24 hours after their end", model.Quote(id))
+	return Job{}, model.Errorf(model.NotFound, "there is no job %s; jobs are kept for 24 hours after their end",
+		model.Quote(id))
 }
 
 // Wait returns a job when it has ended, or as it stands when ctx does.

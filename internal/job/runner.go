@@ -3,7 +3,6 @@ package job
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -47,6 +46,7 @@ type Stats struct{ Queued, Running int }
 // run is a job of this server. Runner.mu guards all that changes.
 type run struct {
 	job      Job
+	task     Task // until it has ended
 	cancel   context.CancelCauseFunc
 	started  chan struct{} // closed once Start has written to the journal
 	done     chan struct{}
@@ -71,8 +71,10 @@ type gate struct {
 
 var (
 	errCancelled = errors.New("the job was cancelled")
-	errClosed    = model.Errorf(model.Unavailable, "the server shut down before the job could end; start it again")
-	errOrphaned  = model.Errorf(model.Unavailable, "the job's server died or lost its database before the job could end; start it again")
+	errClosed    = model.Errorf(model.Unavailable,
+		"the server shut down before the job could end; start it again")
+	errOrphaned = model.Errorf(model.Unavailable,
+		"the job's server died or lost its database before the job could end; start it again")
 )
 
 // NewRunner returns a runner, which must be closed. Jobs whose server has died become failed.
@@ -115,9 +117,9 @@ func (r *Runner) Stats() Stats {
 
 // Start records a job and runs its task in the background, where it outlives ctx.
 func (r *Runner) Start(ctx context.Context, task Task) (Job, error) {
-	job := Job{ID: rand.Text(), Kind: task.Kind, Model: task.Model, State: Queued, CreatedAt: time.Now().UTC().Truncate(time.Microsecond)}
+	job := New(task.Kind, task.Model)
 	lifetime, cancel := context.WithCancelCause(r.lifetime)
-	own := &run{job: job, cancel: cancel, started: make(chan struct{}), done: make(chan struct{})}
+	own := &run{job: job, task: task, cancel: cancel, started: make(chan struct{}), done: make(chan struct{})}
 	if err := r.admit(own); err != nil {
 		cancel(nil)
 		return Job{}, err
@@ -133,9 +135,10 @@ func (r *Runner) Start(ctx context.Context, task Task) (Job, error) {
 	go func() {
 		defer r.workers.Done()
 		defer cancel(nil)
-		r.work(lifetime, own, task)
+		r.work(lifetime, own)
 	}()
-	if r.journal.Durable() && !r.journal.Shared() { // the task need not wait for the disk, and its end stores the job if this fails
+	// The task need not wait for the disk, and its end stores the job if this fails.
+	if r.journal.Durable() && !r.journal.Shared() {
 		r.logFailure(r.journal.InsertJob(ctx, job.record()))
 	}
 	return job, nil
@@ -158,7 +161,8 @@ func (r *Runner) admit(own *run) error {
 	case r.lifetime.Err() != nil:
 		return errClosed
 	case r.stats.Queued+r.stats.Running >= r.most:
-		return model.Errorf(model.Busy, "%d jobs are running or waiting, which is the limit; try again when some have ended", r.most)
+		return model.Errorf(model.Busy,
+			"%d jobs are running or waiting, which is the limit; try again when some have ended", r.most)
 	}
 	r.runs[own.job.ID] = own
 	r.stats.Queued++

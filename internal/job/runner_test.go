@@ -75,7 +75,8 @@ func (s server) endsAs(id string, state State, code model.Code) Job {
 }
 
 func returning(result string, err error) Task {
-	return Task{Kind: "test", Model: "m", Run: func(context.Context, reporter) (jsontext.Value, error) { return jsontext.Value(result), err }}
+	return Task{Kind: "test", Model: "m",
+		Run: func(context.Context, reporter) (jsontext.Value, error) { return jsontext.Value(result), err }}
 }
 
 // endless reports that it is half done, then waits to be stopped.
@@ -107,20 +108,24 @@ func TestOnEachDatabase(t *testing.T) {
 func testOutcomes(t *testing.T, location string) {
 	s := open(t, location, Options{})
 	done := s.endsAs(s.start(returning(`{"a":1}`, nil)), Done, "")
-	if again, err := s.Cancel(t.Context(), done.ID); err != nil || again.State != Done || string(again.Result) != `{"a":1}` ||
+	again, err := s.Cancel(t.Context(), done.ID)
+	if err != nil || again.State != Done || string(again.Result) != `{"a":1}` ||
 		again.Progress != 1 || again.Kind != "test" || again.Model != "m" || !again.CreatedAt.Equal(done.CreatedAt) {
 		t.Errorf("got %+v and %v after %+v", again, err, done)
 	}
-	if job := s.endsAs(s.start(returning("", model.NodeErrorf(model.TooComplex, "A", "no"))), Failed, model.TooComplex); job.Error.Node != "A" {
+	job := s.endsAs(s.start(returning("", model.NodeErrorf(model.TooComplex, "A", "no"))), Failed, model.TooComplex)
+	if job.Error.Node != "A" {
 		t.Errorf("got %+v", job.Error)
 	}
-	if job := s.endsAs(s.start(returning("", errors.New("private"))), Failed, model.Internal); strings.Contains(job.Error.Detail, "private") {
+	job = s.endsAs(s.start(returning("", errors.New("private"))), Failed, model.Internal)
+	if strings.Contains(job.Error.Detail, "private") {
 		t.Errorf("got %+v", job.Error)
 	}
 	last := s.start(Task{Run: func(context.Context, reporter) (jsontext.Value, error) { panic("a bug") }})
 	s.endsAs(last, Failed, model.Internal)
 
-	if jobs, err := s.List(t.Context()); err != nil || len(jobs) != 4 || jobs[0].ID != last || jobs[3].State != Done || jobs[3].Result != nil {
+	jobs, err := s.List(t.Context())
+	if err != nil || len(jobs) != 4 || jobs[0].ID != last || jobs[3].State != Done || jobs[3].Result != nil {
 		t.Errorf("the list is %+v (%v)", jobs, err)
 	}
 	for _, id := range []string{"ABSENT", "\x00\xff", ""} {
@@ -164,14 +169,15 @@ func testExclusive(t *testing.T, location string) {
 	var inside atomic.Int32
 	var ids []string
 	for i := range 12 {
-		ids = append(ids, servers[i%len(servers)].start(Task{Exclusive: "same", Run: func(context.Context, reporter) (jsontext.Value, error) {
-			defer inside.Add(-1)
-			if inside.Add(1) > 1 {
-				return nil, errors.New("two at once")
-			}
-			time.Sleep(5 * time.Millisecond)
-			return nil, nil
-		}}))
+		ids = append(ids, servers[i%len(servers)].start(Task{Exclusive: "same",
+			Run: func(context.Context, reporter) (jsontext.Value, error) {
+				defer inside.Add(-1)
+				if inside.Add(1) > 1 {
+					return nil, errors.New("two at once")
+				}
+				time.Sleep(5 * time.Millisecond)
+				return nil, nil
+			}}))
 	}
 	for _, id := range ids {
 		servers[0].endsAs(id, Done, "")

@@ -32,7 +32,8 @@ func TestAJobWhoseStartWasNotStoredIsStoredAtItsEnd(t *testing.T) {
 	db, err := sql.Open("sqlite", path+"?_pragma=busy_timeout(5000)")
 	testkit.Must(t, err)
 	defer db.Close()
-	_, err = db.Exec(`CREATE TRIGGER fault AFTER INSERT ON bayesd_jobs WHEN new.ended IS NULL BEGIN SELECT RAISE(ABORT, 'a fault'); END`)
+	_, err = db.Exec(`CREATE TRIGGER fault AFTER INSERT ON bayesd_jobs WHEN new.ended IS NULL BEGIN SELECT ` +
+		`RAISE(ABORT, 'a fault'); END`)
 	testkit.Must(t, err)
 	id := s.endsAs(s.start(returning("7", nil)), Done, "").ID
 	s.stop()
@@ -91,7 +92,8 @@ func testOutage(t *testing.T, owner, other server, proxy *pgtest.Proxy, _ string
 		return jsontext.Value("7"), nil
 	}})
 	owner.endsAs(id, Done, "")
-	if _, err := owner.Start(t.Context(), endless("")); model.CodeOf(err) != model.Unavailable || owner.Stats() != (Stats{}) {
+	if _, err := owner.Start(t.Context(), endless("")); model.CodeOf(err) != model.Unavailable ||
+		owner.Stats() != (Stats{}) {
 		t.Errorf("got %v with %+v", err, owner.Stats())
 	}
 	proxy.Heal()

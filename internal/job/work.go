@@ -12,7 +12,8 @@ import (
 )
 
 // work takes a job from its queue to its end. The end is recorded before the next exclusive task may begin.
-func (r *Runner) work(ctx context.Context, own *run, task Task) {
+func (r *Runner) work(ctx context.Context, own *run) {
+	task := own.task
 	if task.Exclusive != "" {
 		defer r.passGate(ctx, task.Exclusive)()
 	}
@@ -49,7 +50,8 @@ func (r *Runner) passGate(ctx context.Context, exclusive string) (leave func()) 
 		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if g.users--; g.users == 0 {
+		g.users--
+		if g.users == 0 {
 			delete(r.gates, exclusive)
 		}
 	}
@@ -120,6 +122,9 @@ func (r *Runner) end(own *run, result jsontext.Value, err error) {
 	<-own.started
 	job := r.outcome(r.snapshot(own), result, err)
 	saved := r.journal.Durable() && r.save(job)
+	if own.task.Ended != nil {
+		own.task.Ended(job)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if own.job.State == Running {
@@ -128,6 +133,7 @@ func (r *Runner) end(own *run, result jsontext.Value, err error) {
 		r.stats.Queued--
 	}
 	own.job, own.endedAt = job, time.Now()
+	own.task = Task{}
 	close(own.done)
 	if saved {
 		delete(r.runs, job.ID)
@@ -148,7 +154,8 @@ func (r *Runner) outcome(job Job, result jsontext.Value, err error) Job {
 		job.State, job.Error = Failed, coded
 	default:
 		r.logger.Error("a job failed", "job", job.ID, "kind", job.Kind, "model", job.Model, "error", err)
-		job.State, job.Error = Failed, model.Errorf(model.Internal, "the job failed inside the server; see the server's log")
+		job.State = Failed
+		job.Error = model.Errorf(model.Internal, "the job failed inside the server; see the server's log")
 	}
 	return job
 }

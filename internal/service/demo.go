@@ -3,9 +3,10 @@ package service
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 
-	"github.com/bayesd/bayesd/internal/dataset"
+	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -64,11 +65,12 @@ func (s *Service) createDemo(ctx context.Context, name string, definition model.
 	if err != nil {
 		return err
 	}
-	source := dataset.Source{Body: strings.NewReader(tally), ContentType: "text/csv"}
-	upload, err := s.Count(ctx, untrained(spec), source, dataset.Options{Weight: "times"})
+	rows := Rows{ContentType: "text/csv", Open: func() (io.Reader, error) { return strings.NewReader(tally), nil }}
+	params := wire.RowParams{ColumnParams: wire.ColumnParams{Weight: "times"}}
+	counted, err := s.count(ctx, untrained(spec), rows, &params)
 	if err != nil {
 		return err
 	}
-	_, err = s.createLearned(ctx, name, spec, upload.Batch)
+	_, err = s.createLearned(ctx, name, spec, counted.batch)
 	return err
 }

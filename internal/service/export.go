@@ -2,26 +2,63 @@ package service
 
 import (
 	"context"
+	"io"
 
+	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/budget"
-	"github.com/bayesd/bayesd/internal/learn"
+	"github.com/bayesd/bayesd/internal/model/codec"
 	"github.com/bayesd/bayesd/internal/netfile"
 )
 
-// Export returns a model as other tools' files hold it: its predictive tables,
+// Export returns a model as a backup or as another program's network file.
+func (s *Service) Export(ctx context.Context, p *Snapshot, params *wire.ExportParams) (wire.Stream, error) {
+	if err := checkFormat(params.Format, netfile.WriteFormats()); err != nil {
+		return wire.Stream{}, err
+	}
+	if isJSON(params.Format) {
+		return backup(ctx, p)
+	}
+	if err := hold(ctx, 2*floatBytes*int64(p.Network.Cells())); err != nil { // the tables, and the rows' totals
+		return wire.Stream{}, err
+	}
+	file, err := networkFile(ctx, p)
+	return wire.Stream{
+		Media:    netfile.MediaType(params.Format),
+		Filename: p.Name + "." + netfile.Extension(params.Format),
+		Write:    func(w io.Writer) error { return netfile.Write(w, params.Format, file) },
+	}, err
+}
+
+func backup(ctx context.Context, p *Snapshot) (wire.Stream, error) {
+	const sliceBytes, stateBytes = 24, 2
+	var tables int64
+	for node := range p.Network.Nodes {
+		tables += floatBytes*int64(p.Network.TableSize(node)) + sliceBytes*int64(p.Network.TableRows(node))
+	}
+	if p.Model.Fit != nil {
+		tables *= 2
+	}
+	rows := int64(p.Incomplete.Len()) * (stateBytes*int64(len(p.Network.Nodes)) + floatBytes)
+	if err := hold(ctx, tables+2*rows); err != nil { // the rows are copied, and then turned into columns
+		return wire.Stream{}, err
+	}
+	return wire.Stream{
+		Filename: p.Name + ".json",
+		Write:    func(w io.Writer) error { return wire.Write(w, codec.Backup(p.Model)) },
+	}, nil
+}
+
+// networkFile returns a model as other tools' files hold it: its predictive tables,
 // and for each row that learns the total of its prior and its counts.
-func (s *Service) Export(ctx context.Context, p *learn.Posterior) (netfile.Export, error) {
-	count := len(p.Network.Nodes)
-	export := netfile.Export{
-		Name: p.Name, Network: p.Network,
-		Tables: make([][]float64, count), Fixed: make([]bool, count), Experience: make([][]float64, count),
-	}
-	for node := range count {
-		export.Tables[node], export.Fixed[node] = p.Table(node), p.Priors[node].Fixed
-		export.Experience[node] = p.RowTotals(node)
+func networkFile(ctx context.Context, p *Snapshot) (netfile.Export, error) {
+	file := netfile.Export{Name: p.Name, Network: p.Network}
+	for node := range p.Network.Nodes {
 		if err := budget.Yield(ctx); err != nil {
-			return export, err
+			return file, err
 		}
+		file.Tables = append(file.Tables, p.Table(node))
+		file.Fixed = append(file.Fixed, p.Priors[node].Fixed)
+		file.Experience = append(file.Experience, p.RowTotals(node))
 	}
-	return export, nil
+	return file, nil
 }

@@ -2,14 +2,14 @@ package service
 
 import (
 	"context"
-	"log/slog"
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/job"
+	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -26,7 +26,6 @@ const (
 // overlapping; the fitter keeps at most one automatic fit queued behind them.
 type fitter struct {
 	service *Service
-	logger  *slog.Logger
 	opened  chan struct{} // closed once the service is whole
 	slots   chan struct{} // a token for each background fit
 
@@ -40,10 +39,12 @@ type fitState struct {
 	jobs      int        // queued or running
 	scheduled bool       // a refresh is on its way
 	restUntil time.Time
-	failures  int   // in a row
-	abandoned int64 // the version at which an automatic fit was cancelled or failed for good; only a later one is refreshed
+	failures  int // in a row
+	// the version at which an automatic fit was cancelled or failed for good; only a later one is refreshed
+	abandoned int64
 
-	alive  context.Context // until the model is deleted
+	memory *learn.FitMemory // of automatic fits, and used only by the one that runs
+	alive  context.Context  // until the model is deleted
 	delete context.CancelFunc
 }
 
@@ -53,9 +54,9 @@ type sharedFit struct {
 	err     error
 }
 
-func newFitter(s *Service, logger *slog.Logger) *fitter {
+func newFitter(s *Service) *fitter {
 	return &fitter{
-		service: s, logger: logger, models: map[string]*fitState{},
+		service: s, models: map[string]*fitState{},
 		opened: make(chan struct{}), slots: make(chan struct{}, backgroundFits),
 	}
 }
@@ -63,7 +64,7 @@ func newFitter(s *Service, logger *slog.Logger) *fitter {
 // open lets refreshes run, and schedules those that the last run left undone.
 func (f *fitter) open() {
 	close(f.opened)
-	for _, p := range f.service.Store.List() {
+	for _, p := range f.service.store.List() {
 		if p.FitDue() {
 			f.refreshLater(p.Name)
 		}
@@ -74,7 +75,7 @@ func (f *fitter) open() {
 func (f *fitter) state(name string) *fitState {
 	state := f.models[name]
 	if state == nil {
-		state = &fitState{}
+		state = &fitState{memory: new(learn.FitMemory)}
 		state.alive, state.delete = context.WithCancel(context.Background())
 		f.models[name] = state
 	}
@@ -91,7 +92,8 @@ func (f *fitter) forget(name string) {
 	}
 }
 
-// automatic returns the model's queued automatic fit, which it starts if there is none.
+// automatic returns a job whose fit includes every row committed so far: the
+// model's queued automatic fit, which it starts if there is none.
 func (f *fitter) automatic(ctx context.Context, name string) (job.Job, error) {
 	f.mutex.Lock()
 	state := f.state(name)
@@ -102,7 +104,7 @@ func (f *fitter) automatic(ctx context.Context, name string) (job.Job, error) {
 	}
 	f.mutex.Unlock()
 	if !joined {
-		shared.job, shared.err = f.start(context.WithoutCancel(ctx), name, nil, func() {
+		shared.job, shared.err = f.start(context.WithoutCancel(ctx), name, automaticFit(state.memory), func() {
 			if state.queued == shared {
 				state.queued = nil
 			}
@@ -115,7 +117,7 @@ func (f *fitter) automatic(ctx context.Context, name string) (job.Job, error) {
 
 // start queues a fit. dequeued, if not nil, is called under the mutex before
 // the fit takes its rows and when it has ended.
-func (f *fitter) start(ctx context.Context, name string, request *FitRequest, dequeued func()) (job.Job, error) {
+func (f *fitter) start(ctx context.Context, name string, request *fitOptions, dequeued func()) (job.Job, error) {
 	if dequeued == nil {
 		dequeued = func() {}
 	}
@@ -125,7 +127,7 @@ func (f *fitter) start(ctx context.Context, name string, request *FitRequest, de
 	f.mutex.Unlock()
 
 	var began time.Time
-	run := func(ctx context.Context, report reporter) (jsontext.Value, error) {
+	run := func(ctx context.Context, report job.Reporter) (jsontext.Value, error) {
 		f.mutex.Lock()
 		dequeued()
 		began = time.Now()
@@ -135,30 +137,25 @@ func (f *fitter) start(ctx context.Context, name string, request *FitRequest, de
 	ended := func(outcome job.Job) {
 		f.mutex.Lock()
 		dequeued()
-		f.ended(state, name, began, outcome, request == nil)
+		f.ended(state, name, began, outcome, request.automatic)
 		f.mutex.Unlock()
-		if p, err := f.service.Store.Get(name); err == nil && p.FitDue() {
+		if p, err := f.service.store.Get(name); err == nil && p.FitDue() {
 			f.refreshLater(name)
 		}
 	}
-	started, err := f.service.Jobs.Start(ctx, job.Task{Kind: "fit", Model: name, Exclusive: fitLock(name), Run: run})
+	account := f.service.openJobAccount(ctx, Terms{})
+	defer account.abandon()
+	task := job.Task{Kind: "fit", Model: name, Exclusive: fitLock(name), Run: run, Ended: ended}
+	started, err := f.service.startJob(account, task)
 	if err != nil {
 		ended(job.Job{State: job.Failed, Error: model.Errorf(model.Busy, "%v", err)})
-		return started, err
 	}
-	go func() { ended(f.service.outcome(started)) }()
-	return started, nil
+	return started, err
 }
 
-// outcome waits for as long as a job takes.
-func (s *Service) outcome(started job.Job) job.Job {
-	if ended, err := s.Jobs.Wait(s.draining, started.ID); err == nil {
-		return ended
-	}
-	return started
-}
-
-func (f *fitter) run(ctx context.Context, state *fitState, name string, request *FitRequest, report reporter) (jsontext.Value, error) {
+func (f *fitter) run(
+	ctx context.Context, state *fitState, name string, request *fitOptions, report job.Reporter,
+) (jsontext.Value, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(state.alive, cancel)()
@@ -169,7 +166,7 @@ func (f *fitter) run(ctx context.Context, state *fitState, name string, request 
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(result)
+	return wire.Encode(result), nil
 }
 
 // ended sets when the model may next be refreshed. It needs the mutex.
@@ -182,17 +179,17 @@ func (f *fitter) ended(state *fitState, name string, began time.Time, outcome jo
 	if outcome.State == job.Failed {
 		rest = max(rest, min(shortestRest<<min(state.failures, 16), longestBackoff))
 		state.failures++
-		f.logger.Warn("a fit failed", "model", name, "job", outcome.ID, "error", outcome.Error)
+		f.service.logger.Warn("a fit failed", "model", name, "job", outcome.ID, "error", outcome.Error)
 	} else {
 		state.failures = 0
 	}
 	state.restUntil = time.Now().Add(rest)
 
-	p, err := f.service.Store.Get(name)
+	p, err := f.service.store.Get(name)
 	switch {
 	case err != nil && f.models[name] == state && state.jobs == 0:
 		delete(f.models, name)
-	case err == nil && automatic && (outcome.State == job.Cancelled || outcome.State == job.Failed && !passing(outcome.Error)):
+	case err == nil && automatic && outcome.State != job.Done && !passing(outcome.Error):
 		state.abandoned = p.Version
 	}
 }
@@ -226,14 +223,14 @@ func (f *fitter) refresh(name string, state *fitState) {
 	state.scheduled = false
 	idle, rested, abandoned := state.jobs == 0, !time.Now().Before(state.restUntil), state.abandoned
 	f.mutex.Unlock()
-	p, err := s.Store.Get(name)
+	p, err := s.store.Get(name)
 	switch {
-	case err != nil || s.Draining() || !idle || !p.FitDue() || p.Version <= abandoned:
+	case err != nil || s.draining.Err() != nil || !idle || !p.FitDue() || p.Version <= abandoned:
 	case !rested:
 		f.refreshLater(name)
 	default:
 		if started, err := f.automatic(s.draining, name); err == nil {
-			s.outcome(started)
+			_, _ = s.jobs.Wait(s.draining, started.ID) // only to keep the slot; the job's end is told to ended
 		}
 	}
 }

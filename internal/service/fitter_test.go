@@ -6,30 +6,33 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/job"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/pgtest"
-	"github.com/bayesd/bayesd/internal/store"
+	"github.com/bayesd/bayesd/internal/testkit"
 )
 
 // blockFits keeps a model's fits queued until the returned function is called.
 func (f *fixture) blockFits(name string) (release func()) {
 	running, released := make(chan struct{}), make(chan struct{})
-	_, err := f.Jobs.Start(f.t.Context(), job.Task{Kind: "block", Exclusive: fitLock(name), Run: func(ctx context.Context, _ reporter) (jsontext.Value, error) {
+	run := func(ctx context.Context, _ job.Reporter) (jsontext.Value, error) {
 		close(running)
 		select {
 		case <-released:
 		case <-ctx.Done():
 		}
 		return jsontext.Value("{}"), nil
-	}})
+	}
+	_, err := f.jobs.Start(f.t.Context(), job.Task{Kind: "block", Exclusive: fitLock(name), Run: run})
 	f.must(err)
 	<-running
 	return func() { close(released) }
@@ -37,21 +40,21 @@ func (f *fixture) blockFits(name string) (release func()) {
 
 func (f *fixture) fitPending() job.Job {
 	f.t.Helper()
-	started, err := f.FitPending(f.t.Context(), "m")
+	started, err := f.fits.automatic(f.t.Context(), "m")
 	f.must(err)
 	return started
 }
 
 func (f *fixture) fitWith(name string, options learn.FitOptions) job.Job {
 	f.t.Helper()
-	started, err := f.Fit(f.t.Context(), f.get(name), FitRequest{FitOptions: options})
+	started, err := f.fits.start(f.t.Context(), name, &fitOptions{FitOptions: options}, nil)
 	f.must(err)
 	return started
 }
 
-func (f *fixture) result(started job.Job) (result FitResult) {
+func (f *fixture) result(started job.Job) (result wire.FitResult) {
 	f.t.Helper()
-	ended := f.Await(f.t.Context(), started, time.Minute)
+	ended := f.await(f.t.Context(), started, time.Minute)
 	if ended.State != job.Done {
 		f.t.Fatalf("the job is %s: %v", ended.State, ended.Error)
 	}
@@ -60,7 +63,7 @@ func (f *fixture) result(started job.Job) (result FitResult) {
 }
 
 func (f *fixture) fitJobs() (count int) {
-	jobs, err := f.Jobs.List(f.t.Context())
+	jobs, err := f.jobs.List(f.t.Context())
 	f.must(err)
 	for _, j := range jobs {
 		if j.Kind == "fit" {
@@ -70,13 +73,19 @@ func (f *fixture) fitJobs() (count int) {
 	return count
 }
 
-func (f *fixture) awaitFresh(name string) {
-	f.t.Helper()
-	f.eventually("a fresh fit", func() bool { return f.get(name).Model.Fit != nil && !f.get(name).FitDue() })
+// settle lets every timer run out. It is for a test on synctest's clock.
+func settle() {
+	time.Sleep(2 * longestBackoff)
+	synctest.Wait()
 }
 
-// quiet is longer than any first refresh takes to begin.
-const quiet = shortestRest + 2*settleTime
+func (f *fixture) expectFresh(name string) {
+	f.t.Helper()
+	settle()
+	if p := f.get(name); p.Model.Fit == nil || p.FitDue() {
+		f.t.Fatalf("%s has no fresh fit", name)
+	}
+}
 
 var endless = learn.FitOptions{MaxIterations: math.MaxInt32, Restarts: 1}
 
@@ -107,11 +116,12 @@ func TestEachBatchGetsAFitThatIncludesIt(t *testing.T) {
 	for range 4 {
 		writers.Go(func() {
 			for range 10 {
-				committed, err := f.Learn(t.Context(), store.Write{}, f.count("m", incompleteRows), 1, false)
+				want := f.get("m").TotalWeight() + 3
+				patient := Terms{Wait: new(time.Minute)}
+				_, err := f.Learn(t.Context(), patient, f.get("m"), csv(incompleteRows), &wire.SamplesParams{})
 				f.must(err)
-				f.result(f.fitPending())
 				fitted := f.get("m").Model.Fit.Expected
-				if got, want := fitted.At(0)+fitted.At(1), committed.After.TotalWeight(); got < want-1e-6 {
+				if got := fitted.At(0) + fitted.At(1); got < want-1e-6 {
 					t.Errorf("the fit holds %v rows, but %v were committed before it was asked for", got, want)
 				}
 			}
@@ -121,35 +131,36 @@ func TestEachBatchGetsAFitThatIncludesIt(t *testing.T) {
 }
 
 func TestAStreamOfCompleteRowsIsRefreshedAtAPace(t *testing.T) {
-	t.Parallel()
-	f := open(t, "memory").create("m")
-	f.learn("m", incompleteRows, false)
-	began := time.Now()
-	for time.Since(began) < quiet {
-		f.learn("m", completeRows, false)
-		time.Sleep(time.Millisecond)
-	}
-	f.awaitFresh("m")
-	if jobs, most := f.fitJobs(), 1+int(time.Since(began)/shortestRest); jobs > most {
-		t.Errorf("%d fits ran, and at most %d should have", jobs, most)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		f := open(t, "memory").create("m")
+		f.learn("m", incompleteRows, false)
+		const seconds = 10
+		for range 50 * seconds {
+			f.learn("m", completeRows, false)
+			time.Sleep(time.Second / 50)
+		}
+		f.expectFresh("m")
+		if jobs := f.fitJobs(); jobs < seconds || jobs > seconds+1 {
+			t.Errorf("%d fits ran in %d s", jobs, seconds)
+		}
+	})
 }
 
 func TestARestartResumesOnlyTheFitsThatAreDue(t *testing.T) {
-	t.Parallel()
-	database := filepath.Join(t.TempDir(), "bayesd.db")
-	f := open(t, database).create("due").create("later")
-	f.Drain()
-	f.learn("due", incompleteRows, false)
-	f.learn("later", incompleteRows, true)
-	f.close()
+	synctest.Test(t, func(t *testing.T) {
+		database := filepath.Join(t.TempDir(), "bayesd.db")
+		f := open(t, database).create("due").create("later")
+		f.Drain()
+		f.learn("due", incompleteRows, false)
+		f.learn("later", incompleteRows, true)
+		f.close()
 
-	f = open(t, database)
-	f.awaitFresh("due")
-	time.Sleep(2 * settleTime)
-	if pending := f.get("later").PendingRows(); pending != 3 {
-		t.Errorf("%d rows are pending, want 3", pending)
-	}
+		f = open(t, database)
+		f.expectFresh("due")
+		if pending := f.get("later").PendingRows(); pending != 3 {
+			t.Errorf("%d rows are pending, want 3", pending)
+		}
+	})
 }
 
 func TestAQueuedAutomaticFitLeavesAnExplicitOneStanding(t *testing.T) {
@@ -167,35 +178,36 @@ func TestAQueuedAutomaticFitLeavesAnExplicitOneStanding(t *testing.T) {
 }
 
 func TestACancelledFitWaitsForTheNextChange(t *testing.T) {
-	t.Parallel()
-	f := open(t, "memory").create("m")
-	release := f.blockFits("m")
-	f.learn("m", incompleteRows, false)
-	_, err := f.Jobs.Cancel(t.Context(), f.fitPending().ID)
-	f.must(err)
-	release()
-	time.Sleep(quiet)
-	if f.fitJobs() != 1 || f.get("m").PendingRows() != 3 {
-		t.Fatalf("%d jobs left %d rows pending", f.fitJobs(), f.get("m").PendingRows())
-	}
-	f.learn("m", completeRows, false)
-	f.awaitFresh("m")
+	synctest.Test(t, func(t *testing.T) {
+		f := open(t, "memory").create("m")
+		release := f.blockFits("m")
+		f.learn("m", incompleteRows, false)
+		_, err := f.jobs.Cancel(t.Context(), f.fitPending().ID)
+		f.must(err)
+		release()
+		settle()
+		if f.fitJobs() != 1 || f.get("m").PendingRows() != 3 {
+			t.Fatalf("%d jobs left %d rows pending", f.fitJobs(), f.get("m").PendingRows())
+		}
+		f.learn("m", completeRows, false)
+		f.expectFresh("m")
+	})
 }
 
 func TestAFitThatCannotSucceedIsTriedOnce(t *testing.T) {
-	t.Parallel()
-	database := filepath.Join(t.TempDir(), "bayesd.db")
-	f := open(t, database).create("m")
-	f.Drain()
-	f.learn("m", incompleteRows, false)
-	f.close()
+	synctest.Test(t, func(t *testing.T) {
+		database := filepath.Join(t.TempDir(), "bayesd.db")
+		f := open(t, database).create("m")
+		f.Drain()
+		f.learn("m", incompleteRows, false)
+		f.close()
 
-	f = open(t, database, func(l *Limits) { l.QueryBytes = 1 })
-	f.eventually("a fit", func() bool { return f.fitJobs() > 0 })
-	time.Sleep(quiet)
-	if f.fitJobs() != 1 || f.get("m").PendingRows() != 3 {
-		t.Errorf("%d jobs left %d rows pending", f.fitJobs(), f.get("m").PendingRows())
-	}
+		f = open(t, database, func(l *Limits) { l.QueryBytes = 1 })
+		settle()
+		if f.fitJobs() != 1 || f.get("m").PendingRows() != 3 {
+			t.Errorf("%d jobs left %d rows pending", f.fitJobs(), f.get("m").PendingRows())
+		}
+	})
 }
 
 func TestReplicasComputeAFitOnce(t *testing.T) {
@@ -213,27 +225,29 @@ func TestReplicasComputeAFitOnce(t *testing.T) {
 }
 
 func TestAFitThatFoundNoRoomIsTriedAgain(t *testing.T) {
-	t.Parallel()
-	f := open(t, "memory", func(l *Limits) { l.RunningJobs, l.QueuedJobs = 1, 1 }).create("m").create("other")
-	release := f.blockFits("other")
-	f.fitWith("other", learn.DefaultFitOptions)
-	f.learn("m", incompleteRows, false)
-	if _, err := f.FitPending(t.Context(), "m"); model.CodeOf(err) != model.Busy {
-		t.Fatalf("got %v", err)
-	}
-	release()
-	f.awaitFresh("m")
+	synctest.Test(t, func(t *testing.T) {
+		f := open(t, "memory", func(l *Limits) { l.RunningJobs, l.QueuedJobs = 1, 1 }).create("m").create("other")
+		release := f.blockFits("other")
+		f.fitWith("other", learn.DefaultFitOptions)
+		f.learn("m", incompleteRows, false)
+		if _, err := f.fits.automatic(t.Context(), "m"); model.CodeOf(err) != model.Busy {
+			t.Fatalf("got %v", err)
+		}
+		release()
+		f.expectFresh("m")
+	})
 }
 
 func TestAVoidFitBeginsAgain(t *testing.T) {
 	f := open(t, "memory").create("m")
 	f.learn("m", incompleteRows+",0\n", true)
 	retract := sync.OnceFunc(func() {
-		_, err := f.Retract(t.Context(), store.Write{}, f.count("m", incompleteRows), false)
+		_, err := f.Retract(t.Context(), Terms{}, f.get("m"), csv(incompleteRows), &wire.RowParams{})
 		f.must(err)
 	})
 	f.Drain() // so that no refresh does the work
-	_, err := f.fit(t.Context(), "m", &FitRequest{FitOptions: learn.FitOptions{MaxIterations: 3, Restarts: 1}}, func(float64, jsontext.Value) { retract() })
+	options := &fitOptions{FitOptions: learn.FitOptions{MaxIterations: 3, Restarts: 1}}
+	_, err := f.fit(t.Context(), "m", options, func(float64, jsontext.Value) { retract() })
 	f.must(err)
 	if expected := f.get("m").Model.Fit.Expected; math.Abs(expected.At(0)+expected.At(1)-1) > 1e-9 {
 		t.Errorf("the fit holds %v rows, want 1", expected.At(0)+expected.At(1))
@@ -244,13 +258,14 @@ func TestARunningFitShowsItsTraceAndEndsWithItsModel(t *testing.T) {
 	f := open(t, "memory").create("m")
 	f.learn("m", incompleteRows, true)
 	started := f.fitWith("m", endless)
-	f.eventually("a partial result", func() bool {
-		running, err := f.Jobs.Get(t.Context(), started.ID)
-		var partial FitResult
+	testkit.Eventually(t, "a partial result", func() bool {
+		running, err := f.jobs.Get(t.Context(), started.ID)
+		var partial wire.FitResult
 		return err == nil && json.Unmarshal(running.Result, &partial) == nil && len(partial.LogLikelihoods) > 0
 	})
 	f.edit("m", edit.Delete())
-	if ended := f.Await(t.Context(), started, time.Minute); ended.State != job.Failed || ended.Error.Code != model.NotFound {
+	ended := f.await(t.Context(), started, time.Minute)
+	if ended.State != job.Failed || ended.Error.Code != model.NotFound {
 		t.Errorf("the job is %s: %v", ended.State, ended.Error)
 	}
 }
@@ -260,7 +275,7 @@ func TestDrainingEndsTheWaitForAJob(t *testing.T) {
 	f.blockFits("m")
 	started := f.fitWith("m", learn.DefaultFitOptions)
 	f.Drain()
-	if got := f.Await(t.Context(), started, time.Hour); got.State != job.Queued {
+	if got := f.await(t.Context(), started, time.Hour); got.State != job.Queued {
 		t.Errorf("the job is %s", got.State)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/dataset"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/model"
@@ -17,13 +18,14 @@ import (
 
 // Limits holds every bound of a server. The tags are the one definition of each
 // limit's flag, default and description.
+//
+//nolint:lll // a tag cannot be broken
 type Limits struct {
 	UploadBytes     Bytes `name:"max-upload-bytes" default:"64GiB" help:"Size of a body of rows, after decompression."`
 	WorkbookBytes   Bytes `name:"max-workbook-bytes" default:"8GiB" help:"Size that an xlsx or Parquet body may inflate to."`
 	DocumentBytes   Bytes `name:"max-document-bytes" default:"1GiB" help:"Size of a definition, backup, network file, patch or fit request, after decompression."`
 	RequestBytes    Bytes `name:"max-request-bytes" default:"16MiB" help:"Size of any other JSON request, after decompression."`
-	BufferedBytes   Bytes `name:"max-buffered-bytes" default:"2GiB" help:"Size of all large JSON bodies and network files in memory at once; more are busy."`
-	Transfers       int   `name:"max-transfers" default:"32" help:"Large uploads and streamed answers at once; more wait 5 s and are then busy."`
+	Transfers       int   `name:"max-transfers" default:"32" help:"Large uploads and streamed answers at once, for each token; more wait 5 s and are then busy."`
 	StallSeconds    int   `name:"stall-seconds" default:"60" help:"Seconds for which a client may neither send nor receive in mid-request."`
 	WaitSeconds     int   `name:"max-wait-seconds" default:"3600" help:"Seconds that a Prefer header can make a request wait for a job."`
 	Models          int   `name:"max-models" default:"100000" help:"Models."`
@@ -32,8 +34,8 @@ type Limits struct {
 	IncompleteRows  int   `name:"max-incomplete-rows" default:"10000000" help:"Distinct incomplete rows stored for one model."`
 	QueuedWrites    int   `name:"max-queued-writes" default:"4096" help:"Changes waiting for the database; more are busy."`
 	QueryBytes      Bytes `name:"max-query-bytes" default:"512MiB" help:"Memory of one exact query; a dearer one is too_complex."`
-	TotalQueryBytes Bytes `name:"max-total-query-bytes" default:"2GiB" help:"Memory of all running queries and fits; more wait."`
-	WaitingQueries  int   `name:"max-waiting-queries" default:"64" help:"Queries waiting for memory; more are busy."`
+	TotalQueryBytes Bytes `name:"max-total-query-bytes" default:"4GiB" help:"Memory of all requests and jobs together, beside the models; more wait."`
+	WaitingQueries  int   `name:"max-waiting-queries" default:"64" help:"Requests that wait for memory, and long ones that wait for a processor; more are busy."`
 	PlanCacheBytes  Bytes `name:"max-plan-cache-bytes" default:"64MiB" help:"Memory of cached query plans."`
 	Samples         int   `name:"max-samples" default:"100000000" help:"Samples of one query by sampling."`
 	SimulatedRows   int   `name:"max-simulated-rows" default:"1000000000" help:"Rows of one simulate request."`
@@ -42,7 +44,7 @@ type Limits struct {
 	QueuedJobs      int   `name:"max-queued-jobs" default:"256" help:"Jobs queued on one server; more are busy."`
 	FitIterations   int   `name:"max-fit-iterations" default:"1000000" help:"Iterations that a fit may ask for."`
 	FitRestarts     int   `name:"max-fit-restarts" default:"1000" help:"Restarts that a fit may ask for."`
-	StructureCells  int   `name:"max-structure-cells" default:"500000000" help:"Rows times columns of a structure search, and of all queued and running ones together."`
+	StructureCells  int   `name:"max-structure-cells" default:"500000000" help:"Rows times columns of a structure search."`
 }
 
 // Bytes is a size that can be written with a unit, as in 512MiB or 2GB.
@@ -58,42 +60,39 @@ func (b *Bytes) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Limit describes one limit to clients.
-type Limit struct {
-	Name        string `json:"-"`
-	Value       int64  `json:"value"`
-	Flag        string `json:"flag,omitzero"` // none for a limit of the formats
-	Description string `json:"description"`
-}
-
 // List returns all limits, those that cannot be changed too.
-func (l *Limits) List() []Limit {
-	list := []Limit{
-		{"max_states", model.MaxStates, "", "States of one node."},
-		{"max_row_bytes", dataset.MaxRecordBytes, "", "Size of one row of CSV or JSON."},
-		{"max_joint_cells", infer.MaxJointCells, "", "Cells of one query's joint distribution."},
-		{"max_structure_columns", structure.MaxNodes, "", "Columns of a structure search."},
-		{"max_exact_structure_columns", structure.MaxExactNodes, "", "Columns of a structure search with algorithm=exact."},
+func (l *Limits) List() wire.LimitList {
+	list := map[string]wire.Limit{
+		"max_states":            {Value: model.MaxStates, Description: "States of one node."},
+		"max_row_bytes":         {Value: dataset.MaxRecordBytes, Description: "Size of one row of CSV or JSON."},
+		"max_joint_cells":       {Value: infer.MaxJointCells, Description: "Cells of one query's joint distribution."},
+		"max_structure_columns": {Value: structure.MaxNodes, Description: "Columns of a structure search."},
+		"max_exact_structure_columns": {
+			Value: structure.MaxExactNodes, Description: "Columns of a structure search with algorithm=exact.",
+		},
 	}
 	for field, value := range reflect.ValueOf(*l).Fields() {
 		flag := field.Tag.Get("name")
-		list = append(list, Limit{strings.ReplaceAll(flag, "-", "_"), value.Int(), "--" + flag, field.Tag.Get("help")})
+		name := strings.ReplaceAll(flag, "-", "_")
+		list[name] = wire.Limit{Value: value.Int(), Flag: "--" + flag, Description: field.Tag.Get("help")}
 	}
-	return list
+	return wire.LimitList{Limits: list}
 }
 
-// Check refuses limits under which some permitted request could never be served.
+// Check refuses a limit under which nothing could be served.
 func (l *Limits) Check() error {
-	for _, limit := range l.List() {
-		if limit.Value < 1 {
-			return fmt.Errorf("%s is %d, but must be at least 1", limit.Flag, limit.Value)
+	for field, value := range reflect.ValueOf(*l).Fields() {
+		if value.Int() < 1 {
+			return fmt.Errorf("--%s is %d, but must be at least 1", field.Tag.Get("name"), value.Int())
 		}
 	}
-	if l.TotalQueryBytes < l.QueryBytes {
-		return fmt.Errorf("--max-total-query-bytes (%d) must be at least --max-query-bytes (%d)", l.TotalQueryBytes, l.QueryBytes)
-	}
-	if largest := max(l.DocumentBytes, l.RequestBytes); l.BufferedBytes < largest {
-		return fmt.Errorf("--max-buffered-bytes (%d) must be at least --max-document-bytes and --max-request-bytes (%d)", l.BufferedBytes, largest)
+	return nil
+}
+
+// checkLimit refuses a requested number that is past a limit.
+func checkLimit(field string, value, limit int, flag string) error {
+	if value > limit {
+		return model.Errorf(model.TooLarge, "%q is %d, and the limit is %d (%s)", field, value, limit, flag)
 	}
 	return nil
 }

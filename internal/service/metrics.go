@@ -36,17 +36,31 @@ func newMetrics(s *Service) *Metrics {
 	m := &Metrics{
 		service: s, tallies: map[string]tally{},
 		fits: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "bayesd_fits_total", Help: "Runs of EM. A void one was overtaken by a retraction or a reshaping."}, []string{"outcome"}),
+			Name: "bayesd_fits_total",
+			Help: "Runs of EM. A void one was overtaken by a retraction or a reshaping.",
+		}, []string{"outcome"}),
 		fitSeconds: prometheus.NewHistogram(prometheus.HistogramOpts{
-			Name: "bayesd_fit_duration_seconds", Help: "Time of a run of EM.", Buckets: prometheus.ExponentialBuckets(0.004, 4, 11)}),
+			Name:    "bayesd_fit_duration_seconds",
+			Help:    "Time of a run of EM.",
+			Buckets: prometheus.ExponentialBuckets(0.004, 4, 11),
+		}),
 		commits: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "bayesd_journal_commits_total", Help: "Transactions of the journal."}, []string{"outcome"}),
+			Name: "bayesd_journal_commits_total",
+			Help: "Transactions of the journal.",
+		}, []string{"outcome"}),
 		commitSeconds: prometheus.NewHistogram(prometheus.HistogramOpts{
-			Name: "bayesd_journal_commit_duration_seconds", Help: "Time of a transaction of the journal.", Buckets: prometheus.ExponentialBuckets(0.00025, 4, 9)}),
+			Name:    "bayesd_journal_commit_duration_seconds",
+			Help:    "Time of a transaction of the journal.",
+			Buckets: prometheus.ExponentialBuckets(0.00025, 4, 9),
+		}),
 		changes: prometheus.NewCounter(prometheus.CounterOpts{
-			Name: "bayesd_journal_changes_total", Help: "Changes that this server has committed."}),
+			Name: "bayesd_journal_changes_total",
+			Help: "Changes that this server has committed.",
+		}),
 		bytes: prometheus.NewCounter(prometheus.CounterOpts{
-			Name: "bayesd_journal_written_bytes_total", Help: "Size of the changes that this server has committed."}),
+			Name: "bayesd_journal_written_bytes_total",
+			Help: "Size of the changes that this server has committed.",
+		}),
 	}
 	m.commitsDone, m.commitsFailed = m.commits.WithLabelValues("ok"), m.commits.WithLabelValues("failed")
 	for _, outcome := range []string{"done", "failed", "cancelled", "void"} {
@@ -83,7 +97,7 @@ func (m *Metrics) fitted(took time.Duration, err error) {
 func (m *Metrics) ingested(name string, rows int64, score learn.Score) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if _, err := m.service.Store.Get(name); err != nil {
+	if _, err := m.service.store.Get(name); err != nil {
 		return // deleted since the commit
 	}
 	sum := m.tallies[name]
@@ -124,9 +138,10 @@ var (
 	pendingRows    = gauge("pending_rows", "Incomplete rows that no fit has taken in yet.", "model")
 	fitStale       = gauge("fit_stale", "1 if the model has changed since its fit.", "model")
 	fitVersion     = gauge("fit_version", "The model's version at its last fit.", "model")
-	logLoss        = counter("log_loss_total", "Weighted sum of -log P(row) over complete rows, under the tables before their batch.", "model")
+	logLoss        = counter("log_loss_total", "Weighted sum of -log P(row) before each row's batch.", "model")
 	scoredRows     = counter("scored_rows_total", "Weight of the rows in bayesd_log_loss_total.", "model")
-	impossibleRows = counter("impossible_rows_total", "Weight of the complete rows that had probability zero before their batch.", "model")
+	impossibleRows = counter("impossible_rows_total", "Weight of the rows that were impossible before their batch.",
+		"model")
 
 	databaseUp     = gauge("database_up", "1 while the database answers.")
 	journalRecords = gauge("journal_records", "Changes since each model's checkpoint.")
@@ -137,9 +152,11 @@ var (
 	planHits       = counter("plan_cache_hits_total", "Queries that found their plan in the cache.")
 	planMisses     = counter("plan_cache_misses_total", "Queries that had to be planned.")
 	planBytes      = gauge("plan_cache_bytes", "Memory of cached plans.")
-	queryMemory    = gauge("query_memory_bytes", "Memory of running queries and fits.")
+	queryMemory    = gauge("query_memory_bytes", "Memory that requests and jobs have reserved.")
+	cacheMemory    = gauge("cache_memory_bytes", "Memory of caches that give way to reservations.")
+	longWork       = gauge("long_computations", "Requests and jobs that take turns on the processors.")
 	memoryBudget   = gauge("query_memory_limit_bytes", "The limit on bayesd_query_memory_bytes.")
-	waitingQueries = gauge("queries_waiting", "Queries waiting for memory.")
+	waitingQueries = gauge("queries_waiting", "Requests and jobs that wait for memory.")
 )
 
 // Describe describes nothing, which makes the collector unchecked: which series exist depends on the models.
@@ -147,12 +164,13 @@ func (m *Metrics) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements prometheus.Collector.
 func (m *Metrics) Collect(out chan<- prometheus.Metric) {
-	for _, collector := range []prometheus.Collector{m.fits, m.fitSeconds, m.commits, m.commitSeconds, m.changes, m.bytes} {
+	collectors := []prometheus.Collector{m.fits, m.fitSeconds, m.commits, m.commitSeconds, m.changes, m.bytes}
+	for _, collector := range collectors {
 		collector.Collect(out)
 	}
 	s := m.service
-	stored, jobs, engine := s.Store.Stats(), s.Jobs.Stats(), s.Engine.Stats()
-	out <- databaseUp.of(oneIf(s.Store.Healthy() == nil))
+	stored, jobs, engine := s.store.Stats(), s.jobs.Stats(), s.engine.Stats()
+	out <- databaseUp.of(oneIf(s.store.Healthy() == nil))
 	out <- journalRecords.of(float64(stored.JournalRecords))
 	out <- journalBytes.of(float64(stored.JournalBytes))
 	out <- checkpoints.of(float64(stored.Checkpoints))
@@ -162,21 +180,24 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	out <- planHits.of(float64(engine.PlanHits))
 	out <- planMisses.of(float64(engine.PlanMisses))
 	out <- planBytes.of(float64(engine.PlanBytes))
-	out <- queryMemory.of(float64(s.Budget.Stats().ReservedBytes))
+	shared := s.pool.Stats()
+	out <- queryMemory.of(float64(shared.ReservedBytes))
+	out <- cacheMemory.of(float64(shared.CachedBytes))
+	out <- longWork.of(float64(shared.Dear))
 	out <- memoryBudget.of(float64(s.Limits.TotalQueryBytes))
-	out <- waitingQueries.of(float64(s.Budget.Stats().WaitingForMemory))
+	out <- waitingQueries.of(float64(shared.WaitingForMemory))
 
-	models := s.Store.List()
+	models := s.store.List()
 	out <- modelCount.of(float64(len(models)))
 	for _, p := range models {
 		m.collectModel(out, p.Model)
 	}
 }
 
-// collectModel gives an idle model two series, and more only where they say something.
+// collectModel gives counters from 0 on, since a rate misses the first rise of a series that begins with it.
 func (m *Metrics) collectModel(out chan<- prometheus.Metric, of *model.Model) {
 	m.mutex.Lock()
-	sum, ingested := m.tallies[of.Name]
+	sum := m.tallies[of.Name]
 	m.mutex.Unlock()
 	out <- rowsIngested.of(float64(sum.rows), of.Name)
 	out <- pendingRows.of(float64(of.PendingRows()), of.Name)
@@ -184,11 +205,9 @@ func (m *Metrics) collectModel(out chan<- prometheus.Metric, of *model.Model) {
 		out <- fitStale.of(oneIf(fit.Stale), of.Name)
 		out <- fitVersion.of(float64(fit.Version), of.Name)
 	}
-	if ingested {
-		out <- logLoss.of(sum.LogLoss, of.Name)
-		out <- scoredRows.of(sum.Scored, of.Name)
-		out <- impossibleRows.of(sum.Impossible, of.Name)
-	}
+	out <- logLoss.of(sum.LogLoss, of.Name)
+	out <- scoredRows.of(sum.Scored, of.Name)
+	out <- impossibleRows.of(sum.Impossible, of.Name)
 }
 
 func oneIf(condition bool) float64 {

@@ -1,6 +1,6 @@
-// Package service does what spans the store, the learner and the jobs: it
-// ingests batches, schedules fits and searches, and keeps idempotency keys. It
-// knows nothing of HTTP.
+// Package service holds every use case of bayesd, with what they share:
+// admission, idempotency, jobs and fits. It takes and returns the types of
+// api/wire, and knows nothing of HTTP.
 package service
 
 import (
@@ -10,59 +10,63 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
+	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/job"
 	"github.com/bayesd/bayesd/internal/journal"
 	"github.com/bayesd/bayesd/internal/learn"
+	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/store"
 )
 
 // Service is one replica of bayesd.
 type Service struct {
 	Limits  Limits
-	Store   *store.Store
-	Jobs    *job.Runner
-	Budget  *budget.Pool
-	Engine  *infer.Engine
 	Metrics *Metrics
 
-	journal        *journal.Journal
-	fits           *fitter
-	claimed        sync.Map            // the idempotency keys of running requests
-	structureCells *semaphore.Weighted // held by queued and running searches
-	draining       context.Context
-	drain          context.CancelFunc
+	logger  *slog.Logger
+	pool    *budget.Pool
+	engine  *infer.Engine
+	journal *journal.Journal
+	store   *store.Store
+	jobs    *job.Runner
+	fits    *fitter
+
+	claimed  sync.Map // the idempotency keys of running requests
+	draining context.Context
+	drain    context.CancelFunc
 }
 
 // Open loads the models from a database (a SQLite path, a postgres:// URL or
 // "memory") and resumes the fits that are due.
 func Open(ctx context.Context, database string, limits Limits, logger *slog.Logger) (*Service, error) {
-	s := &Service{Limits: limits, structureCells: semaphore.NewWeighted(int64(limits.StructureCells))}
+	s := &Service{Limits: limits, logger: logger}
 	s.draining, s.drain = context.WithCancel(context.Background())
-	s.Budget = budget.NewPool(budget.Limits{Bytes: int64(limits.TotalQueryBytes), Waiting: limits.WaitingQueries})
-	s.Engine = infer.NewEngine(infer.Options{
-		QueryBytes:     int64(limits.QueryBytes),
+	s.pool = budget.NewPool(budget.Limits{Bytes: int64(limits.TotalQueryBytes), Waiting: limits.WaitingQueries})
+	s.engine = infer.NewEngine(infer.Options{
+		QueryBytes:     int64(min(limits.QueryBytes, limits.TotalQueryBytes)),
 		PlanCacheBytes: int64(limits.PlanCacheBytes),
 	})
-	s.Metrics, s.fits = newMetrics(s), newFitter(s, logger)
+	s.Metrics = newMetrics(s)
+	s.fits = newFitter(s)
 
 	var err error
 	if s.journal, err = journal.Open(ctx, database, logger); err != nil {
 		return nil, err
 	}
-	s.Store, err = store.Open(ctx, s.journal, store.Options{
+	s.store, err = store.Open(ctx, s.journal, store.Options{
 		Logger: logger, MaxModels: limits.Models, MaxQueued: limits.QueuedWrites,
 		OnChange: s.changed, OnCommit: s.Metrics.committed,
 	})
 	if err != nil {
 		return nil, errors.Join(err, s.journal.Close())
 	}
-	s.Jobs, err = job.NewRunner(ctx, s.journal, job.Options{Logger: logger, MaxRunning: limits.RunningJobs, MaxQueued: limits.QueuedJobs})
+	s.jobs, err = job.NewRunner(ctx, s.journal, job.Options{
+		Logger: logger, MaxRunning: limits.RunningJobs, MaxQueued: limits.QueuedJobs,
+	})
 	if err != nil {
-		return nil, errors.Join(err, s.Store.Close(), s.journal.Close())
+		return nil, errors.Join(err, s.store.Close(), s.journal.Close())
 	}
 	s.fits.open()
 	return s, nil
@@ -77,38 +81,63 @@ func (s *Service) changed(name string, now *learn.Posterior) {
 	}
 }
 
+// Begin opens a request's account in the budget, which must be closed once the
+// answer has been sent. Under a context without one, no use case is limited.
+func (s *Service) Begin(ctx context.Context) (context.Context, *budget.Account) {
+	return s.pool.Open(ctx, budget.Request)
+}
+
 // Drain announces the end: requests stop waiting for jobs, and no more fits
 // begin in the background.
 func (s *Service) Drain() { s.drain() }
 
-// Draining reports whether Drain has been called.
-func (s *Service) Draining() bool { return s.draining.Err() != nil }
-
 // Close stops the jobs, writes what is queued and closes the database.
 func (s *Service) Close() error {
 	s.Drain()
-	return errors.Join(s.Jobs.Close(), s.Store.Close(), s.journal.Close())
+	return errors.Join(s.jobs.Close(), s.store.Close(), s.journal.Close())
 }
 
-// Await returns a job once it has ended, or as it stands when patience or ctx
-// ends or the service drains.
-func (s *Service) Await(ctx context.Context, known job.Job, patience time.Duration) job.Job {
-	if patience <= 0 {
-		return known
+// Readiness succeeds while the database is away, because reads go on from memory.
+func (s *Service) Readiness() (wire.Status, error) {
+	switch {
+	case s.draining.Err() != nil:
+		return wire.Status{}, model.Errorf(model.Unavailable, "the server is shutting down")
+	case s.store.Healthy() != nil:
+		return wire.Status{Status: "ready", Database: "unavailable"}, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	return wire.Status{Status: "ready", Database: "ok"}, nil
+}
+
+// Snapshot is one version of a model. A question is answered from one, whatever changes meanwhile.
+type Snapshot = learn.Posterior
+
+// versionWait is how long a version may take to reach this replica.
+const versionWait = 5 * time.Second
+
+// Snapshot returns a model at minVersion or later. It also finds one that another replica has only just created.
+func (s *Service) Snapshot(ctx context.Context, name string, minVersion int64) (*Snapshot, error) {
+	p, err := s.store.Get(name)
+	if err == nil && p.Version >= minVersion {
+		return p, nil
+	}
+	if minVersion == 0 {
+		return s.newest(ctx, name)
+	}
+	ctx, cancel := context.WithTimeout(ctx, versionWait)
 	defer cancel()
-	defer context.AfterFunc(s.draining, cancel)()
-	if latest, err := s.Jobs.Wait(ctx, known.ID); err == nil {
-		return latest
-	}
-	return known
+	return s.store.Await(ctx, name, minVersion)
 }
 
-// Newest returns a model with every change that any replica has committed.
-func (s *Service) Newest(ctx context.Context, name string) (*learn.Posterior, error) {
-	if err := s.Store.Refresh(ctx); err != nil {
+// newest returns a model with every change that any replica has committed.
+func (s *Service) newest(ctx context.Context, name string) (*Snapshot, error) {
+	if err := s.store.Refresh(ctx); err != nil {
 		return nil, err
 	}
-	return s.Store.Get(name)
+	return s.store.Get(name)
+}
+
+// hold reserves memory until the account ends, as an answer needs while a slow client reads it.
+func hold(ctx context.Context, bytes int64) error {
+	_, err := budget.Reserve(ctx, bytes)
+	return err
 }

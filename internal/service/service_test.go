@@ -1,17 +1,15 @@
 package service
 
 import (
+	"io"
 	"log/slog"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/alecthomas/kong"
 
-	"github.com/bayesd/bayesd/internal/dataset"
-	"github.com/bayesd/bayesd/internal/dataset/discover"
-	"github.com/bayesd/bayesd/internal/learn"
+	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/store"
@@ -61,16 +59,16 @@ func (f *fixture) must(err error) {
 	}
 }
 
-func (f *fixture) get(name string) *learn.Posterior {
+func (f *fixture) get(name string) *Snapshot {
 	f.t.Helper()
-	p, err := f.Store.Get(name)
+	p, err := f.store.Get(name)
 	f.must(err)
 	return p
 }
 
-func (f *fixture) edit(name string, edit edit.Edit) {
+func (f *fixture) edit(name string, change edit.Edit) {
 	f.t.Helper()
-	_, err := f.Store.Commit(f.t.Context(), store.Write{Model: name, Edit: edit})
+	_, err := f.store.Commit(f.t.Context(), store.Write{Model: name, Edit: change})
 	f.must(err)
 }
 
@@ -90,30 +88,17 @@ const (
 	incompleteRows = "X,Y\n,0\n,1\n0,\n"
 )
 
-func csv(text string) dataset.Source {
-	return dataset.Source{Body: strings.NewReader(text), ContentType: "text/csv"}
+func csv(text string) Rows {
+	return Rows{ContentType: "text/csv", Open: func() (io.Reader, error) { return strings.NewReader(text), nil }}
 }
 
-func (f *fixture) count(name, rows string) *Upload {
-	f.t.Helper()
-	upload, err := f.Count(f.t.Context(), f.get(name), csv(rows), dataset.Options{})
-	f.must(err)
-	return upload
-}
-
+// learn commits rows as Learn does, but leaves their fit to the background.
 func (f *fixture) learn(name, rows string, fitLater bool) {
 	f.t.Helper()
-	_, err := f.Learn(f.t.Context(), store.Write{}, f.count(name, rows), 1, fitLater)
+	seen := f.get(name)
+	counted, err := f.count(f.t.Context(), seen, csv(rows), &wire.RowParams{})
 	f.must(err)
-}
-
-func (f *fixture) eventually(what string, condition func() bool) {
-	f.t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !condition(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			f.t.Fatalf("gave up waiting for %s", what)
-		}
-	}
+	f.edit(name, edit.Learn(seen.Model, counted.batch, 1, fitLater, model.NoLimits))
 }
 
 func TestDemosAreCreatedOnce(t *testing.T) {
@@ -135,40 +120,13 @@ func TestLimits(t *testing.T) {
 	if err := limits.Check(); err != nil {
 		t.Fatal(err)
 	}
-	for _, limit := range limits.List() {
-		if limit.Name == "" || limit.Description == "" {
+	for name, limit := range limits.List().Limits {
+		if name == "" || limit.Description == "" {
 			t.Errorf("%+v is not described", limit)
 		}
 	}
-	for flag, change := range map[string]func(*Limits){
-		"--max-nodes":             func(l *Limits) { l.Nodes = 0 },
-		"--max-total-query-bytes": func(l *Limits) { l.QueryBytes = l.TotalQueryBytes + 1 },
-		"--max-buffered-bytes":    func(l *Limits) { l.DocumentBytes = l.BufferedBytes + 1 },
-	} {
-		broken := limits
-		change(&broken)
-		if err := broken.Check(); err == nil || !strings.Contains(err.Error(), flag) {
-			t.Errorf("%s: got %v", flag, err)
-		}
+	limits.Nodes = 0
+	if err := limits.Check(); err == nil || !strings.Contains(err.Error(), "--max-nodes") {
+		t.Errorf("got %v", err)
 	}
-}
-
-func TestSearchesShareTheirCells(t *testing.T) {
-	f := open(t, "memory", func(l *Limits) { l.RunningJobs, l.StructureCells = 1, 10 }).create("m")
-	blocker := f.blockFits("m")
-	search := Search{}
-	search.Options.MaxParents, search.Options.Class = -1, -1
-	var err error
-	search.Nodes, search.Rows, _, err = discover.Read(t.Context(), csv(completeRows), discover.Options{Limits: model.NoLimits, MaxCells: 10})
-	f.must(err)
-	_, err = f.StartSearch(t.Context(), search)
-	f.must(err)
-	if _, err := f.StartSearch(t.Context(), search); model.CodeOf(err) != model.Busy {
-		t.Fatalf("a second search gave %v", err)
-	}
-	blocker()
-	f.eventually("room for another search", func() bool {
-		_, err := f.StartSearch(t.Context(), search)
-		return err == nil
-	})
 }

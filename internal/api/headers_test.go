@@ -1,11 +1,10 @@
 package api
 
 import (
-	"net/http"
 	"testing"
 	"time"
 
-	"github.com/bayesd/bayesd/internal/service"
+	"github.com/bayesd/bayesd/internal/api/wire"
 )
 
 func TestNegotiate(t *testing.T) {
@@ -29,13 +28,11 @@ func TestNegotiate(t *testing.T) {
 }
 
 func TestPrefer(t *testing.T) {
-	s := &server{Service: &service.Service{Limits: service.Limits{WaitSeconds: 100}}}
 	for prefer, seconds := range map[string]time.Duration{
 		"": 5, "wait=30": 30, `Wait = "7"; x=y`: 7, "wait=0": 0, "respond-async": 0, "respond-async, wait=2": 2,
 		"wait=soon": 5, "wait=-1": 5, "wait=18446744073709551615": 100, "return=minimal": 5,
 	} {
-		c := call{server: s, request: &http.Request{Header: http.Header{"Prefer": {prefer}}}}
-		if got := c.wait(5 * time.Second); got != seconds*time.Second {
+		if got := wire.Or(preferredWait([]string{prefer}, 100), 5*time.Second); got != seconds*time.Second {
 			t.Errorf("%q waits %v, want %d s", prefer, got, seconds)
 		}
 	}

@@ -1,0 +1,57 @@
+package wire
+
+import "github.com/bayesd/bayesd/internal/dataset/output"
+
+// QueryRequest asks for the distribution of some nodes. A "-" spares the validator a field without rules.
+type QueryRequest struct {
+	Targets NodeList `json:"targets" validate:"-"`
+	Given
+	Joint       bool     `json:"joint" validate:"-"`
+	LogEvidence bool     `json:"log_evidence" validate:"-"`
+	Interval    *float64 `json:"interval" validate:"omitnil,gt=0,lt=1"`
+	Method      string   `json:"method" validate:"omitempty,oneof=exact sampling"`
+	Samples     *Count   `json:"samples" validate:"omitnil,gte=1"`
+	Seed        *uint64  `json:"seed" validate:"-"`
+}
+
+// QueryAnswer answers a QueryRequest. Its tags say what Lay writes, and a test holds the two together.
+type QueryAnswer struct {
+	Stamp
+	Method         string   `json:"method"`
+	StandardErrors *ByState `json:"standard_errors,omitzero"`
+	Marginals      ByState  `json:"marginals"`
+	Joint          *Joint   `json:"joint,omitzero"`
+	LogEvidence    *Number  `json:"log_evidence,omitzero"`
+	Intervals      *ByState `json:"intervals,omitzero"`
+	IntervalMethod string   `json:"interval_method,omitzero"`
+}
+
+// Joint is the joint distribution of a query's targets, the last changing fastest.
+type Joint struct {
+	Nodes         []string  `json:"nodes"`
+	Probabilities []float64 `json:"probabilities"`
+}
+
+// Lay implements Paged.
+func (a *QueryAnswer) Lay(page *Page) {
+	page.Text = a.open(page.Text)
+	page.addWord(`,"method":`, a.Method)
+	if a.StandardErrors != nil {
+		page.addByState(`,"standard_errors":`, a.StandardErrors)
+	}
+	page.addByState(`,"marginals":`, &a.Marginals)
+	if a.Joint != nil {
+		page.add(`,"joint":{"nodes":`)
+		page.Text = appendNames(page.Text, output.JSONLabels(a.Marginals.Network), a.Marginals.Nodes)
+		page.addTable(`,"probabilities":`, a.Joint.Probabilities, 0)
+		page.add("}")
+	}
+	if a.LogEvidence != nil {
+		page.addNumber(`,"log_evidence":`, float64(*a.LogEvidence))
+	}
+	if a.Intervals != nil {
+		page.addByState(`,"intervals":`, a.Intervals)
+		page.addWord(`,"interval_method":`, a.IntervalMethod)
+	}
+	page.add("}")
+}

@@ -1,0 +1,99 @@
+package wire
+
+import (
+	"io"
+
+	"github.com/bayesd/bayesd/internal/dataset"
+	"github.com/bayesd/bayesd/internal/dataset/output"
+)
+
+// Format is a form in which rows are written.
+type Format = output.Format
+
+// ColumnParams are those of every route that takes rows.
+type ColumnParams struct {
+	Weight string   `query:"weight"`
+	Ignore []string `query:"ignore"`
+	Sheet  string   `query:"sheet"`
+	Header *bool    `query:"header"`
+}
+
+// RowParams are those of every route that takes rows for a model.
+type RowParams struct {
+	ColumnParams
+	Unknown string `query:"unknown" validate:"omitempty,oneof=missing"`
+}
+
+// Options returns what the parameters say of the columns.
+func (p *RowParams) Options() dataset.Options {
+	return dataset.Options{Weight: p.Weight, Ignore: p.Ignore, UnknownMissing: p.Unknown == "missing"}
+}
+
+// ResultParams are those of every route that answers each row.
+type ResultParams struct {
+	RowParams
+	Keep []string `query:"keep"`
+}
+
+// PredictParams asks for the marginals of each row.
+type PredictParams struct {
+	ResultParams
+	Target []string `query:"target"`
+}
+
+// ScoreParams asks for the log-likelihood of rows.
+type ScoreParams struct {
+	ResultParams
+	PerRow bool `query:"per_row"`
+}
+
+// Reading is what every answer to rows says of how they were read.
+type Reading struct {
+	IgnoredColumns []string         `json:"ignored_columns"`
+	UnknownCells   map[string]int64 `json:"unknown_cells,omitempty"` // by node
+	SkippedLines   []int64          `json:"skipped_lines"`
+}
+
+// ReadingOf returns the Reading of a body.
+func ReadingOf(summary dataset.Summary) Reading {
+	return Reading{summary.IgnoredColumns, summary.UnknownCells, summary.SkippedLines}
+}
+
+// ResultsAnswer is the JSON object around the results of rows.
+type ResultsAnswer struct {
+	Stamp
+	Reading
+}
+
+// ScoreTotals ends the ResultsAnswer of a score.
+type ScoreTotals struct {
+	LogLikelihood  Number `json:"log_likelihood"`
+	Rows           int64  `json:"rows"`
+	ImpossibleRows int64  `json:"impossible_rows"`
+	TooComplexRows int64  `json:"too_complex_rows"`
+}
+
+// Write writes the answer's own members, then "results" if perRow, then the totals
+// unless they are nil. results writes the list, and is given nil if that is not wanted.
+func (a *ResultsAnswer) Write(w io.Writer, perRow bool, results func(list io.Writer) (*ScoreTotals, error)) error {
+	head := openObject(a)
+	var list io.Writer
+	if perRow {
+		head = append(head, `,"results":`...)
+		list = w
+	}
+	if _, err := w.Write(head); err != nil {
+		return err
+	}
+	totals, err := results(list)
+	if err != nil {
+		return err
+	}
+	tail := []byte("}")
+	if totals != nil {
+		tail = Encode(totals)
+		tail[0] = ',' // in place of the brace, so that its members join the answer's
+	}
+	_, err = w.Write(tail)
+	return err
+}

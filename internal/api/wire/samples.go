@@ -1,0 +1,42 @@
+package wire
+
+import (
+	"net/http"
+
+	"github.com/bayesd/bayesd/internal/job"
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// SamplesParams says how to learn from a batch.
+type SamplesParams struct {
+	RowParams
+	Fade *float64 `query:"fade" validate:"omitnil,gte=0,lte=1"`
+	Fit  string   `query:"fit" validate:"omitempty,oneof=later"`
+}
+
+// BatchAnswer says what became of a batch that was learned or retracted.
+type BatchAnswer struct {
+	Stamp
+	Rows           int64   `json:"rows"`
+	IncompleteRows int64   `json:"incomplete_rows"`
+	LogLoss        *Number `json:"log_loss,omitzero"` // under the tables before the batch; nil for a retraction
+	Reading
+	Job *job.Job `json:"job,omitzero"`
+
+	AwaitsFit bool `json:"-"`
+}
+
+// Receipt returns the answer as a receipt, with the stamp of a model unless that is nil.
+func (a BatchAnswer) Receipt(after *model.Model) Receipt {
+	if after != nil {
+		a.Stamp = StampOf(after)
+	}
+	r := Receipt{Status: http.StatusOK, Stamp: a.Stamp, Ignored: a.IgnoredColumns, Body: Encode(a)}
+	if a.AwaitsFit {
+		r.Status = http.StatusAccepted
+	}
+	if a.Job != nil {
+		r.Location = jobPath(a.Job)
+	}
+	return r
+}

@@ -1,0 +1,59 @@
+package service
+
+import (
+	"context"
+	"io"
+	"math/rand/v2"
+
+	"github.com/bayesd/bayesd/internal/api/wire"
+	"github.com/bayesd/bayesd/internal/dataset/output"
+	"github.com/bayesd/bayesd/internal/learn/uncertainty"
+	"github.com/bayesd/bayesd/internal/parallel"
+)
+
+// Simulate draws rows from the predictive tables.
+func (s *Service) Simulate(
+	ctx context.Context, p *Snapshot, request *wire.SimulateRequest, format wire.Format,
+) (wire.Stream, error) {
+	rows := request.Rows.Or(0)
+	if err := checkLimit("rows", rows, s.Limits.SimulatedRows, "--max-simulated-rows"); err != nil {
+		return wire.Stream{}, err
+	}
+	simulator, err := p.Simulator(ctx, s.engine, request.Evidence(), request.Hide, wire.Or(request.Seed, rand.Uint64()))
+	if err != nil {
+		return wire.Stream{}, err
+	}
+	write := func(w io.Writer) error {
+		return output.WriteRows(ctx, w, format, p.Network, int64(rows), simulator.Fill)
+	}
+	return wire.Stream{Write: write, Close: simulator.Close}, nil
+}
+
+// Draws draws tables from the posterior.
+func (s *Service) Draws(ctx context.Context, p *Snapshot, request *wire.DrawsRequest) (wire.Stream, error) {
+	answer := &wire.DrawsAnswer{
+		Stamp:   wire.StampOf(p.Model),
+		Network: p.Network,
+		Nodes:   request.Nodes.OrAll(p.Network),
+		Count:   request.Count.Or(1),
+	}
+	if err := checkLimit("count", answer.Count, s.Limits.Draws, "--max-draws"); err != nil {
+		return wire.Stream{}, err
+	}
+	sampler, err := uncertainty.NewSampler(ctx, s.engine, p, wire.Or(request.Seed, rand.Uint64()))
+	if err != nil {
+		return wire.Stream{}, err
+	}
+	answer.Draw = sampler.Draw
+	answer.IntervalMethod = sampler.Method()
+	largest := 0
+	for _, node := range answer.Nodes {
+		largest = max(largest, p.Network.TableSize(node))
+	}
+	const cellBytes = floatBytes + 24 // each writer has one table, as numbers and as text
+	writers := min(parallel.Cores()+1, answer.Count*len(answer.Nodes))
+	if err := hold(ctx, int64(writers)*int64(largest)*cellBytes); err != nil {
+		return wire.Stream{}, err
+	}
+	return wire.Stream{Write: func(w io.Writer) error { return answer.Write(ctx, w) }}, nil
+}

@@ -1,0 +1,50 @@
+package service
+
+import (
+	"context"
+
+	"github.com/bayesd/bayesd/internal/api/wire"
+	"github.com/bayesd/bayesd/internal/learn"
+	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/codec"
+	"github.com/bayesd/bayesd/internal/model/edit"
+)
+
+// Models lists all models.
+func (s *Service) Models() wire.ModelList {
+	var list wire.ModelList
+	for _, p := range s.store.List() {
+		list.Models = append(list.Models, wire.ModelSummary{
+			Name: p.Name, Stamp: wire.StampOf(p.Model), Rows: p.TotalWeight(), Nodes: len(p.Network.Nodes),
+		})
+	}
+	return list
+}
+
+// Describe returns a model without its data.
+func (s *Service) Describe(p *Snapshot) wire.Model { return codec.Describe(p.Model) }
+
+// Patch changes a model's definition.
+func (s *Service) Patch(ctx context.Context, terms Terms, seen *Snapshot, patch *wire.Patch) (wire.Receipt, error) {
+	predictive := func(m *model.Model, node int) []float64 { return learn.NewPosterior(m).Table(node) }
+	return s.commit(ctx, terms, seen.Name, edit.Amend(*patch, s.Limits.Model(), predictive), wire.Described)
+}
+
+// Delete deletes a model.
+func (s *Service) Delete(ctx context.Context, terms Terms, seen *Snapshot) (wire.Receipt, error) {
+	return s.commit(ctx, terms, seen.Name, edit.Delete(), wire.NoContent)
+}
+
+// Copy makes an independent model of the newest version of another.
+func (s *Service) Copy(
+	ctx context.Context, terms Terms, seen *Snapshot, request *wire.CopyRequest,
+) (wire.Receipt, error) {
+	if err := model.CheckName(request.Name); err != nil {
+		return wire.Receipt{}, err
+	}
+	original, err := s.newest(ctx, seen.Name)
+	if err != nil {
+		return wire.Receipt{}, err
+	}
+	return s.commit(ctx, terms, request.Name, edit.CreateFrom(original.Model), wire.Created)
+}

@@ -1,0 +1,128 @@
+package service
+
+import (
+	"context"
+	"time"
+
+	"github.com/bayesd/bayesd/internal/api/wire"
+	"github.com/bayesd/bayesd/internal/dataset"
+	"github.com/bayesd/bayesd/internal/job"
+	"github.com/bayesd/bayesd/internal/learn"
+	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
+	"github.com/bayesd/bayesd/internal/store"
+)
+
+// Learn adds rows to a model, and waits for the fit if any are incomplete.
+func (s *Service) Learn(
+	ctx context.Context, terms Terms, seen *Snapshot, rows Rows, params *wire.SamplesParams,
+) (wire.Receipt, error) {
+	if err := seen.CheckLearnable(); err != nil {
+		return wire.Receipt{}, err
+	}
+	counted, err := s.count(ctx, seen, rows, &params.RowParams)
+	if err != nil {
+		return wire.Receipt{}, err
+	}
+	gaps, err := seen.ScoreIncomplete(ctx, s.engine, counted.batch.Incomplete)
+	if err != nil {
+		return wire.Receipt{}, err
+	}
+	score := counted.score.Plus(gaps)
+	later := params.Fit == "later"
+	answer := counted.answer
+	answer.LogLoss = new(wire.Number(score.MeanLogLoss()))
+	answer.AwaitsFit = counted.batch.Incomplete.Len() > 0 && !later
+	learning := edit.Learn(seen.Model, counted.batch, wire.Or(params.Fade, 1), later, s.Limits.Model())
+	receipt, err := s.commit(ctx, terms, seen.Name, learning, answer.Receipt)
+	if err != nil || receipt.Repeated {
+		return receipt, err
+	}
+	s.Metrics.ingested(seen.Name, counted.batch.Rows, score)
+	if !answer.AwaitsFit {
+		return receipt, nil
+	}
+	answer.Stamp = receipt.Stamp
+	return s.remember(ctx, terms.Key, s.awaitFit(ctx, terms, seen.Name, answer)), nil
+}
+
+// batchWait is how long a batch waits for its fit unless it says otherwise.
+const batchWait = 5 * time.Second
+
+// awaitFit cannot fail, since the rows are committed. If no job can be started
+// now, the fit is left to the background.
+func (s *Service) awaitFit(ctx context.Context, terms Terms, name string, answer wire.BatchAnswer) wire.Receipt {
+	started, err := s.fits.automatic(ctx, name)
+	if err != nil {
+		return answer.Receipt(nil)
+	}
+	fit := s.await(ctx, started, wire.Or(terms.Wait, batchWait))
+	if fitted, err := s.store.Get(name); err == nil && fit.State == job.Done {
+		answer.AwaitsFit = false
+		return answer.Receipt(fitted.Model)
+	}
+	answer.Job = &fit
+	return answer.Receipt(nil)
+}
+
+// Retract subtracts rows from a model.
+func (s *Service) Retract(
+	ctx context.Context, terms Terms, seen *Snapshot, rows Rows, params *wire.RowParams,
+) (wire.Receipt, error) {
+	counted, err := s.count(ctx, seen, rows, params)
+	if err != nil {
+		return wire.Receipt{}, err
+	}
+	retraction := edit.Retract(seen.Model, counted.batch, params.Weight != "")
+	return s.commit(ctx, terms, seen.Name, retraction, counted.answer.Receipt)
+}
+
+// Forget takes all data from a model.
+func (s *Service) Forget(ctx context.Context, terms Terms, seen *Snapshot) (wire.Receipt, error) {
+	return s.commit(ctx, terms, seen.Name, edit.Forget(), wire.NoContent)
+}
+
+// countedRows is the rows of one request, counted but not yet committed.
+type countedRows struct {
+	batch  *model.Batch
+	score  learn.Score // of the complete rows
+	answer wire.BatchAnswer
+}
+
+// count reads rows to their end, against one version of a model.
+func (s *Service) count(ctx context.Context, seen *Snapshot, rows Rows, params *wire.RowParams) (*countedRows, error) {
+	source, err := s.open(rows, &params.ColumnParams)
+	if err != nil {
+		return nil, err
+	}
+	counter := learn.NewCounter(ctx, seen, s.Limits.IncompleteRows)
+	summary, err := dataset.Read(ctx, source, seen.Network, params.Options(), counter.Add)
+	if err != nil {
+		return nil, err
+	}
+	batch, score, err := counter.Finish()
+	if err != nil {
+		return nil, err
+	}
+	answer := wire.BatchAnswer{Rows: batch.Rows, IncompleteRows: batch.IncompleteRows, Reading: wire.ReadingOf(summary)}
+	return &countedRows{batch, score, answer}, nil
+}
+
+// createLearned creates a model together with its first rows.
+func (s *Service) createLearned(
+	ctx context.Context, name string, spec *model.Spec, batch *model.Batch,
+) (*Snapshot, error) {
+	if err := learn.CheckFittable(ctx, s.engine, batch); err != nil {
+		return nil, err
+	}
+	creation := edit.CreateLearned(spec, batch, s.Limits.Model())
+	result, err := s.store.Commit(ctx, store.Write{Model: name, Edit: creation})
+	if err != nil {
+		return nil, err
+	}
+	s.Metrics.ingested(name, batch.Rows, learn.Score{})
+	return result.After, nil
+}
+
+// untrained returns a model without data that is in no store.
+func untrained(spec *model.Spec) *Snapshot { return learn.NewPosterior(&model.Model{Spec: spec}) }

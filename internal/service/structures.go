@@ -1,0 +1,197 @@
+package service
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/bayesd/bayesd/internal/api/wire"
+	"github.com/bayesd/bayesd/internal/dataset"
+	"github.com/bayesd/bayesd/internal/dataset/discover"
+	"github.com/bayesd/bayesd/internal/graph"
+	"github.com/bayesd/bayesd/internal/job"
+	"github.com/bayesd/bayesd/internal/learn"
+	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/structure"
+)
+
+// search is a request to find a network for rows.
+type search struct {
+	name    string         // of the model to create, or ""
+	nodes   *model.Network // without arrows
+	rows    *model.Block
+	summary dataset.Summary
+	options structure.Options
+}
+
+// FindStructure runs a job that finds a network for rows, and with a name makes a model of it.
+func (s *Service) FindStructure(
+	ctx context.Context, terms Terms, rows Rows, params *wire.StructureParams,
+) (wire.Receipt, error) {
+	if terms.Key == nil { // with a key, the model may be the work of this request's own job
+		if err := s.checkVacant(params.Name); err != nil {
+			return wire.Receipt{}, err
+		}
+	}
+	account := s.openJobAccount(ctx, terms)
+	defer account.abandon()
+	request, err := s.readSearch(account.ctx, rows, params)
+	if err != nil {
+		return wire.Receipt{}, err
+	}
+	task := job.Task{Kind: "structure", Model: params.Name}
+	task.Run = func(ctx context.Context, report job.Reporter) (jsontext.Value, error) {
+		return s.search(ctx, request, report)
+	}
+	if params.Name != "" {
+		task.Exclusive = fitLock(params.Name)
+	}
+	if terms.ReadOnly {
+		return runInRequest(account, task, request.summary.IgnoredColumns)
+	}
+	return s.runJob(ctx, terms, request.summary.IgnoredColumns, func() (job.Job, error) {
+		if err := s.checkVacant(params.Name); err != nil {
+			return job.Job{}, err
+		}
+		return s.startJob(account, task)
+	})
+}
+
+// checkVacant refuses a name that a new model cannot take. "" asks for no model.
+func (s *Service) checkVacant(name string) error {
+	if name == "" {
+		return nil
+	}
+	if _, err := s.store.Get(name); err == nil {
+		return model.Errorf(model.Conflict, "the model %s exists; delete it, or choose another name", model.Quote(name))
+	}
+	return model.CheckName(name)
+}
+
+func (s *Service) readSearch(ctx context.Context, rows Rows, params *wire.StructureParams) (*search, error) {
+	bins, err := params.Bins()
+	if err != nil {
+		return nil, err
+	}
+	source, err := s.open(rows, &params.ColumnParams)
+	if err != nil {
+		return nil, err
+	}
+	request := &search{name: params.Name}
+	request.nodes, request.rows, request.summary, err = discover.Read(ctx, source, discover.Options{
+		Weight: params.Weight, Ignore: params.Ignore, Bins: bins, Case: params.Case,
+		Limits: s.Limits.Model(), MaxCells: int64(s.Limits.StructureCells),
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := hold(ctx, 2*int64(len(request.rows.Cells))); err != nil {
+		return nil, err
+	}
+	request.options, err = s.searchOptions(request.nodes, params)
+	if err != nil {
+		return nil, err
+	}
+	return request, structure.Check(request.nodes, request.rows, request.options)
+}
+
+func (s *Service) searchOptions(nodes *model.Network, params *wire.StructureParams) (structure.Options, error) {
+	options := structure.Options{
+		Algorithm:         params.Algorithm,
+		Score:             params.Score,
+		ESS:               wire.Or(params.ESS, 1),
+		MaxParents:        wire.Or(params.MaxParents, -1),
+		Class:             -1,
+		Seed:              params.Seed,
+		EdgeProbabilities: params.EdgeProbabilities,
+		Intractable:       !wire.Or(params.Tractable, true),
+		Limits:            s.Limits.Model(),
+	}
+	var err error
+	if params.Class != "" {
+		if options.Class, err = nodes.NodeNamed(params.Class); err != nil {
+			return options, err
+		}
+	}
+	if options.Order, err = wire.NodesNamed(nodes, "order", params.Order); err != nil {
+		return options, err
+	}
+	if options.Require, err = arrows(nodes, "require", params.Require); err != nil {
+		return options, err
+	}
+	options.Forbid, err = arrows(nodes, "forbid", params.Forbid)
+	return options, err
+}
+
+func arrows(nodes *model.Network, param string, texts []string) ([]graph.Edge, error) {
+	var list []graph.Edge
+	for _, text := range texts {
+		from, to, err := wire.ParseArrow(nodes, param, text)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, graph.Edge{From: from, To: to})
+	}
+	return list, nil
+}
+
+func (s *Service) search(ctx context.Context, request *search, report job.Reporter) (jsontext.Value, error) {
+	request.options.Progress = func(fraction float64) { report(fraction, nil) }
+	found, err := structure.Learn(ctx, s.engine, request.nodes, request.rows, request.options)
+	if err != nil {
+		return nil, err
+	}
+	result := wire.StructureResult{
+		Network:           found.Network.Definition(),
+		Algorithm:         found.Algorithm,
+		Score:             wire.Number(found.Score),
+		Rows:              request.summary.Rows,
+		Reading:           wire.ReadingOf(request.summary),
+		Gaps:              found.Gaps,
+		EdgeProbabilities: wire.EdgesByName(found.Network, found.EdgeProbabilities),
+		ChainDisagreement: found.ChainDisagreement,
+	}
+	if request.name != "" {
+		result.Model, err = s.createFound(ctx, request.name, result.Network, request.rows)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return wire.Encode(result), nil
+}
+
+// createFound creates a model and learns its tables. Once it exists the job has
+// succeeded: if the fit does not, its rows stay pending as those of any batch do.
+func (s *Service) createFound(
+	ctx context.Context, name string, definition model.Definition, rows *model.Block,
+) (*wire.CreatedModel, error) {
+	spec, err := model.Compile(definition, s.Limits.Model())
+	if err != nil {
+		return nil, err
+	}
+	counter := learn.NewCounter(ctx, untrained(spec), s.Limits.IncompleteRows)
+	for first, step := 0, spec.Network.BlockRows(); first < rows.Len; first += step {
+		part := *rows
+		part.Len, part.Cells = min(step, rows.Len-first), rows.Cells[first:]
+		if rows.Weights != nil {
+			part.Weights = rows.Weights[first:][:part.Len]
+		}
+		if err := counter.Add(&part); err != nil {
+			return nil, err
+		}
+	}
+	batch, _, err := counter.Finish()
+	if err != nil {
+		return nil, err
+	}
+	created, err := s.createLearned(ctx, name, spec, batch)
+	if err != nil {
+		return nil, err
+	}
+	if created.FitDue() {
+		if fitted, err := s.fit(ctx, name, automaticFit(nil), ignoreProgress); err == nil {
+			return &wire.CreatedModel{Name: name, Version: fitted.Version}, nil
+		}
+	}
+	return &wire.CreatedModel{Name: name, Version: created.Version, PendingRows: created.PendingRows()}, nil
+}

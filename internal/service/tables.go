@@ -1,0 +1,61 @@
+package service
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/bayesd/bayesd/internal/api/wire"
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/learn"
+	"github.com/bayesd/bayesd/internal/learn/uncertainty"
+)
+
+// Tables returns the counts, priors and probabilities of some nodes.
+func (s *Service) Tables(ctx context.Context, p *Snapshot, params *wire.TablesParams) (*wire.TablesAnswer, error) {
+	named, err := wire.NodesNamed(p.Network, "node", params.Node)
+	if err != nil {
+		return nil, err
+	}
+	nodes := named.OrAll(p.Network)
+	copies := int64(3)
+	if params.Interval != nil {
+		copies += 2
+	}
+	if err := hold(ctx, copies*floatBytes*wire.CellsOf(p.Network, nodes)); err != nil {
+		return nil, err
+	}
+	answer := &wire.TablesAnswer{
+		Stamp:                 wire.StampOf(p.Model),
+		Network:               p.Network,
+		LogMarginalLikelihood: p.LogMarginalLikelihood(),
+	}
+	for _, node := range nodes {
+		if err := budget.Yield(ctx); err != nil {
+			return nil, err
+		}
+		report := p.Report(node, cmp.Or(learn.Estimate(params.Estimate), learn.Mean))
+		answer.Tables = append(answer.Tables, wire.Table{
+			Node: node, Counts: report.Counts, Alpha: report.Alpha, Probabilities: report.Probabilities,
+		})
+	}
+	if params.Interval == nil {
+		return answer, nil
+	}
+	return answer, s.addIntervals(ctx, p, answer, *params.Interval)
+}
+
+func (s *Service) addIntervals(ctx context.Context, p *Snapshot, answer *wire.TablesAnswer, level float64) error {
+	sampler, err := uncertainty.NewSampler(ctx, s.engine, p, 0)
+	if err != nil {
+		return err
+	}
+	answer.IntervalMethod = sampler.Method()
+	for i := range answer.Tables {
+		table := &answer.Tables[i]
+		table.Lower, table.Upper, err = sampler.TableIntervals(ctx, table.Node, level)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
