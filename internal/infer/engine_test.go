@@ -16,7 +16,8 @@ import (
 func TestTheBudgetQueuesRefusesAndLetsCheapQueriesPass(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const total = 512 << 20
-		pool, engine, dear := budget.NewPool(budget.Limits{Bytes: total, Waiting: 1}), NewEngine(DefaultOptions), lattice(15)
+		pool, engine, dear := budget.NewPool(budget.Limits{Bytes: total, Waiting: 1}), NewEngine(DefaultOptions),
+			nettest.Lattice(15)
 		ask := func(target int) error {
 			ctx, account := pool.Open(t.Context(), budget.Request)
 			defer account.Close()
@@ -45,7 +46,7 @@ func TestTheBudgetQueuesRefusesAndLetsCheapQueriesPass(t *testing.T) {
 }
 
 func TestManySamplesAreAdmittedFirstAndEndWithTheirClient(t *testing.T) {
-	pool, engine, net := budget.NewPool(budget.Limits{Bytes: 1 << 30}), NewEngine(DefaultOptions), lattice(6)
+	pool, engine, net := budget.NewPool(budget.Limits{Bytes: 1 << 30}), NewEngine(DefaultOptions), nettest.Lattice(6)
 	estimate := func(ctx context.Context) error {
 		_, err := engine.Estimate(ctx, net.Network, net, Question{Targets: []int{35}}, 1e12, 1)
 		return err
@@ -110,7 +111,7 @@ func largeNetwork(count int, parents func(node int) []int) nettest.Net {
 func TestThePlanCacheIsBounded(t *testing.T) {
 	options := DefaultOptions
 	options.PlanCacheBytes = 40_000
-	engine, net := NewEngine(options), lattice(6)
+	engine, net := NewEngine(options), nettest.Lattice(6)
 	for i := range 2 * len(net.Nodes) {
 		_, err := engine.Ask(t.Context(), net.Network, net, Question{Targets: []int{i / 2}})
 		testkit.Must(t, err)

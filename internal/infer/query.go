@@ -23,8 +23,10 @@ type PreparedQuery struct {
 // purpose is what a query is prepared for.
 type purpose struct {
 	prune.Mode
-	stages []int32 // as in prune.Shape
-	once   bool    // under these tables and likelihoods alone, so impossible states may be left out
+	stages    []int32 // as in prune.Shape
+	once      bool    // under these tables and likelihoods alone, so impossible states may be left out
+	utilities bool    // the targets are the parents of the utility nodes, and the stages those of a Diagram
+	mostWork  float64 // above which it is TooComplex, or 0
 }
 
 // dearWork is the work of a plan that is known to be dear before it runs.
@@ -54,7 +56,7 @@ func (e *Engine) prepare(
 	q.w.runner.Parallel = use.once
 	err := q.prune(tables, use)
 	if err == nil {
-		q.plan, err = q.w.plan()
+		err = q.makePlan(use.mostWork)
 	}
 	if err == nil && q.plan.Work > dearWork {
 		err = budget.Admit(ctx)
@@ -68,6 +70,24 @@ func (e *Engine) prepare(
 	return q, err
 }
 
+var errTooMuchWork = model.Errorf(model.TooComplex, "the answer takes too much work")
+
+func (q *PreparedQuery) makePlan(mostWork float64) (err error) {
+	q.plan, err = q.w.plan()
+	if err == nil && mostWork > 0 && q.plan.Work+workPerOperand*float64(len(q.plan.Operands)) > mostWork {
+		return errTooMuchWork
+	}
+	return err
+}
+
+// Costs in the unit of Plan.Work.
+const workPerOperand, plannedWorkPerOperand, workPerNode = 50, 500, 30
+
+// work is about that of pruning, planning and collecting.
+func (q *PreparedQuery) work() float64 {
+	return q.plan.Work + float64(plannedWorkPerOperand*len(q.plan.Operands)+workPerNode*len(q.w.graph.Nodes))
+}
+
 // prune leaves the question's shape in the pruner.
 func (q *PreparedQuery) prune(tables Tables, use purpose) error {
 	w, pruner := q.w, &q.w.pruner
@@ -75,6 +95,12 @@ func (q *PreparedQuery) prune(tables Tables, use purpose) error {
 	if err := q.question.mark(&pruner.Marks); err != nil {
 		return err
 	}
+	for node, stage := range use.stages {
+		if stage > 0 { // what a decision knows counts, even if it is barren
+			pruner.Roles[node] |= prune.Relevant
+		}
+	}
+	pruner.MarkRelevant()
 	if supports, kept := tables.(Supports); kept && use.once {
 		possible, err := pruner.ExcludeStates(w.ctx, supports, q.question.Likelihoods)
 		if err != nil {
@@ -85,7 +111,10 @@ func (q *PreparedQuery) prune(tables Tables, use purpose) error {
 		}
 	}
 	pruner.EachGroup(tables, q.question.needed(), func() {})
-	pruner.Shape.Mode, pruner.Shape.Stages = use.Mode, use.stages
+	pruner.Shape.Mode, pruner.Shape.Stages, pruner.Shape.OneOff = use.Mode, use.stages, q.question.OneOff
+	if use.utilities {
+		pruner.AskForUtilities()
+	}
 	for i := 0; q.question.Joint && i < len(q.question.Targets); i++ {
 		if node := q.question.Targets[i]; !pruner.Is(node, prune.Observed) {
 			pruner.Shape.Joint = append(pruner.Shape.Joint, int32(node))
@@ -156,7 +185,7 @@ func (q *PreparedQuery) Answer(tables Tables) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Marginals: blankMarginals(w.graph, targets)}
+	result := Result{Marginals: blankMarginals(w.graph, targets), Work: q.work()}
 	position := w.positions(targets)
 	for i, node := range targets {
 		if w.pruner.Is(node, prune.Observed) {
@@ -255,6 +284,7 @@ func (e *Engine) Cliques(ctx context.Context, network *model.Network) (nodes []i
 	if err := everything.mark(&w.pruner.Marks); err != nil {
 		return nil, 0, err
 	}
+	w.pruner.MarkRelevant()
 	w.pruner.Prune(nil, prune.NeedNoMore)
 	elimination, err := w.planner.Order(ctx, w.graph, &w.pruner.Shape, e.options.QueryBytes)
 	if err != nil {

@@ -22,28 +22,6 @@ type indexed struct{ nettest.Net }
 
 func (n indexed) Support(node int) *Support { return NewSupport(n.Network, node, n.Tables[node]) }
 
-// randomEvidence has every kind, and is often impossible.
-func randomEvidence(random *rand.Rand, net nettest.Net) (evidence model.Evidence) {
-	for node := range net.Nodes {
-		a := model.Assignment{Node: node, State: model.State(random.IntN(net.Arity(node)))}
-		if random.IntN(12) == 0 {
-			evidence.Do = append(evidence.Do, a)
-			continue
-		}
-		if random.IntN(5) == 0 {
-			evidence.Observed = append(evidence.Observed, a)
-		}
-		for random.IntN(6) == 0 {
-			weights := make([]float64, net.Arity(node))
-			for state := range weights {
-				weights[state] = []float64{0, 0.1, 1, 1, 2.5, 7}[random.IntN(6)]
-			}
-			evidence.Likelihoods = append(evidence.Likelihoods, model.Likelihood{Node: node, Weights: weights})
-		}
-	}
-	return evidence
-}
-
 type caseCheck func(t *testing.T, random *rand.Rand, net nettest.Net, evidence model.Evidence, want nettest.Worlds)
 
 // eachCase calls check with random networks and evidence. Some networks have buckets of many tiles.
@@ -57,7 +35,7 @@ func eachCase(t *testing.T, count int, check caseCheck) {
 			shape = nettest.Shape{Nodes: 5, FewestStates: 3, MostStates: 7, MostParents: 3, Zeros: 0.6}
 		}
 		net := shape.Net(random)
-		evidence := randomEvidence(random, net)
+		evidence := net.RandomEvidence(random)
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { check(t, random, net, evidence, net.Enumerate(evidence)) })
 	}
 }
@@ -158,27 +136,9 @@ func TestMoreVariablesThanTheBitMatrixHolds(t *testing.T) {
 	testkit.Close(t, "a child", got.Marginals[1], []float64{0.037, 0.963}, 1e-12)
 }
 
-// lattice has a treewidth of its side, and marginals of one half by symmetry.
-func lattice(side int) nettest.Net {
-	var nodes []model.NodeDefinition
-	for i := range side * side {
-		node := model.NodeDefinition{Name: fmt.Sprint(i), States: []string{"x", "y"}}
-		if i%side > 0 {
-			node.Parents = append(node.Parents, fmt.Sprint(i-1))
-		}
-		if i >= side {
-			node.Parents = append(node.Parents, fmt.Sprint(i-side))
-		}
-		node.Table = []model.Table{{{0.5, 0.5}}, {{0.8, 0.2}, {0.2, 0.8}},
-			{{0.9, 0.1}, {0.6, 0.4}, {0.4, 0.6}, {0.1, 0.9}}}[len(node.Parents)]
-		nodes = append(nodes, node)
-	}
-	return nettest.NetOf(model.Definition{Nodes: nodes})
-}
-
 func TestResultsDoNotDependOnTheNumberOfCores(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	net, evidence := lattice(15), model.Evidence{Observed: []model.Assignment{{Node: 224}}}
+	net, evidence := nettest.Lattice(15), model.Evidence{Observed: []model.Assignment{{Node: 224}}}
 	question := Question{Targets: net.Order, Evidence: evidence, LogEvidence: true}
 	rows := net.Sample(nettest.Random(1), 300, 0.1)
 	var exact, estimated [2]Result
@@ -233,7 +193,7 @@ func TestCliquesOfAChain(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	net, engine := lattice(40), NewEngine(DefaultOptions)
+	net, engine := nettest.Lattice(40), NewEngine(DefaultOptions)
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	first := []model.Assignment{{Node: 0}}

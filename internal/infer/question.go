@@ -18,6 +18,8 @@ type Question struct {
 	Families    bool // prepare for PreparedQuery.Families
 	// Possible promises that the evidence has a probability above 0, which spares the check.
 	Possible bool
+	// OneOff says that the network will be asked nothing else, so that nothing is kept for it.
+	OneOff bool
 	// What the caller holds while it asks, which the memory budget is to cover too.
 	HeldTables int // sets of tables for PreparedQuery.Nodes
 	HeldBytes  int64
@@ -29,6 +31,7 @@ type Result struct {
 	Joint          []float64
 	LogEvidence    float64
 	StandardErrors [][]float64 // of an estimate, shaped like Marginals
+	Work           float64     // what an exact answer cost, in cells of a vector kernel
 }
 
 // MaxJointCells is the size of the largest joint that can be asked for.
@@ -61,7 +64,6 @@ func (q *Question) mark(marks *prune.Marks) error {
 			`the joint of these %d targets has %.4g cells, and the limit is %d; name fewer "targets"`,
 			len(q.Targets), cells, MaxJointCells)
 	}
-	marks.MarkRelevant()
 	return nil
 }
 

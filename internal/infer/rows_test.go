@@ -122,7 +122,7 @@ func TestDrawnCountsHaveTheExpectedShares(t *testing.T) {
 }
 
 func TestRowsPastTheBudget(t *testing.T) {
-	net, engine := lattice(40), NewEngine(DefaultOptions)
+	net, engine := nettest.Lattice(40), NewEngine(DefaultOptions)
 	rows := net.Sample(nettest.Random(1), 2, 0.1)
 	testkit.Must(t, engine.CheckRows(t.Context(), net.Network, weighted(rows, 1)))
 	for node := range len(rows[1]) - 1 {

@@ -133,3 +133,43 @@ func Block(rows [][]model.State) *model.Block {
 	}
 	return block
 }
+
+// RandomEvidence has every kind, and is often impossible.
+func (n Net) RandomEvidence(random *rand.Rand) (evidence model.Evidence) {
+	for node := range n.Nodes {
+		a := model.Assignment{Node: node, State: model.State(random.IntN(n.Arity(node)))}
+		if random.IntN(12) == 0 {
+			evidence.Do = append(evidence.Do, a)
+			continue
+		}
+		if random.IntN(5) == 0 {
+			evidence.Observed = append(evidence.Observed, a)
+		}
+		for random.IntN(6) == 0 {
+			weights := make([]float64, n.Arity(node))
+			for state := range weights {
+				weights[state] = []float64{0, 0.1, 1, 1, 2.5, 7}[random.IntN(6)]
+			}
+			evidence.Likelihoods = append(evidence.Likelihoods, model.Likelihood{Node: node, Weights: weights})
+		}
+	}
+	return evidence
+}
+
+// Lattice has a treewidth of its side, and marginals of one half by symmetry.
+func Lattice(side int) Net {
+	var nodes []model.NodeDefinition
+	for i := range side * side {
+		node := model.NodeDefinition{Name: fmt.Sprint(i), States: []string{"x", "y"}}
+		if i%side > 0 {
+			node.Parents = append(node.Parents, fmt.Sprint(i-1))
+		}
+		if i >= side {
+			node.Parents = append(node.Parents, fmt.Sprint(i-side))
+		}
+		node.Table = []model.Table{{{0.5, 0.5}}, {{0.8, 0.2}, {0.2, 0.8}},
+			{{0.9, 0.1}, {0.6, 0.4}, {0.4, 0.6}, {0.1, 0.9}}}[len(node.Parents)]
+		nodes = append(nodes, node)
+	}
+	return NetOf(model.Definition{Nodes: nodes})
+}

@@ -56,6 +56,10 @@ func TestVectorKernels(t *testing.T) {
 	checkSet(t, vector)
 }
 
+func TestAddLogs(t *testing.T) {
+	checkPair(t, "add logs", AddLogs, func(tile, other *float64) { *other = math.Log(math.Exp(*other) + math.Exp(*tile)) })
+}
+
 func TestLogSum(t *testing.T) {
 	never := math.Inf(-1)
 	got := []float64{

@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"math"
+	"math/bits"
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer/order"
@@ -43,12 +44,12 @@ func (b *builder) build(ctx context.Context, vs *variables, e *order.Elimination
 	const indexesPerYield = 1 << 15
 	b.variables, b.elimination, b.sums = vs, e, 0
 	b.plan = Plan{
-		Mode:       vs.shape.Mode,
-		WidestTile: 1,
-		Buckets:    b.plan.Buckets[:0],
-		Operands:   b.plan.Operands[:0],
-		Indexes:    b.plan.Indexes[:0],
-		Observed:   b.plan.Observed[:0],
+		Mode:     vs.shape.Mode,
+		Scratch:  1,
+		Buckets:  b.plan.Buckets[:0],
+		Operands: b.plan.Operands[:0],
+		Indexes:  b.plan.Indexes[:0],
+		Observed: b.plan.Observed[:0],
 	}
 	b.plan.Batched = batched
 	if len(b.strides) < len(vs.Arity) {
@@ -86,6 +87,9 @@ func (b *builder) assign() {
 	for i, node := range b.shape.Tables {
 		b.enqueue(b.firstStep(b.Scopes.List(i)), Table, node)
 	}
+	for i, utility := range b.shape.Utilities {
+		b.enqueue(b.firstStep(b.utilityScope(i)), Utility, utility)
+	}
 	if len(b.shape.Joint) > 0 {
 		b.enqueue(b.firstStep(b.jointScope()), Joint, 0)
 	}
@@ -115,12 +119,12 @@ func (b *builder) addBucket(step int) {
 			factors++
 			ownTable = o.Kind == Table && o.Node == bucket.Node
 		}
-		if o.Sums != Nowhere || o.Kind == Table && b.plan.Families {
+		if b.plan.HasSums(o) || o.Kind == Utility {
 			bucket.Distributes = true
 		}
 	}
 	bucket.Operands.To = int32(len(b.plan.Operands))
-	bucket.Neutral = factors == 1 && ownTable && !bucket.Maximises
+	bucket.Neutral = factors == 1 && ownTable && !bucket.Maximises && !b.plan.Gradient
 	if !bucket.Neutral {
 		bucket.Message = b.allocate(bucket.Width)
 		b.plan.Work += float64(bucket.Size()) * float64(factors+1)
@@ -129,10 +133,21 @@ func (b *builder) addBucket(step int) {
 		bucket.Mass = b.allocateSums(bucket.Width)
 	}
 	b.plan.Buckets = append(b.plan.Buckets, bucket)
-	b.plan.WidestTile = max(b.plan.WidestTile, int(bucket.Tile))
+	b.plan.Scratch = max(b.plan.Scratch, b.tilesHeld(&bucket)*int(bucket.Tile))
 	if len(separator) > 0 && (bucket.Distributes || !bucket.Neutral) {
 		b.enqueue(b.step[separator[0]], Message, int32(step))
 	}
+}
+
+// tilesHeld returns how many of a bucket's tiles a pass holds at one time.
+func (b *builder) tilesHeld(bucket *Bucket) int {
+	switch {
+	case b.plan.Gradient:
+		return 2 + bits.Len(uint(bucket.Operands.Len()))
+	case len(b.shape.Utilities) > 0:
+		return 3
+	}
+	return 2
 }
 
 // shapeBucket chooses the axes and the tile of a variable's bucket. Axes are in elimination

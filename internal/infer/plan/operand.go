@@ -1,6 +1,10 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/bayesd/bayesd/internal/infer/prune"
+)
 
 // addOperand lays out an item of the bucket at hand.
 func (b *builder) addOperand(it item) *Operand {
@@ -20,9 +24,14 @@ func (b *builder) addOperand(it item) *Operand {
 	case Weights:
 		o.Extent = b.layOut(b.axes[:1])
 		o.Factor, o.Values = true, b.allocate(o.Extent)
+		if b.plan.Gradient {
+			o.Sums = b.allocateSums(o.Extent)
+		}
 	case Marginal:
 		o.Extent = b.layOut(b.axes[:1])
 		o.Sums = b.allocateSums(o.Extent)
+	case Utility:
+		b.layOutInPlace(o, b.graph.UtilityAxes[o.Node])
 	case Joint:
 		o.Extent = b.layOut(b.jointScope())
 		o.Sums = b.allocateSums(o.Extent)
@@ -45,13 +54,11 @@ func (b *builder) layOut(axes []int32) int32 {
 	return size
 }
 
-// layOutTable reads a table in place, from the cell that the observed states select.
-// Its free cells are gathered instead, in the bucket's order, where that cell
-// differs by row, or where a far larger bucket would read them out of order.
-func (b *builder) layOutTable(o *Operand) {
-	o.Factor, o.Extent = true, 1
+// layOutInPlace reads an array where it is, from the cell that the observed states select.
+func (b *builder) layOutInPlace(o *Operand, axes []prune.Axis) {
+	o.Extent = 1
 	o.Observed.From = int32(len(b.plan.Observed))
-	for _, axis := range b.graph.Families[o.Node] {
+	for _, axis := range axes {
 		if v := b.of(axis.Node); v >= 0 {
 			b.strides[v] = axis.Stride
 			o.Extent += (b.graph.Arities[axis.Node] - 1) * axis.Stride
@@ -60,6 +67,13 @@ func (b *builder) layOutTable(o *Operand) {
 		}
 	}
 	o.Observed.To = int32(len(b.plan.Observed))
+}
+
+// layOutTable gathers a table's free cells, in the bucket's order, where the selected cell
+// differs by row, or where a far larger bucket would read them out of order.
+func (b *builder) layOutTable(o *Operand) {
+	o.Factor = true
+	b.layOutInPlace(o, b.graph.Families[o.Node])
 	if b.plan.Batched && o.Observed.Len() > 0 || !b.plan.Batched && b.repaysGathering() {
 		var buffer [32]int32 // a table of under 2^31 cells has fewer axes
 		free := slices.DeleteFunc(append(buffer[:0], b.axes...), func(v int32) bool { return b.strides[v] == 0 })

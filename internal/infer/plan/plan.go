@@ -18,10 +18,10 @@ type Plan struct {
 	Indexes  []int32      // what the spans of buckets and operands refer to
 	Observed []prune.Axis // the observed axes of the tables
 
-	Cells      int     // in the arena
-	FirstSum   int     // the arena's cells from here on are sums, which start at 0
-	WidestTile int     // in cells
-	Work       float64 // cells visited by the kernels in collecting
+	Cells    int     // in the arena
+	FirstSum int     // the arena's cells from here on are sums, which start at 0
+	Scratch  int     // cells for the tiles that a pass holds at one time
+	Work     float64 // cells visited by the kernels in collecting
 }
 
 // Span is a part of one of a plan's arrays.
@@ -40,12 +40,12 @@ type Bucket struct {
 	Width       int32 // cells of the separator; 1 for the root of a tree
 	Tile        int32 // cells in a tile: all of the bucket, or a divisor of Width
 	Message     int32 // arena: what collecting sends to the parent
-	Mass        int32 // arena: the marginal of the separator, from the parent
+	Mass        int32 // arena: a second number for each cell of the separator, such as its marginal
 	Operands    Span
 	Separator   Span // of Indexes: its nodes, the last changing fastest
 	Maximises   bool // its message is of maxima, not of sums
 	Neutral     bool // its message is all ones, because it only sums a table over its own node
-	Distributes bool // something is asked of it, or of a bucket below it
+	Distributes bool // it has a mass: it or a bucket below it has sums or a utility
 }
 
 // Size returns the number of cells.
@@ -64,6 +64,7 @@ const (
 	Weights       // of a soft variable's states
 	Marginal      // of a wanted variable
 	Joint
+	Utility // a utility node's values, read in place
 )
 
 // Operand is an array over some of a bucket's variables, always including the
@@ -75,7 +76,7 @@ type Operand struct {
 	Kind     Kind
 	Factor   bool
 	Across   bool  // constant across a run
-	Node     int32 // of a message: the bucket that sends it
+	Node     int32 // of a message, the bucket that sends it; of a utility, its place in the network's
 	Run      int32
 	Inner    Span  // of Indexes
 	Outer    Span  // of Indexes; empty if the bucket is one tile
@@ -91,6 +92,9 @@ const Nowhere = -1
 
 // Span returns a part of Indexes.
 func (p *Plan) Span(s Span) []int32 { return p.Indexes[s.From:s.To] }
+
+// HasSums reports whether the second pass adds to an operand, in the arena or in the caller's tables.
+func (p *Plan) HasSums(o *Operand) bool { return o.Sums != Nowhere || o.Kind == Table && p.Families }
 
 // CellOf returns the cell of an operand that goes with a cell of its bucket.
 func (p *Plan) CellOf(b *Bucket, o *Operand, cell int) int {
@@ -117,7 +121,7 @@ func (p *Plan) BatchRows() int {
 }
 
 // Memory returns the bytes that running the plan takes.
-func (p *Plan) Memory() int64 { return 8 * int64(p.Cells+2*p.WidestTile) * int64(p.BatchRows()) }
+func (p *Plan) Memory() int64 { return 8 * int64(p.Cells+p.Scratch) * int64(p.BatchRows()) }
 
 // Bytes returns the size of the plan itself.
 func (p *Plan) Bytes() int64 {

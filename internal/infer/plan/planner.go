@@ -63,7 +63,7 @@ func (p *Planner) Bytes() int64 {
 func (p *Planner) Order(ctx context.Context, g *prune.Graph, s *prune.Shape, limit int64) (*order.Elimination, error) {
 	p.variables.start(g, s)
 	effort := order.Effort{Passes: 1, Limit: float64(limit / 8)}
-	if len(s.Wanted) > 1 || s.Families {
+	if len(s.Wanted) > 1 || s.Families || s.Gradient || len(s.Utilities) > 0 {
 		effort.Passes = 3
 	}
 	var err error

@@ -11,7 +11,7 @@ import (
 )
 
 // variables is a shape as an ordering problem. Its variables are numbered by their
-// position in Shape.Free. Its scopes are those of the tables, and then that of the joint.
+// position in Shape.Free. Its scopes are those of the tables, the joint and the utilities.
 type variables struct {
 	order.Problem
 	graph    *prune.Graph
@@ -25,6 +25,8 @@ type variables struct {
 func (vs *variables) of(node int32) int32 { return vs.number[node] - 1 }
 
 func (vs *variables) jointScope() []int32 { return vs.Scopes.List(len(vs.shape.Tables)) }
+
+func (vs *variables) utilityScope(i int) []int32 { return vs.Scopes.List(len(vs.shape.Tables) + 1 + i) }
 
 func (vs *variables) start(g *prune.Graph, s *prune.Shape) {
 	vs.graph, vs.shape = g, s
@@ -44,15 +46,22 @@ func (vs *variables) start(g *prune.Graph, s *prune.Shape) {
 		vs.Stage[vs.of(s.Wanted[0])] = 1
 	}
 	for _, node := range s.Tables {
-		for _, axis := range g.Families[node] {
-			if v := vs.of(axis.Node); v >= 0 {
-				vs.Scopes.Items = append(vs.Scopes.Items, v)
-			}
-		}
-		vs.Scopes.Close()
+		vs.addScope(g.Families[node])
 	}
 	for _, node := range s.Joint {
 		vs.Scopes.Items = append(vs.Scopes.Items, vs.of(node))
+	}
+	vs.Scopes.Close()
+	for _, utility := range s.Utilities {
+		vs.addScope(g.UtilityAxes[utility])
+	}
+}
+
+func (vs *variables) addScope(axes []prune.Axis) {
+	for _, axis := range axes {
+		if v := vs.of(axis.Node); v >= 0 {
+			vs.Scopes.Items = append(vs.Scopes.Items, v)
+		}
 	}
 	vs.Scopes.Close()
 }
@@ -78,7 +87,7 @@ func (vs *variables) add(node int32) {
 
 // appendHint appends the variables in the network's default order, unless they are too few of its nodes to scan for.
 func (vs *variables) appendHint(ctx context.Context, hint []int32) ([]int32, error) {
-	if nodes := len(vs.graph.Arities); nodes > order.MostHinted || 20*len(vs.Arity) < nodes {
+	if nodes := len(vs.graph.Arities); vs.shape.OneOff || nodes > order.MostHinted || 20*len(vs.Arity) < nodes {
 		return hint, nil
 	}
 	nodes, err := defaultOrders.Of(vs.graph.Network).get(ctx, vs.graph)

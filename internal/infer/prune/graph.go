@@ -5,6 +5,7 @@ package prune
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/bayesd/bayesd/internal/infer/splitmix"
 	"github.com/bayesd/bayesd/internal/model"
@@ -24,8 +25,9 @@ type Axis struct{ Node, Stride int32 }
 // always in that state, so it is an axis of no table and is never a variable.
 type Graph struct {
 	*model.Network
-	Arities  []int32
-	Families [][]Axis // by node: itself, then its parents from the last to the first
+	Arities     []int32
+	Families    [][]Axis // by node: itself, then its parents from the last to the first
+	UtilityAxes [][]Axis // by utility node
 
 	firstState []int32 // numbers the states of all nodes; one more entry than nodes
 	salt       Key     // makes this network's keys differ from those of any other
@@ -47,21 +49,29 @@ var graphs = model.Derivation[*Graph]{Build: func(network *model.Network) *Graph
 		g.Arities[node] = int32(network.Arity(node))
 		g.firstState[node+1] = g.firstState[node] + g.Arities[node]
 	}
+	var members []int
 	for node := range count {
-		parents, stride := network.Nodes[node].Parents, int32(1)
-		for i := len(parents); i >= 0; i-- {
-			member := node
-			if i < len(parents) {
-				member = parents[i]
-			}
-			if g.Arities[member] > 1 {
-				g.Families[node] = append(g.Families[node], Axis{int32(member), stride})
-				stride *= g.Arities[member]
-			}
-		}
+		members = append(members[:0], network.Nodes[node].Parents...)
+		members = append(members, node)
+		g.Families[node] = g.axes(members)
+	}
+	for _, utility := range network.Utilities {
+		g.UtilityAxes = append(g.UtilityAxes, g.axes(utility.Parents))
 	}
 	return g
 }}
+
+// axes returns those of an array over some nodes, from the last, which changes fastest, to the first.
+func (g *Graph) axes(nodes []int) (axes []Axis) {
+	stride := int32(1)
+	for _, node := range slices.Backward(nodes) {
+		if g.Arities[node] > 1 {
+			axes = append(axes, Axis{int32(node), stride})
+			stride *= g.Arities[node]
+		}
+	}
+	return axes
+}
 
 // Key identifies a set by the sum of the 128-bit hashes of its elements.
 type Key [2]uint64
@@ -72,6 +82,7 @@ const (
 	asTable
 	asSoft
 	asWanted
+	asUtility
 	asMode
 	asPossible // a state, of a node that has impossible ones
 	asJoint

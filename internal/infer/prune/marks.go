@@ -31,6 +31,11 @@ type Marks struct {
 // Is reports whether a node has any of the roles.
 func (m *Marks) Is(node int, roles Role) bool { return m.Roles[node]&roles != 0 }
 
+// HasVariable reports whether any of the axes is not observed.
+func (m *Marks) HasVariable(axes []Axis) bool {
+	return slices.ContainsFunc(axes, func(axis Axis) bool { return m.Roles[axis.Node]&Observed == 0 })
+}
+
 // MarkAllRelevant is for questions about every table.
 func (m *Marks) MarkAllRelevant() {
 	for node, arity := range m.Graph.Arities {

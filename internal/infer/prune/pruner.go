@@ -97,6 +97,16 @@ func (p *Pruner) eachGroup(tables Tables, needed Need, search bool, visit func()
 	}
 }
 
+// AskForUtilities makes the pruned shape ask for the utility nodes, in place of marginals. Their parents must be Asked.
+func (p *Pruner) AskForUtilities() {
+	p.Shape.Wanted = p.Shape.Wanted[:0]
+	for i, axes := range p.Graph.UtilityAxes {
+		if p.HasVariable(axes) {
+			p.Shape.Utilities = append(p.Shape.Utilities, int32(i))
+		}
+	}
+}
+
 func (p *Pruner) listRoles(group []int32) {
 	for _, node := range group {
 		if p.Roles[node]&Soft != 0 {

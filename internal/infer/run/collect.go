@@ -46,7 +46,7 @@ func (r *Runner) send(b *plan.Bucket, from, to int, w *worker) error {
 		message := r.region(b.Message+int32(part)*b.Tile, b.Tile)
 		first := true
 		for state := range int(b.Arity) {
-			if index := state*perState + part; !r.isZeroTile(b, index) {
+			if index := state*perState + part; !r.zeroFactors(b, index, 1) {
 				r.fold(b, message, r.product(b, index, w), first)
 				first = false
 			}
@@ -61,19 +61,22 @@ func (r *Runner) send(b *plan.Bucket, from, to int, w *worker) error {
 	return nil
 }
 
-// isZeroTile reports whether a factor is one and the same 0 all over a tile, as the
-// messages of sparse tables often are. The bucket must have several tiles.
-func (r *Runner) isZeroTile(b *plan.Bucket, index int) bool {
-	for i := b.Operands.From; i < b.Operands.To && !r.inLogs; i++ {
+// zeroFactors reports whether so many factors are one and the same 0 all over a
+// tile, as the messages of sparse tables often are.
+func (r *Runner) zeroFactors(b *plan.Bucket, index, count int) bool {
+	if r.inLogs || int(b.Tile) == b.Size() {
+		return false
+	}
+	for i := b.Operands.From; i < b.Operands.To && count > 0; i++ {
 		o := &r.plan.Operands[i]
 		if !o.Factor || !o.Across || o.Inner.Len() != 1 {
 			continue
 		}
 		if r.sources[i][r.plan.Span(o.Outer)[index]+r.plan.Span(o.Inner)[0]] == 0 {
-			return true
+			count--
 		}
 	}
-	return false
+	return count == 0
 }
 
 // fold sums, or takes the maximum of, consecutive pieces of a tile into message.

@@ -46,48 +46,66 @@ func (r *Runner) distributeBucket(b *plan.Bucket) error {
 			mass[i] /= sum + 1e-300 // where the message is 0, so is the mass
 		}
 	}
-	if int(b.Tile) == b.Size() {
-		r.distributeTile(b, 0, 0, b.Width, &r.own)
+	if int(b.Tile) == b.Size() { // without the cost of a closure, which most buckets would not repay
+		r.distributeTile(b, tilePlace{cells: b.Width}, &r.own)
 		return r.own.spend(b.Size() * len(r.Batch))
 	}
-	// Every sum has the bucket's variable as an axis, so workers on different states write apart.
-	return r.share(b, int(b.Arity), r.distributeStates)
+	return r.eachTile(b, r.distributeTile)
 }
 
-func (r *Runner) distributeStates(b *plan.Bucket, from, to int, w *worker) error {
-	perState := int(b.Width / b.Tile)
-	for part := range perState {
-		for state := from; state < to; state++ {
-			if index := state*perState + part; !r.isZeroTile(b, index) {
-				r.distributeTile(b, index, int32(part)*b.Tile, b.Tile, w)
-			}
-			if err := w.spend(int(b.Tile) * len(r.Batch)); err != nil {
-				return err
+// tilePlace is where a tile lies in its bucket: over so many cells of the separator, from first on.
+type tilePlace struct {
+	index        int
+	first, cells int32
+}
+
+func placeOf(b *plan.Bucket, index int) tilePlace {
+	cells := min(b.Tile, b.Width)
+	return tilePlace{index: index, first: int32(index * int(cells) % int(b.Width)), cells: cells}
+}
+
+// eachTile visits the tiles of a bucket, on several cores if it is large. Every sum has the
+// bucket's variable as an axis, so workers on different states write apart.
+func (r *Runner) eachTile(b *plan.Bucket, visit func(b *plan.Bucket, t tilePlace, w *worker)) error {
+	if int(b.Tile) == b.Size() {
+		visit(b, tilePlace{cells: b.Width}, &r.own)
+		return r.own.spend(b.Size() * len(r.Batch))
+	}
+	return r.share(b, int(b.Arity), func(b *plan.Bucket, from, to int, w *worker) error {
+		perState := int(b.Width / b.Tile)
+		for part := range perState {
+			for state := from; state < to; state++ {
+				visit(b, tilePlace{index: state*perState + part, first: int32(part) * b.Tile, cells: b.Tile}, w)
+				if err := w.spend(int(b.Tile) * len(r.Batch)); err != nil {
+					return err
+				}
 			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
-// distributeTile handles one tile, which lies over so many cells of the separator from first on.
-func (r *Runner) distributeTile(b *plan.Bucket, index int, first, cells int32, w *worker) {
-	tile, mass := r.product(b, index, w), r.region(b.Mass+first, cells)
-	if r.inLogs {
-		r.leaveLogs(b, tile, first, cells)
+func (r *Runner) distributeTile(b *plan.Bucket, t tilePlace, w *worker) {
+	if r.zeroFactors(b, t.index, 1) {
+		return
 	}
-	kernel.Multiply.Along(tile, mass, sameOffset[:b.Tile/cells], 0, len(mass))
+	tile, mass := r.product(b, t.index, w), r.region(b.Mass+t.first, t.cells)
+	if r.inLogs {
+		r.leaveLogs(b, tile, t)
+	}
+	kernel.Multiply.Along(tile, mass, sameOffset[:b.Tile/t.cells], 0, len(mass))
 	for i := b.Operands.From; i < b.Operands.To; i++ {
 		if sums := r.sumsOf(int(i)); sums != nil {
-			r.apply(&kernel.Add, tile, index, &r.plan.Operands[i], sums, true)
+			r.apply(&kernel.Add, tile, t.index, &r.plan.Operands[i], sums, true)
 		}
 	}
 }
 
 // leaveLogs turns a tile of log products into probabilities given the separator.
-func (r *Runner) leaveLogs(b *plan.Bucket, tile []float64, first, cells int32) {
+func (r *Runner) leaveLogs(b *plan.Bucket, tile []float64, t tilePlace) {
 	var message []float64
 	if !b.Neutral {
-		message = r.region(b.Message+first, cells)
+		message = r.region(b.Message+t.first, t.cells)
 	}
 	for i, x := range tile {
 		if message != nil && !math.IsInf(x, -1) {
@@ -139,8 +157,12 @@ func (r *Runner) countFamilies() {
 
 // EachMarginal calls visit with each wanted variable's marginal, at state × len(Batch) + row.
 func (r *Runner) EachMarginal(visit func(node int32, marginal []float64)) {
+	r.eachSums(plan.Marginal, visit)
+}
+
+func (r *Runner) eachSums(kind plan.Kind, visit func(node int32, sums []float64)) {
 	for i := range r.plan.Operands {
-		if o := &r.plan.Operands[i]; o.Kind == plan.Marginal {
+		if o := &r.plan.Operands[i]; o.Kind == kind {
 			visit(o.Node, r.region(o.Sums, o.Extent))
 		}
 	}

@@ -1,6 +1,7 @@
 // Package run runs plans. Collecting sends each bucket's message to its parent, and
 // gives the probability of the evidence. A second pass, from the roots to the leaves,
-// then gives marginals, expected counts or chosen states.
+// then gives marginals, expected counts, chosen states or derivatives. One more
+// towards the roots gives expected utilities.
 package run
 
 import (
@@ -25,6 +26,8 @@ type Inputs struct {
 	Likelihoods [][]float64  // by node: the weights of a soft variable, at most 1; if nil, each row's state or gap
 	ZeroLog     float64      // what the logarithm of a table's 0 counts as: −∞, or far below any other
 	Counts      prune.Tables // to which the marginals of families are added
+	Utilities   [][]float64  // by utility node
+	InLogs      bool         // plain arithmetic is not even tried
 	Parallel    bool         // the cores share large buckets, which does not change the result
 }
 
@@ -47,7 +50,7 @@ type Runner struct {
 // worker is what one goroutine needs for its share of a bucket.
 type worker struct {
 	ctx     context.Context
-	scratch []float64 // two tiles
+	scratch []float64 // some tiles
 	cells   int       // visited since it last yielded
 }
 
@@ -74,7 +77,7 @@ const SmallestSafe = 1e-200
 func (r *Runner) Solve(ctx context.Context, p *plan.Plan, rows []Row, visit func() error) error {
 	r.plan, r.own.ctx = p, ctx
 	for batch := range slices.Chunk(rows, p.BatchRows()) {
-		err := r.collect(batch, false)
+		err := r.collect(batch, r.InLogs)
 		switch {
 		case err != nil:
 		case slices.ContainsFunc(r.LogZ, math.IsNaN):
@@ -138,7 +141,7 @@ func (r *Runner) load() {
 	r.arena = model.Resized(r.arena, p.Cells*rows)
 	r.sources = model.Resized(r.sources, len(p.Operands))
 	r.bases = model.Resized(r.bases, len(p.Operands)*rows)
-	r.own.scratch = model.Resized(r.own.scratch, 2*p.WidestTile*rows)
+	r.own.scratch = model.Resized(r.own.scratch, p.Scratch*rows)
 	for i := range p.Operands {
 		o := &p.Operands[i]
 		if o.Factor && o.Values != plan.Nowhere {
@@ -147,6 +150,8 @@ func (r *Runner) load() {
 		switch o.Kind {
 		case plan.Table:
 			r.loadTable(o, i)
+		case plan.Utility:
+			r.selectBases(o, i)
 		case plan.Weights:
 			r.loadWeights(o.Node, r.sources[i])
 		}
@@ -155,9 +160,14 @@ func (r *Runner) load() {
 
 func (r *Runner) basesOf(operand int) []int32 { return r.bases[operand*len(r.Batch):][:len(r.Batch)] }
 
-func (r *Runner) loadTable(o *plan.Operand, index int) {
-	table, bases := r.Tables.Table(int(o.Node)), r.basesOf(index)
+func (r *Runner) selectBases(o *plan.Operand, index int) []int32 {
+	bases := r.basesOf(index)
 	r.Grid.SelectCells(bases, r.plan.Observed[o.Observed.From:o.Observed.To], r.Batch)
+	return bases
+}
+
+func (r *Runner) loadTable(o *plan.Operand, index int) {
+	table, bases := r.Tables.Table(int(o.Node)), r.selectBases(o, index)
 	if o.Values == plan.Nowhere {
 		r.sources[index] = table[bases[0] : bases[0]+o.Extent : len(table)]
 		return
