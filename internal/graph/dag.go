@@ -36,8 +36,8 @@ func (g DAG) Edges() (edges []Edge) {
 }
 
 // Children returns each node's children, rising.
-func (g DAG) Children() [][]int {
-	children := make([][]int, len(g))
+func (g DAG) Children() Children {
+	children := make(Children, len(g))
 	for child, parents := range g {
 		for _, parent := range parents {
 			children[parent] = append(children[parent], child)
@@ -89,4 +89,35 @@ func (g DAG) FindAncestors(ancestors []Set) {
 	for node := range g {
 		visit(node)
 	}
+}
+
+// Children lists each node's children, for a graph that changes.
+type Children [][]int
+
+// Move follows a change of one node's parents.
+func (c Children) Move(child int, from, to []int) {
+	for _, parent := range from {
+		at := slices.Index(c[parent], child)
+		c[parent] = slices.Delete(c[parent], at, at+1)
+	}
+	for _, parent := range to {
+		c[parent] = append(c[parent], child)
+	}
+}
+
+// FindDescendants fills a set with a node and its descendants, without
+// the arrows into cut, which may be −1. It lists them too, reusing list.
+func (c Children) FindDescendants(set Set, list []int, node, cut int) []int {
+	clear(set)
+	set.Add(node)
+	list = append(list[:0], node)
+	for i := 0; i < len(list); i++ {
+		for _, child := range c[list[i]] {
+			if child != cut && !set.Has(child) {
+				set.Add(child)
+				list = append(list, child)
+			}
+		}
+	}
+	return list
 }

@@ -48,3 +48,13 @@ func (s Set) All() iter.Seq[int] {
 		}
 	}
 }
+
+// First returns the lowest node, or -1 if the set is empty.
+func (s Set) First() int {
+	for i, word := range s {
+		if word != 0 {
+			return 64*i + bits.TrailingZeros64(word)
+		}
+	}
+	return -1
+}

@@ -209,6 +209,15 @@ func (n *Network) NamesOf(nodes []int) (names []string) {
 // Arity returns a node's number of states.
 func (n *Network) Arity(node int) int { return len(n.Nodes[node].States) }
 
+// Arities returns each node's number of states.
+func (n *Network) Arities() []int {
+	arities := make([]int, len(n.Nodes))
+	for node := range arities {
+		arities[node] = n.Arity(node)
+	}
+	return arities
+}
+
 // Offset returns the number of the first cell of a node's table.
 func (n *Network) Offset(node int) int { return n.offsets[node] }
 

@@ -20,7 +20,7 @@ type chain struct {
 	rng                *rand.Rand
 	inverseTemperature float64 // the power to which the posterior is raised
 	dag                graph.DAG
-	children           [][]int
+	children           graph.Children
 	current            []*score.Family
 	below              [2]graph.Set // scratch: two nodes' descendants
 	stack              []int
@@ -125,30 +125,14 @@ func (c *chain) gainOf(ctx context.Context, from, to int) (float64, error) {
 }
 
 func (c *chain) setParents(child int, parents []int) {
-	for _, parent := range c.dag[child] {
-		at := slices.Index(c.children[parent], child)
-		c.children[parent] = slices.Delete(c.children[parent], at, at+1)
-	}
-	for _, parent := range parents {
-		c.children[parent] = append(c.children[parent], child)
-	}
+	c.children.Move(child, c.dag[child], parents)
 	c.dag[child], c.current[child] = parents, nil
 	c.Work += 300
 }
 
 // descend fills a set with a node and its descendants, without the arrows into it and into cut.
 func (c *chain) descend(set graph.Set, node, cut int) {
-	clear(set)
-	set.Add(node)
-	c.stack = append(c.stack[:0], node)
-	for i := 0; i < len(c.stack); i++ {
-		for _, child := range c.children[c.stack[i]] {
-			if child != cut && !set.Has(child) {
-				set.Add(child)
-				c.stack = append(c.stack, child)
-			}
-		}
-	}
+	c.stack = c.children.FindDescendants(set, c.stack, node, cut)
 	c.Work += 40 * len(c.stack)
 }
 

@@ -61,7 +61,7 @@ func (t *task) learnWithGaps(ctx context.Context, rows *model.Block, report work
 	if err := s.alternate(ctx, report.Part(0, last)); err != nil {
 		return nil, err
 	}
-	p, found, err := s.search(ctx, t.options, report.Part(last, 1))
+	p, found, err := s.searchCompleted(ctx, t.options, report.Part(last, 1))
 	if err != nil {
 		return nil, err
 	}
@@ -92,11 +92,11 @@ func (s *gapSearch) alternate(ctx context.Context, report work.Progress) error {
 	interim := s.options
 	interim.EdgeProbabilities = false
 	if interim.Algorithm == algorithmExact || interim.Algorithm == algorithmMCMC {
-		interim.Algorithm = algorithmAuto
+		interim.Algorithm, interim.Intractable = algorithmAuto, true
 	}
 	var previous graph.DAG
 	for round := range gapRounds {
-		p, found, err := s.search(ctx, interim, report.Part(float64(round)/gapRounds, float64(round+1)/gapRounds))
+		p, found, err := s.searchCompleted(ctx, interim, report.Part(float64(round)/gapRounds, float64(round+1)/gapRounds))
 		if err != nil || slices.EqualFunc(found.dag, previous, slices.Equal) {
 			return err
 		}
@@ -108,12 +108,14 @@ func (s *gapSearch) alternate(ctx context.Context, report work.Progress) error {
 	return nil
 }
 
-func (s *gapSearch) search(ctx context.Context, o Options, report work.Progress) (*score.Problem, finding, error) {
+func (s *gapSearch) searchCompleted(
+	ctx context.Context, o Options, report work.Progress,
+) (*score.Problem, finding, error) {
 	p, err := s.problem(ctx, s.completed)
 	if err != nil {
 		return nil, finding{}, err
 	}
-	found, err := search(ctx, p, o, report)
+	found, err := s.search(ctx, p, o, report)
 	if _, shaped := parentsByShape[o.Algorithm]; shaped || err != nil {
 		return p, found, err
 	}
@@ -127,6 +129,9 @@ func (s *gapSearch) search(ctx context.Context, o Options, report work.Progress)
 		}
 	}
 	found.dag, err = supported(ctx, judges, found.dag)
+	if err == nil && o.isBounded() { // the engine may find a worse order for fewer arrows
+		found.dag, err = s.bound().Trim(ctx, p, found.dag)
+	}
 	return p, found, err
 }
 

@@ -34,21 +34,7 @@ func (s *gapSearch) judges(ctx context.Context, p *score.Problem) ([]judge, erro
 	return judges, nil
 }
 
-// arrowGain returns what an arrow adds to its child's score, beside the child's other parents.
-func arrowGain(ctx context.Context, c *score.Counter, e graph.Edge, parents []int) (float64, error) {
-	with, without := graph.Toggled(parents, e.From), parents
-	if len(with) < len(without) {
-		with, without = without, with
-	}
-	gained, err := c.Score(ctx, e.To, with)
-	if err != nil {
-		return 0, err
-	}
-	before, err := c.Score(ctx, e.To, without)
-	return gained - before, err
-}
-
-// observedGain is arrowGain on the rows that observe both ends of the arrow.
+// observedGain is ArrowGain on the rows that observe both ends of the arrow.
 func (j judge) observedGain(ctx context.Context, e graph.Edge, parents []int) (float64, error) {
 	from, to := j.rows.Column(e.From), j.rows.Column(e.To)
 	for row := range j.weights {
@@ -57,7 +43,7 @@ func (j judge) observedGain(ctx context.Context, e graph.Edge, parents []int) (f
 			j.weights[row] = j.rows.Weight(row)
 		}
 	}
-	return arrowGain(ctx, j.observed, e, parents)
+	return j.observed.ArrowGain(ctx, e, parents)
 }
 
 // supported returns a graph without the arrows that owe their gain to drawn cells.
@@ -74,7 +60,7 @@ func (j judge) supportedParents(ctx context.Context, child int, parents []int) (
 	p := j.completed.Problem
 	var doubted []int // not those that the search kept without a gain, which it would have done without gaps too
 	for _, parent := range parents {
-		gain, err := arrowGain(ctx, j.completed, graph.Edge{From: parent, To: child}, parents)
+		gain, err := j.completed.ArrowGain(ctx, graph.Edge{From: parent, To: child}, parents)
 		if err != nil {
 			return nil, err
 		}
@@ -129,7 +115,7 @@ func (j judge) discount(ctx context.Context, e graph.Edge, parents []int, probab
 	if joined < certain || !hasGaps || j.completed.IsRequired(e.From, e.To) {
 		return nil
 	}
-	completed, err := arrowGain(ctx, j.completed, e, parents)
+	completed, err := j.completed.ArrowGain(ctx, e, parents)
 	if err != nil {
 		return err
 	}

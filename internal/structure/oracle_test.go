@@ -25,6 +25,8 @@ func randomFixture(seed, nodes, rows int) fixture {
 	return fixture{structuretest.Random(seed, nodes, rows)}
 }
 
+var engine = infer.NewEngine(infer.DefaultOptions)
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -51,7 +53,7 @@ func (f fixture) problem(t testing.TB, o Options) *score.Problem {
 
 func (f fixture) learn(t testing.TB, o Options) (*Result, graph.DAG) {
 	t.Helper()
-	result, err := Learn(t.Context(), infer.NewEngine(infer.DefaultOptions), f.Net, f.Rows, o)
+	result, err := Learn(t.Context(), engine, f.Net, f.Rows, o)
 	if err != nil {
 		t.Fatalf("%s: %v", o.Algorithm, err)
 	}

@@ -8,17 +8,9 @@ import (
 	"github.com/bayesd/bayesd/internal/structure/score"
 )
 
-func aritiesOf(net *model.Network) []int {
-	arity := make([]int, len(net.Nodes))
-	for node := range arity {
-		arity[node] = net.Arity(node)
-	}
-	return arity
-}
-
 // freeRules keeps a graph within the limits on a model, and to nothing else.
 func freeRules(net *model.Network, limits model.Limits) *score.Rules {
-	r := score.NewRules(aritiesOf(net))
+	r := score.NewRules(net.Arities())
 	r.MaxCells = min(r.MaxCells, limits.TableCells/r.Nodes)
 	return r
 }

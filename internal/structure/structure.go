@@ -14,6 +14,7 @@ import (
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/structure/exact"
 	"github.com/bayesd/bayesd/internal/structure/score"
+	"github.com/bayesd/bayesd/internal/structure/tractable"
 	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
@@ -109,14 +110,41 @@ func (t *task) learnComplete(ctx context.Context, rows *model.Block, report work
 	if err != nil {
 		return nil, err
 	}
-	found, err := search(ctx, p, t.options, report)
+	found, err := t.search(ctx, p, t.options, report)
 	if err != nil {
 		return nil, err
 	}
 	return t.result(ctx, p, found)
 }
 
-func search(ctx context.Context, p *score.Problem, o Options, report work.Progress) (found finding, err error) {
+// isBounded reports whether the network must be one that can be asked anything exactly and quickly.
+func (o Options) isBounded() bool { return o.Algorithm == algorithmAuto && !o.Intractable }
+
+func (t *task) bound() tractable.Bound {
+	cells := func(ctx context.Context, dag graph.DAG) (float64, error) {
+		network, err := withArrows(t.net, dag, model.NoLimits)
+		if err != nil {
+			return 0, err
+		}
+		_, cells, err := t.engine.Cliques(ctx, network)
+		return cells, err
+	}
+	return tractable.Bound{Limit: tractable.Limit(len(t.net.Nodes)), Cells: cells}
+}
+
+func (t *task) search(ctx context.Context, p *score.Problem, o Options, report work.Progress) (finding, error) {
+	if !o.isBounded() {
+		return runAlgorithm(ctx, p, o, report)
+	}
+	found, err := runAlgorithm(ctx, p, o, report.Part(0, 0.7))
+	if err != nil {
+		return finding{}, err
+	}
+	found.dag, err = t.bound().Fit(ctx, p, found.dag, report.Part(0.7, 1))
+	return found, err
+}
+
+func runAlgorithm(ctx context.Context, p *score.Problem, o Options, report work.Progress) (found finding, err error) {
 	switch o.Algorithm {
 	case algorithmAuto:
 		return auto(ctx, p, o, report)

@@ -117,7 +117,7 @@ func TestProgressRisesAndCancellingStops(t *testing.T) {
 				cancel()
 			}
 		}
-		_, err := Learn(ctx, nil, f.Net, f.Rows, o)
+		_, err := Learn(ctx, engine, f.Net, f.Rows, o)
 		cancel()
 		if !errors.Is(err, context.Canceled) || !slices.IsSorted(fractions) || slices.Max(fractions) > 1 {
 			t.Errorf("%s: %v after %v", algorithm, err, fractions)
@@ -131,7 +131,7 @@ func TestSearchesReserveTheirMemory(t *testing.T) {
 		for bytes, fits := range map[int64]bool{1: false, 64 << 20: true} {
 			pool := budget.NewPool(budget.Limits{Bytes: bytes})
 			ctx, account := pool.Open(t.Context(), budget.Job)
-			_, err := Learn(ctx, nil, f.Net, f.Rows, o)
+			_, err := Learn(ctx, engine, f.Net, f.Rows, o)
 			if fits && err != nil || !fits && model.CodeOf(err) != model.TooComplex || pool.Stats().ReservedBytes != 0 {
 				t.Errorf("%s in %d bytes: %v, and %+v", algorithm, bytes, err, pool.Stats())
 			}
@@ -147,5 +147,34 @@ func TestHugeRequiredTablesAreScoredSparsely(t *testing.T) {
 		o.Require = arrows(0, 2, 1, 2)
 		result, dag := f.learn(t, o)
 		near(t, algorithm, result.Score, f.scorer(o)(dag), 1e-7)
+	}
+}
+
+// Each later column copies one of two earlier ones, so the true network is far too dense.
+func TestTheDefaultSearchIsTractable(t *testing.T) {
+	const nodes, states = 100, 5
+	rng := structuretest.Seeded(1)
+	f := generate(rng, slices.Repeat([]int{states}, nodes), 1500)
+	for node := range nodes {
+		a, b := rng.IntN(max(node, 1)), rng.IntN(max(node, 1))
+		for row := range f.Rows.Len {
+			copied := f.Rows.Column([]int{a, b}[rng.IntN(2)])[row]
+			f.Rows.Column(node)[row] = model.State(rng.IntN(states))
+			if node >= 30 && rng.IntN(30) > 0 {
+				f.Rows.Column(node)[row] = copied
+			}
+		}
+	}
+	o := options("", score.BIC)
+	for _, c := range []struct{ intractable, gaps bool }{{true, false}, {false, false}, {false, true}} {
+		o.Intractable = c.intractable
+		if c.gaps {
+			f.hide(0.001)
+		}
+		result, dag := f.learn(t, o)
+		_, cells, err := engine.Cliques(t.Context(), result.Network)
+		if err != nil || (cells > 1e7) != c.intractable || len(dag.Edges()) < 100 {
+			t.Errorf("%+v: %d arrows and %g cells: %v", c, len(dag.Edges()), cells, err)
+		}
 	}
 }

@@ -21,6 +21,7 @@ type Search struct {
 type Effort struct {
 	Passes float64 // how often each cell will be visited
 	Limit  float64 // an order of far more cells than this is given up
+	Trials int     // if above 0: so many orders are tried, whatever they save
 }
 
 const (
@@ -65,6 +66,8 @@ func (s *Search) Find(ctx context.Context, problem *Problem, hint []int32, effor
 func (s *Search) repays(trial, variables int, effort Effort) bool {
 	trialCells, runCells := float64(trialCellsPerVariable*variables), effort.Passes*s.best.Cells
 	switch {
+	case effort.Trials > 0:
+		return trial < effort.Trials
 	case trial == 0:
 		return trialCells < runCells
 	case trial >= mostTrials, trial >= fewTrials && s.best.Cells > 100*effort.Limit:

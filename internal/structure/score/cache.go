@@ -30,22 +30,34 @@ type Request struct {
 	Parents []int
 }
 
+// Requests names each family of a graph.
+func Requests(dag graph.DAG) []Request {
+	requests := make([]Request, len(dag))
+	for child, parents := range dag {
+		requests[child] = Request{child, parents}
+	}
+	return requests
+}
+
+// AppendKey appends bytes that no other family has.
+func (r Request) AppendKey(key []byte) []byte {
+	key = binary.LittleEndian.AppendUint16(key, uint16(r.Child))
+	for _, parent := range r.Parents {
+		key = binary.LittleEndian.AppendUint16(key, uint16(parent))
+	}
+	return key
+}
+
 // NewCache returns an empty cache.
 func NewCache(p *Problem) *Cache {
 	return &Cache{Problem: p, counters: p.Counters(), byKey: map[string]*Family{}}
 }
 
-// keyOf returns a family's key, which lasts until the next call.
-func (c *Cache) keyOf(r Request) []byte {
-	c.key = binary.LittleEndian.AppendUint16(c.key[:0], uint16(r.Child))
-	for _, parent := range r.Parents {
-		c.key = binary.LittleEndian.AppendUint16(c.key, uint16(parent))
-	}
-	return c.key
-}
-
 // Cached returns a family if it is there, and otherwise nil.
-func (c *Cache) Cached(r Request) *Family { return c.byKey[string(c.keyOf(r))] }
+func (c *Cache) Cached(r Request) *Family {
+	c.key = r.AppendKey(c.key[:0])
+	return c.byKey[string(c.key)]
+}
 
 func (c *Cache) familyBytes() int { return 300 + 13*c.Nodes }
 
@@ -59,7 +71,7 @@ func (c *Cache) keep(f *Family) {
 		clear(c.byKey)
 		c.Kept = nil
 	}
-	c.byKey[string(c.keyOf(f.Request))] = f
+	c.byKey[string(f.AppendKey(nil))] = f
 	c.Kept = append(c.Kept, f)
 	c.Work += f.work
 }
@@ -110,9 +122,5 @@ func (c *Cache) Families(ctx context.Context, requests []Request, report work.Pr
 
 // FamiliesOf expands each family of a graph.
 func (c *Cache) FamiliesOf(ctx context.Context, dag graph.DAG, report work.Progress) ([]*Family, error) {
-	requests := make([]Request, len(dag))
-	for child, parents := range dag {
-		requests[child] = Request{child, parents}
-	}
-	return c.Families(ctx, requests, report)
+	return c.Families(ctx, Requests(dag), report)
 }

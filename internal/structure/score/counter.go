@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
 	"github.com/bayesd/bayesd/internal/structure/work"
@@ -88,6 +89,20 @@ func (c *Counter) Score(ctx context.Context, child int, parents []int) (float64,
 		return 0, err
 	}
 	return c.scoreTable(c.table, c.Arity[child], 1), nil
+}
+
+// ArrowGain returns what an arrow adds to its child's score, beside the child's other parents.
+func (c *Counter) ArrowGain(ctx context.Context, e graph.Edge, parents []int) (float64, error) {
+	with, without := graph.Toggled(parents, e.From), parents
+	if len(with) < len(without) {
+		with, without = without, with
+	}
+	gained, err := c.Score(ctx, e.To, with)
+	if err != nil {
+		return 0, err
+	}
+	before, err := c.Score(ctx, e.To, without)
+	return gained - before, err
 }
 
 // number fills index.

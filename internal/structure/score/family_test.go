@@ -118,11 +118,7 @@ func BenchmarkExpand(b *testing.B) {
 }
 
 func counterOf(t testing.TB, f *structuretest.Fixture, name string) *Counter {
-	var arity []int
-	for node := range f.Net.Nodes {
-		arity = append(arity, f.Net.Arity(node))
-	}
-	p, err := NewProblem(t.Context(), new(work.Memory), NewRules(arity), f.Rows, name, 3)
+	p, err := NewProblem(t.Context(), new(work.Memory), NewRules(f.Net.Arities()), f.Rows, name, 3)
 	testkit.Must(t, err)
 	return NewCounter(p)
 }
