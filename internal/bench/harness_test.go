@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"regexp"
 	"strconv"
 	"testing"
 	"time"
@@ -167,16 +166,4 @@ func floor(b *testing.B, body []byte, answerBytes int) time.Duration {
 		post("/", body).send(b, idle.URL)
 	}
 	return time.Since(began) / time.Duration(rounds)
-}
-
-var peakResident = regexp.MustCompile(`VmHWM:\s*(\d+)`)
-
-// peakMegabytes returns the most memory that the server has had resident, or 0 except on Linux.
-func peakMegabytes(server *servertest.Server) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", server.Process().Pid))
-	if match := peakResident.FindSubmatch(status); match != nil {
-		kilobytes, _ := strconv.ParseFloat(string(match[1]), 64)
-		return kilobytes * 1024 / 1e6
-	}
-	return 0
 }

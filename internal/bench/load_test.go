@@ -70,7 +70,7 @@ func BenchmarkLongUpload(b *testing.B) {
 				testkit.Must(b, postCSV(learned+"/samples", nil).try(server.URL, io.MultiReader(parts...), io.Discard))
 			}
 			b.ReportMetric(float64(millions*len(rows))/part, "wire-MB")
-			b.ReportMetric(peakMegabytes(server), "peak-MB")
+			b.ReportMetric(server.PeakMegabytes(), "peak-MB")
 		})
 	}
 }
@@ -142,7 +142,7 @@ func BenchmarkStart(b *testing.B) {
 			}
 			b.ReportMetric(scrape.Seconds()*1e3, "scrape-ms")
 			b.ReportMetric(float64(stored)/1e6, "file-MB")
-			b.ReportMetric(peakMegabytes(server), "peak-MB")
+			b.ReportMetric(server.PeakMegabytes(), "peak-MB")
 		})
 	}
 }
@@ -175,7 +175,7 @@ func BenchmarkFit(b *testing.B) {
 				testkit.Must(b, json.Unmarshal(fit.fetch(b, server.URL), &job))
 			}
 			b.ReportMetric(job.Result.Iterations, "passes")
-			b.ReportMetric(peakMegabytes(server), "peak-MB")
+			b.ReportMetric(server.PeakMegabytes(), "peak-MB")
 		})
 	}
 }

@@ -70,7 +70,7 @@ func (s suite) time(b *testing.B, name string, prepare func(b *testing.B, base s
 		each := b.Elapsed().Seconds() / float64(round)
 		b.ReportMetric(each/floor(b, t.calls[0].body, answerBytes).Seconds(), "x-floor")
 		b.ReportMetric(float64(len(t.calls[0].body)+answerBytes)/1e6, "wire-MB")
-		b.ReportMetric(peakMegabytes(server), "peak-MB")
+		b.ReportMetric(server.PeakMegabytes(), "peak-MB")
 	})
 }
 

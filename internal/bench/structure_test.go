@@ -37,7 +37,7 @@ func BenchmarkWideStructure(b *testing.B) {
 	for b.Loop() {
 		search.send(b, server.URL)
 	}
-	b.ReportMetric(peakMegabytes(server), "peak-MB")
+	b.ReportMetric(server.PeakMegabytes(), "peak-MB")
 }
 
 type edge struct {
