@@ -44,11 +44,9 @@ func medianOf(b *testing.B, base string, prepare func(round int) call) time.Dura
 	return times[len(times)/2]
 }
 
-const gapModel = "/v1/models/gaps"
-
-func startBlank(b *testing.B, definition []byte) *servertest.Server {
+func startDefined(b *testing.B, definition []byte) *servertest.Server {
 	server := servertest.Start(b, servertest.Options{})
-	post("/v1/models?name=gaps", definition).send(b, server.URL)
+	post("/v1/models?name=learned", definition).send(b, server.URL)
 	return server
 }
 
@@ -65,15 +63,15 @@ func BenchmarkOneMoreGap(b *testing.B) {
 	for _, timed := range []string{"row", "draws"} {
 		b.Run(timed, func(b *testing.B) {
 			bySize(b, []int{1000, 10_000, 100_000}, func(b *testing.B, stored int) time.Duration {
-				server, rows := startBlank(b, n.blank()), n.table(stored+2000, 0.2)
-				postCSV(gapModel+"/samples", rows[:1+stored].csv()).send(b, server.URL)
+				server, rows := startWith(b, newFile(b), n), n.table(stored+2000, 0.2)
+				postCSV(learned+"/samples", rows[:1+stored].csv()).send(b, server.URL)
 				return medianOf(b, server.URL, func(round int) call {
-					row := postCSV(gapModel+"/samples", rows.batch(stored, 1, round))
+					row := postCSV(learned+"/samples", rows.batch(stored, 1, round))
 					if timed == "row" {
 						return row
 					}
 					row.send(b, server.URL)
-					return post(gapModel+"/draws", []byte(`{"count": 1}`))
+					return post(learned+"/draws", []byte(`{"count": 1}`))
 				})
 			})
 		})
@@ -85,16 +83,16 @@ func BenchmarkFadingStream(b *testing.B) {
 	n := small(b)
 	rows := n.table(100_000, 0.2)
 	bySize(b, []int{800, 8000}, func(b *testing.B, batches int) time.Duration {
-		server := startBlank(b, n.blank())
+		server := startWith(b, newFile(b), n)
 		for number := range batches {
-			postCSV(gapModel+"/samples?fade=0.9&fit=later", rows.batch(0, 10, number)).send(b, server.URL)
+			postCSV(learned+"/samples?fade=0.9&fit=later", rows.batch(0, 10, number)).send(b, server.URL)
 		}
 		began := time.Now()
 		server.Restart()
 		restart := time.Since(began)
 		defer b.ReportMetric(restart.Seconds()*1000, "restart-ms")
 		return medianOf(b, server.URL, func(round int) call {
-			return postCSV(gapModel+"/samples?fade=0.9", rows.batch(0, 10, batches+round))
+			return postCSV(learned+"/samples?fade=0.9", rows.batch(0, 10, batches+round))
 		})
 	})
 }
@@ -110,17 +108,17 @@ func numbered(prefix string, count int) []string {
 // BenchmarkManyStates times the intervals of a node whose state one row leaves open, by its states.
 func BenchmarkManyStates(b *testing.B) {
 	for name, ask := range map[string]call{
-		"tables": get(gapModel + "/tables?interval=0.95"),
-		"query":  post(gapModel+"/query", []byte(`{"targets": ["X"], "interval": 0.95}`)),
+		"tables": get(learned + "/tables?interval=0.95"),
+		"query":  post(learned+"/query", []byte(`{"targets": ["X"], "interval": 0.95}`)),
 	} {
 		b.Run(name, func(b *testing.B) {
 			bySize(b, []int{5000, 50_000}, func(b *testing.B, states int) time.Duration {
-				server := startBlank(b, encode(model.Definition{Nodes: []model.NodeDefinition{
+				server := startDefined(b, encode(model.Definition{Nodes: []model.NodeDefinition{
 					{Name: "X", States: numbered("s", states)},
 					{Name: "Y", States: numbered("s", 2), Parents: []string{"X"}},
 				}}))
 				return medianOf(b, server.URL, func(int) call {
-					postCSV(gapModel+"/samples", []byte("X,Y\n,s1\n")).send(b, server.URL)
+					postCSV(learned+"/samples", []byte("X,Y\n,s1\n")).send(b, server.URL)
 					return ask
 				})
 			})
@@ -144,11 +142,11 @@ func BenchmarkFirstGap(b *testing.B) {
 				if gaps != "one" {
 					clear(row[:nodes-1])
 				}
-				server := startBlank(b, encode(chain))
+				server := startDefined(b, encode(chain))
 				return medianOf(b, server.URL, func(int) call {
-					remove(gapModel).send(b, server.URL)
-					post("/v1/models?name=gaps", encode(chain)).send(b, server.URL)
-					return postCSV(gapModel+"/samples", table{names, row}.csv())
+					remove(learned).send(b, server.URL)
+					post("/v1/models?name=learned", encode(chain)).send(b, server.URL)
+					return postCSV(learned+"/samples", table{names, row}.csv())
 				})
 			})
 		})

@@ -237,7 +237,13 @@ func (u *update) countOutside(ctx context.Context, p *Posterior) (model.Delta, e
 		return added, err
 	}
 	removed, err := p.countOutside(ctx, u.part, u.removed)
-	return model.Counts{}.Plus(addDeltas(added, u.outside, u.fade)).Minus(removed).Delta(), err
+	held := model.Counts{}.Plus(addDeltas(added, u.outside, u.fade))
+	for i, cell := range removed.Cells { // leave no residue of rounding
+		if count := held.At(int(cell)); model.Less(count, removed.Weights[i]) == 0 {
+			removed.Weights[i] = count
+		}
+	}
+	return held.Minus(removed).Delta(), err
 }
 
 // expectation returns that of the changes, plus that of a subsample unless it is nil.

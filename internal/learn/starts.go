@@ -39,10 +39,9 @@ func (p *Posterior) newStarts(
 ) (*starts, error) {
 	network := problem.Network
 	s := &starts{p, problem, rows, options, max(options.Restarts, 1), make([]bool, len(network.Nodes))}
-	if rows.Len() > 0 && gaps.Sum(problem.Complete.Cells) == 0 {
-		for node := range s.hidden {
-			s.hidden[node] = network.Arity(node) > 1 && len(network.Children[node]) > 0 && neverShown(rows, node)
-		}
+	for node := range s.hidden {
+		matters := rows.Len() > 0 && network.Arity(node) > 1 && len(network.Children[node]) > 0
+		s.hidden[node] = matters && neverShown(rows, node) && gaps.Sum(problem.Complete.Table(node)) == 0
 	}
 	startGiven := slices.ContainsFunc(options.Start, func(table []float64) bool { return table != nil })
 	if options.Restarts == 0 && !startGiven && s.anyHidden() && hasDoubled(p.fittedWeight(), gaps.Sum(rows.Weights)) {
