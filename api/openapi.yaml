@@ -586,12 +586,8 @@ paths:
                       nodes: {$ref: "#/components/schemas/Names"}
                       probabilities: {$ref: "#/components/schemas/Row", description: The last node changes fastest.}
                   log_evidence: {type: [number, "null"], format: double}
-                  intervals:
-                    type: object
-                    description: "By node and state: the lower and the upper end."
-                    additionalProperties:
-                      type: object
-                      additionalProperties: {type: array, minItems: 2, maxItems: 2, items: {type: [number, "null"], format: double}}
+                  means: {$ref: "#/components/schemas/Means"}
+                  intervals: {$ref: "#/components/schemas/Intervals"}
                   interval_method:
                     type: string
                     enum: [exact, delta, draws, gibbs, gibbs_unmixed]
@@ -643,9 +639,11 @@ paths:
       summary: Compute marginals for each row
       description: |
         Each row's cells are its evidence, except those of the named targets. In CSV a target `A` has the columns `A`
-        (its most probable state) and `P(A=a)` for each state.
+        (its most probable state) and `P(A=a)` for each state; then `mean(A)` if it has `values`; then with `interval`,
+        `lower(A=a)` and `upper(A=a)` for each state.
       parameters:
         - {name: target, in: query, schema: {$ref: "#/components/schemas/Names"}, description: "The nodes to answer. Without it, all nodes, with every cell as evidence."}
+        - {name: interval, in: query, schema: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1}, description: "Give each result credible `intervals` of this level. Each row then costs what a query with them does."}
         - $ref: "#/components/parameters/Keep"
         - $ref: "#/components/parameters/Weight"
         - $ref: "#/components/parameters/Ignore"
@@ -719,6 +717,42 @@ paths:
                   results: {type: array, items: {$ref: "#/components/schemas/RowResult"}}
             text/csv: {}
             application/x-ndjson: {}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/evaluate:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+      - $ref: "#/components/parameters/MinVersion"
+    post:
+      operationId: evaluate
+      tags: [Asking]
+      summary: Measure how well a node is predicted in rows
+      description: Predicts the target as `predict` does, and compares that with each row's own cell.
+      parameters:
+        - {name: target, in: query, required: true, schema: {type: string}}
+        - $ref: "#/components/parameters/Weight"
+        - $ref: "#/components/parameters/Ignore"
+        - $ref: "#/components/parameters/Sheet"
+        - $ref: "#/components/parameters/Header"
+        - $ref: "#/components/parameters/Unknown"
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses:
+        "200":
+          description: The figures.
+          headers:
+            Bayesd-Version: {$ref: "#/components/headers/Version"}
+            Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
+            Bayesd-Ignored-Columns: {$ref: "#/components/headers/IgnoredColumns"}
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/Versioned"}, {$ref: "#/components/schemas/Evaluation"}]
+                required: [ignored_columns]
+                unevaluatedProperties: false
+                properties:
+                  ignored_columns: {$ref: "#/components/schemas/Names"}
+                  unknown_cells: {$ref: "#/components/schemas/UnknownCells"}
+                  skipped_lines: {$ref: "#/components/schemas/SkippedLines"}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/models/{name}/simulate:
@@ -1333,6 +1367,50 @@ components:
           type: object
           description: "By node: set it to this state and cut it from its parents, taking the arrows as causal. Such a node takes no other evidence."
           additionalProperties: {type: [string, number, boolean, "null"]}
+    Means:
+      type: object
+      description: "The expected value of each target that has `values`."
+      additionalProperties: {type: number, format: double}
+    Intervals:
+      type: object
+      description: "By node and state: the lower and the upper end."
+      additionalProperties:
+        type: object
+        additionalProperties: {type: array, minItems: 2, maxItems: 2, items: {type: [number, "null"], format: double}}
+    Losses:
+      type: object
+      description: "Weighted means over the compared rows, and `null` without any."
+      required: [accuracy, log_loss, brier]
+      properties:
+        accuracy: {type: [number, "null"], format: double, description: How often the most probable state is the true one.}
+        log_loss: {type: [number, "null"], format: double, description: "−log P(true state), or `null` if one is 0."}
+        brier: {type: [number, "null"], format: double, description: "The squared distance from the true state, summed over the states."}
+        rmse: {type: [number, "null"], format: double, description: "With `values`: of the mean, against the cell's number or else its state's value."}
+    Evaluation:
+      allOf: [{$ref: "#/components/schemas/Losses"}]
+      type: object
+      required: [rows, unlabelled_rows, impossible_rows, auc, baseline, confusion, calibration]
+      properties:
+        rows: {type: integer, description: "Those that were compared, unweighted."}
+        unlabelled_rows: {type: integer, description: Those without the target.}
+        impossible_rows: {type: integer, description: Those whose other cells have probability 0.}
+        auc:
+          type: object
+          description: "Of each state against the rest, a tie counting half, within 0.001. `null` unless both occur."
+          additionalProperties: {type: [number, "null"], format: double}
+        baseline: {$ref: "#/components/schemas/Losses", description: "Of predicting the target's marginal, without evidence, for every row."}
+        confusion: {$ref: "#/components/schemas/ByNodeAndState", description: "Weights by true state, then by most probable state. With more than 32 states, those of 0 are left out."}
+        calibration:
+          type: array
+          description: The rows by the tenth in which their highest probability lies, without empty groups.
+          items:
+            type: object
+            required: [probability, accuracy, rows]
+            additionalProperties: false
+            properties:
+              probability: {type: [number, "null"], format: double, description: The mean of that probability.}
+              accuracy: {type: [number, "null"], format: double}
+              rows: {type: integer}
     RowResult:
       type: object
       description: "`marginals` from `predict`, `states` from `impute` or `log_likelihood` from `score`; or `error` in their place."
@@ -1340,6 +1418,8 @@ components:
       properties:
         keep: {type: object, description: "The cells of the columns in `keep`."}
         marginals: {$ref: "#/components/schemas/ByNodeAndState"}
+        means: {$ref: "#/components/schemas/Means"}
+        intervals: {$ref: "#/components/schemas/Intervals"}
         states: {$ref: "#/components/schemas/States"}
         log_likelihood: {type: number, format: double}
         error: {type: string, enum: [impossible_evidence, too_complex]}

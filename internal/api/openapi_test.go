@@ -151,11 +151,12 @@ func TestEveryOperationAnswersAsDescribed(t *testing.T) {
 	s.ok("POST "+lawn+"/mpe", `{}`)
 	s.ok("POST "+lawn+"/draws", `{"count":2}`)
 	for _, media := range []string{mediaJSON, mediaCSV, mediaNDJSON} {
-		for _, route := range []string{"predict?keep=id", "impute", "score", "score?per_row=true"} {
+		for _, route := range []string{"predict?keep=id&interval=0.9", "impute", "score", "score?per_row=true"} {
 			s.ok("POST "+lawn+"/"+route, "id,Rain,Hose,Grass\n1,,0,dry\n2,false,0,damp\n", "Accept", media)
 		}
 		s.ok("POST "+lawn+"/simulate", `{"rows":5,"hide":0.5}`, "Accept", media)
 	}
+	s.ok("POST "+lawn+"/evaluate?target=Rain", "Rain,Hose,Grass\n,0,dry\nfalse,0,dry\n")
 	s.ok("POST "+lawn+"/copy", `{"name":"pinned"}`)
 	s.ok("DELETE "+lawn+"/samples", "")
 	s.ok("DELETE "+lawn, "")

@@ -49,6 +49,7 @@ func (s *server) routes() []route {
 		{post, named + "/predict", reading, rows, withParams(predict)},
 		{post, named + "/impute", reading, rows, withParams(impute)},
 		{post, named + "/score", reading, rows, withParams(score)},
+		{post, named + "/evaluate", reading, object, withParams(evaluate)},
 		{post, named + "/simulate", reading, rows, plain(simulate)},
 		{post, named + "/draws", reading, object, plain(draws)},
 	}

@@ -57,6 +57,7 @@ func (n *Network) BlockRows() int { return max(64, min(4096, 1<<17/len(n.Nodes))
 type Answers struct {
 	Failed         []Code      // by row: "", ImpossibleEvidence or TooComplex
 	Marginals      [][]float64 // by target: at row × arity + state
+	Lower, Upper   [][]float64 // the ends of their credible intervals, likewise
 	LogLikelihoods []float64   // by row
 }
 

@@ -29,6 +29,7 @@ func (s *Service) Query(ctx context.Context, p *Snapshot, request *wire.QueryReq
 		Method:    "exact",
 		Marginals: wire.ByState{Network: p.Network, Nodes: query.Targets, Values: found.Marginals},
 	}
+	answer.Means = wire.MeansOf(&answer.Marginals)
 	if query.Sampling {
 		answer.Method = "sampling"
 		answer.StandardErrors = &wire.ByState{Network: p.Network, Nodes: query.Targets, Values: found.StandardErrors}

@@ -10,6 +10,7 @@ import (
 	"github.com/bayesd/bayesd/internal/dataset/output"
 	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/learn"
+	"github.com/bayesd/bayesd/internal/learn/uncertainty"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
 )
@@ -40,11 +41,16 @@ func (s *Service) Predict(
 		return wire.Stream{}, err
 	}
 	targets := named.OrAll(p.Network)
-	return s.answerRows(ctx, p, rows, &params.ResultParams, &rowQuestion{
+	question := &rowQuestion{
 		Results:  output.Results{Question: output.Predict, Format: format, Targets: targets},
 		answer:   p.Predictor(s.engine, targets),
 		withheld: named,
-	})
+	}
+	if params.Interval != nil {
+		question.Intervals = true
+		question.answer = uncertainty.Predictor(s.engine, p, targets, *params.Interval)
+	}
+	return s.answerRows(ctx, p, rows, &params.ResultParams, question)
 }
 
 // Impute fills each row's gaps with their most probable joint states.

@@ -34,7 +34,7 @@ func TestAppendRowsReadsBack(t *testing.T) {
 
 func TestAQueryAnswerIsLaidOutAsItsTagsSay(t *testing.T) {
 	network, err := model.NewNetwork([]model.Node{
-		{Name: `"A"`, States: []string{"x", "é\n"}}, {Name: "B", States: []string{"only"}},
+		{Name: `"A"`, States: []string{"x", "é\n"}}, {Name: "B", States: []string{"only"}, Values: []float64{7}},
 	}, model.NoLimits)
 	if err != nil {
 		t.Fatal(err)
@@ -48,7 +48,7 @@ func TestAQueryAnswerIsLaidOutAsItsTagsSay(t *testing.T) {
 			joint.Probabilities[i] = float64(i/2) / 8
 		}
 		for _, answer := range []*QueryAnswer{
-			{Method: "exact", Marginals: numbers},
+			{Method: "exact", Marginals: numbers, Means: MeansOf(&numbers)},
 			{
 				Stamp:  Stamp{3, 2, &model.FitStatus{Version: 1, Stale: true}},
 				Method: "sampling", StandardErrors: &numbers, Marginals: numbers, Joint: joint,

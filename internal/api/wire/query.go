@@ -20,10 +20,41 @@ type QueryAnswer struct {
 	Method         string   `json:"method"`
 	StandardErrors *ByState `json:"standard_errors,omitzero"`
 	Marginals      ByState  `json:"marginals"`
+	Means          *Means   `json:"means,omitzero"`
 	Joint          *Joint   `json:"joint,omitzero"`
 	LogEvidence    *Number  `json:"log_evidence,omitzero"`
 	Intervals      *ByState `json:"intervals,omitzero"`
 	IntervalMethod string   `json:"interval_method,omitzero"`
+}
+
+// Means are the expected values of those nodes that have values, under their marginals.
+type Means ByState
+
+// MeansOf returns nil if none of the nodes has values.
+func MeansOf(marginals *ByState) *Means {
+	for _, node := range marginals.Nodes {
+		if len(marginals.Network.Nodes[node].Values) > 0 {
+			return (*Means)(marginals)
+		}
+	}
+	return nil
+}
+
+// MarshalJSON implements json.Marshaler.
+func (m *Means) MarshalJSON() ([]byte, error) { return m.appendTo(nil), nil }
+
+// appendTo writes {"Age":41.5,"Charges":13270.4}.
+func (m *Means) appendTo(dst []byte) []byte {
+	labels := output.JSONLabels(m.Network)
+	written := 0
+	for i, target := range m.Nodes {
+		if node := &m.Network.Nodes[target]; len(node.Values) > 0 {
+			dst = appendKey(dst, written, labels.Nodes[target])
+			dst = output.AppendNumber(dst, node.Mean(m.Values[i]))
+			written++
+		}
+	}
+	return append(dst, '}')
 }
 
 // Joint is the joint distribution of a query's targets, the last changing fastest.
@@ -40,6 +71,10 @@ func (a *QueryAnswer) Lay(page *Page) {
 		page.addByState(`,"standard_errors":`, a.StandardErrors)
 	}
 	page.addByState(`,"marginals":`, &a.Marginals)
+	if a.Means != nil {
+		page.add(`,"means":`)
+		page.Text = a.Means.appendTo(page.Text)
+	}
 	if a.Joint != nil {
 		page.add(`,"joint":{"nodes":`)
 		page.Text = appendNames(page.Text, output.JSONLabels(a.Marginals.Network), a.Marginals.Nodes)

@@ -38,7 +38,8 @@ type ResultParams struct {
 // PredictParams asks for the marginals of each row.
 type PredictParams struct {
 	ResultParams
-	Target []string `query:"target"`
+	Target   []string `query:"target"`
+	Interval *float64 `query:"interval" validate:"omitnil,gt=0,lt=1"`
 }
 
 // ScoreParams asks for the log-likelihood of rows.

@@ -27,6 +27,14 @@ func (r Results) csvColumns() (columns []string, err error) {
 		for _, state := range node.States {
 			columns = append(columns, "P("+node.Name+"="+state+")")
 		}
+		if len(node.Values) > 0 {
+			columns = append(columns, "mean("+node.Name+")")
+		}
+		if r.Intervals {
+			for _, state := range node.States {
+				columns = append(columns, "lower("+node.Name+"="+state+")", "upper("+node.Name+"="+state+")")
+			}
+		}
 	}
 	return columns, nil
 }
@@ -89,15 +97,27 @@ func (w *resultWriter) appendCSV(dst []byte, row int, unknown []table.Place) []b
 
 func (w *resultWriter) appendPredictions(dst []byte, row int) []byte {
 	for i, target := range w.Targets {
-		marginal := w.marginal(i, row)
+		marginal := w.byState(w.answers.Marginals, i, row)
 		dst = append(dst, w.cells.cell(target, mostProbable(marginal))...)
 		for _, p := range marginal {
-			dst = AppendNumber(dst, p)
-			dst = append(dst, ',')
+			dst = appendListed(dst, p)
+		}
+		if node := &w.Network.Nodes[target]; len(node.Values) > 0 {
+			dst = appendListed(dst, node.Mean(marginal))
+		}
+		if w.Intervals {
+			upper := w.byState(w.answers.Upper, i, row)
+			for state, lower := range w.byState(w.answers.Lower, i, row) {
+				dst = appendListed(dst, lower)
+				dst = appendListed(dst, upper[state])
+			}
 		}
 	}
 	return dst
 }
+
+// appendListed appends a number and a comma.
+func appendListed(dst []byte, number float64) []byte { return append(AppendNumber(dst, number), ',') }
 
 // mostProbable returns the first of the states with the highest probability.
 func mostProbable(marginal []float64) model.State {

@@ -24,6 +24,10 @@ func (w *resultWriter) appendJSON(dst []byte, row int, unknown []table.Place) []
 		dst = AppendNumber(dst, w.answers.LogLikelihoods[row])
 	default:
 		dst = w.appendMarginals(dst, row)
+		dst = w.appendMeans(dst, row)
+		if w.Intervals {
+			dst = w.appendIntervals(dst, row)
+		}
 	}
 	if len(unknown) > 0 {
 		dst = append(dst, `,"unknown":[`...)
@@ -61,11 +65,52 @@ func (w *resultWriter) appendMarginals(dst []byte, row int) []byte {
 	for i, target := range w.Targets {
 		dst = append(dst, w.labels.Nodes[target]...)
 		dst = append(dst, ':', '{')
-		for state, p := range w.marginal(i, row) {
+		for state, p := range w.byState(w.answers.Marginals, i, row) {
 			dst = append(dst, w.labels.States[target][state]...)
 			dst = append(dst, ':')
 			dst = AppendNumber(dst, p)
 			dst = append(dst, ',')
+		}
+		dst = closeWith(dst, '}')
+		dst = append(dst, ',')
+	}
+	return closeWith(dst, '}')
+}
+
+// appendMeans appends ,"means":{"A":12.5} if any target has values.
+func (w *resultWriter) appendMeans(dst []byte, row int) []byte {
+	start := len(dst)
+	for i, target := range w.Targets {
+		node := &w.Network.Nodes[target]
+		if len(node.Values) == 0 {
+			continue
+		}
+		if len(dst) == start {
+			dst = append(dst, `,"means":{`...)
+		}
+		dst = append(dst, w.labels.Nodes[target]...)
+		dst = append(dst, ':')
+		dst = appendListed(dst, node.Mean(w.byState(w.answers.Marginals, i, row)))
+	}
+	if len(dst) == start {
+		return dst
+	}
+	return closeWith(dst, '}')
+}
+
+// appendIntervals appends ,"intervals":{"A":{"a":[0.2,0.3],"b":[0.7,0.8]}}.
+func (w *resultWriter) appendIntervals(dst []byte, row int) []byte {
+	dst = append(dst, `,"intervals":{`...)
+	for i, target := range w.Targets {
+		dst = append(dst, w.labels.Nodes[target]...)
+		dst = append(dst, ':', '{')
+		upper := w.byState(w.answers.Upper, i, row)
+		for state, lower := range w.byState(w.answers.Lower, i, row) {
+			dst = append(dst, w.labels.States[target][state]...)
+			dst = append(dst, ':', '[')
+			dst = appendListed(dst, lower)
+			dst = AppendNumber(dst, upper[state])
+			dst = append(dst, ']', ',')
 		}
 		dst = closeWith(dst, '}')
 		dst = append(dst, ',')

@@ -21,12 +21,13 @@ const (
 
 // Results says what to write for each row.
 type Results struct {
-	Network  *model.Network
-	Format   Format
-	Question Question
-	Targets  []int    // of Predict
-	Keep     []string // the names of the kept columns
-	Unknown  bool     // rows may have unknown cells
+	Network   *model.Network
+	Format    Format
+	Question  Question
+	Targets   []int    // of Predict
+	Intervals bool     // Predict has them
+	Keep      []string // the names of the kept columns
+	Unknown   bool     // rows may have unknown cells
 }
 
 // AnswerFunc fills in the block that has an index, and its answers. Both are reused.
@@ -89,8 +90,8 @@ func (w *resultWriter) appendBlock(dst []byte) []byte {
 	return dst
 }
 
-// marginal returns a row's distribution of the i-th target.
-func (w *resultWriter) marginal(i, row int) []float64 {
+// byState returns a row's numbers for the i-th target, out of those of all targets and rows.
+func (w *resultWriter) byState(numbers [][]float64, i, row int) []float64 {
 	arity := w.Network.Arity(w.Targets[i])
-	return w.answers.Marginals[i][row*arity:][:arity]
+	return numbers[i][row*arity:][:arity]
 }

@@ -1,0 +1,48 @@
+package service
+
+import (
+	"context"
+
+	"github.com/bayesd/bayesd/internal/analysis/evaluation"
+	"github.com/bayesd/bayesd/internal/api/wire"
+	"github.com/bayesd/bayesd/internal/dataset"
+	"github.com/bayesd/bayesd/internal/dataset/table"
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// Evaluate predicts one node in each row, and compares that with the row's own cell.
+func (s *Service) Evaluate(
+	ctx context.Context, p *Snapshot, rows Rows, params *wire.EvaluateParams,
+) (*wire.EvaluateAnswer, error) {
+	target, err := p.Network.NodeNamed(params.Target)
+	if err != nil {
+		return nil, err
+	}
+	source, err := s.open(rows, &params.ColumnParams)
+	if err != nil {
+		return nil, err
+	}
+	spool, err := dataset.Load(ctx, source, p.Network, params.Options())
+	if err != nil {
+		return nil, err
+	}
+	defer spool.Close() //nolint:errcheck // it was only read
+	node := &p.Network.Nodes[target]
+	evaluator := evaluation.New(node)
+	predictor := &evaluation.Predictor{Engine: s.engine, Network: p.Network, Tables: p, Target: target}
+	err = evaluator.Compare(ctx, predictor, spool.Blocks(), func(index int) (*model.Block, []float64, error) {
+		var block table.Block
+		err := spool.Load(index, &block)
+		return &block.Block, nil, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	result, err := evaluator.Result(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &wire.EvaluateAnswer{
+		Stamp: wire.StampOf(p.Model), Evaluation: *wire.EvaluationOf(node, result), Reading: wire.ReadingOf(spool.Summary),
+	}, nil
+}
