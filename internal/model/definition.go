@@ -17,23 +17,25 @@ type Definition struct {
 
 // NodeDefinition is one node of a Definition. It has at most one of Prior, Table, NoisyOr and NoisyMax.
 type NodeDefinition struct {
-	Name        string           `json:"name"`
-	Kind        Kind             `json:"kind,omitzero"`
-	Title       string           `json:"title,omitzero"`
-	Description string           `json:"description,omitzero"`
-	Position    Row              `json:"position,omitzero"` // x and y of its centre, y growing downwards
-	States      NameList         `json:"states,omitzero"`
-	Parents     NameList         `json:"parents"`
-	Latent      bool             `json:"latent,omitzero"`
-	Cuts        Row              `json:"cuts,omitzero"`
-	Values      Row              `json:"values,omitzero"` // one number per state
-	Prior       *PriorDefinition `json:"prior,omitzero"`
-	Table       Table            `json:"table,omitzero"`
-	NoisyOr     *NoisyOr         `json:"noisy_or,omitzero"`
-	NoisyMax    *NoisyMax        `json:"noisy_max,omitzero"`
-	Strength    *Numbers         `json:"strength,omitzero"` // one number, or one per row
-	Fixed       bool             `json:"fixed,omitzero"`
-	Utilities   Row              `json:"utilities,omitzero"` // by configuration of the parents
+	Name        string             `json:"name"`
+	Kind        Kind               `json:"kind,omitzero"`
+	Title       string             `json:"title,omitzero"`
+	Description string             `json:"description,omitzero"`
+	Position    Row                `json:"position,omitzero"` // x and y of its centre, y growing downwards
+	States      NameList           `json:"states,omitzero"`
+	Parents     NameList           `json:"parents"`
+	Previous    NameList           `json:"previous,omitzero"` // parents in the step before, which come first in its table
+	Latent      bool               `json:"latent,omitzero"`
+	Cuts        Row                `json:"cuts,omitzero"`
+	Values      Row                `json:"values,omitzero"` // one number per state
+	Prior       *PriorDefinition   `json:"prior,omitzero"`
+	Table       Table              `json:"table,omitzero"`
+	NoisyOr     *NoisyOr           `json:"noisy_or,omitzero"`
+	NoisyMax    *NoisyMax          `json:"noisy_max,omitzero"`
+	Strength    *Numbers           `json:"strength,omitzero"` // one number, or one per row
+	Fixed       bool               `json:"fixed,omitzero"`
+	Initial     *InitialDefinition `json:"initial,omitzero"`   // with Previous
+	Utilities   Row                `json:"utilities,omitzero"` // by configuration of the parents
 }
 
 // PriorDefinition gives Dirichlet pseudo-counts in exactly one of three ways.
@@ -46,7 +48,8 @@ type PriorDefinition struct {
 // Spec is a validated, immutable Definition.
 type Spec struct {
 	// Definition has its tables rescaled, its noisy nodes written out as tables, and its
-	// utility nodes last, after the network's. Compiling it again gives the same Spec.
+	// utility nodes last, after the network's. Of a dynamic network it has the nodes of a step.
+	// Compiling it again gives the same Spec.
 	Definition Definition
 	Network    *Network
 	Priors     []Prior // by node
@@ -54,11 +57,19 @@ type Spec struct {
 
 // Compile validates a definition.
 func Compile(definition Definition, limits Limits) (*Spec, error) {
+	if definition.IsDynamic() {
+		return compileDynamic(definition, limits)
+	}
 	definition.Nodes = UtilitiesLast(definition.Nodes)
 	network, err := networkOf(definition.Nodes, limits)
 	if err != nil {
 		return nil, err
 	}
+	return compilePriors(definition, network)
+}
+
+// compilePriors takes a definition whose nodes are the network's, and may change them.
+func compilePriors(definition Definition, network *Network) (_ *Spec, err error) {
 	network.Ignore = definition.Ignore
 	if err := definition.checkDefaults(); err != nil {
 		return nil, err
@@ -77,6 +88,10 @@ func Compile(definition Definition, limits Limits) (*Spec, error) {
 
 // Network validates the graph alone, without looking at priors or tables.
 func (d *Definition) Network(limits Limits) (*Network, error) {
+	if d.IsDynamic() {
+		_, network, err := d.dynamicNetwork(limits)
+		return network, err
+	}
 	return networkOf(UtilitiesLast(d.Nodes), limits)
 }
 
@@ -151,7 +166,11 @@ func (n *Network) Definition() Definition {
 			Name: utility.Name, Kind: UtilityNode, Parents: n.NamesOf(utility.Parents), Utilities: utility.Values,
 		})
 	}
-	return Definition{Nodes: nodes, Ignore: n.Ignore}
+	definition := Definition{Nodes: nodes, Ignore: n.Ignore}
+	if n.Dynamics != nil {
+		return definition.OneSlice()
+	}
+	return definition
 }
 
 // CheckLearnable refuses data for a model with a table of which nobody has said how far data should move it.

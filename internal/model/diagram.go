@@ -71,6 +71,8 @@ func (d *NodeDefinition) checkKind() error {
 	case d.Kind != ChanceNode && d.Kind != DecisionNode && d.Kind != UtilityNode:
 		return NodeErrorf(Invalid, d.Name, `its "kind" is %s; it must be "chance", "decision" or "utility"`,
 			Quote(string(d.Kind)))
+	case d.Initial != nil && len(d.Previous) == 0:
+		return NodeErrorf(Invalid, d.Name, `"initial" is for a node with "previous"; any other has one table for all steps`)
 	case d.Kind != UtilityNode && d.Utilities != nil:
 		return NodeErrorf(Invalid, d.Name, `only a node with "kind": "utility" has "utilities"`)
 	case d.Kind != ChanceNode && (hasTable || d.Strength != nil || d.Fixed):
@@ -86,8 +88,8 @@ func (d *NodeDefinition) checkKind() error {
 	return nil
 }
 
-// decisionPrior is a fixed table of ones, so that a decision adds no factor to any probability.
-func decisionPrior(states int) Prior {
+// neutralPrior is a fixed table of ones, for a node that adds no factor to any probability.
+func neutralPrior(states int) Prior {
 	return Prior{Given: slices.Repeat([]float64{1}, states), Fixed: true, Positive: true}
 }
 

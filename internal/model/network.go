@@ -33,7 +33,8 @@ type Network struct {
 
 	Decisions []int // rising
 	Utilities []Utility
-	Ignore    []string // columns that are skipped in any rows
+	Dynamics  *Dynamics // nil unless the model is dynamic
+	Ignore    []string  // columns that are skipped in any rows
 
 	offsets []int
 	names   func() networkNames

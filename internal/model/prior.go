@@ -89,8 +89,8 @@ func (n *Numbers) areCounts() bool {
 // compilePrior validates a node's prior, and normalises its table in s.Definition.
 func (s *Spec) compilePrior(node int) (Prior, error) {
 	given := &s.Definition.Nodes[node]
-	if given.Kind == DecisionNode {
-		return decisionPrior(len(given.States)), nil
+	if given.Kind == DecisionNode || node >= s.Network.Tables() {
+		return neutralPrior(len(given.States)), nil
 	}
 	forms := countTrue(given.Prior != nil, given.Table != nil, given.NoisyOr != nil, given.NoisyMax != nil)
 	switch {

@@ -9,10 +9,12 @@ import (
 	"sync"
 )
 
-// Rows is a list of weighted rows, one after the other.
+// Rows is a list of weighted rows, one after the other. In a dynamic model each is a
+// sequence, as Dynamics says, so their lengths may differ.
 type Rows struct {
-	Width   int     // nodes in a row
+	Width   int     // cells in a row, unless there are Ends
 	Cells   []State // the state of node v in row r is Cells[r*Width+v]
+	Ends    []int   // by row: where it ends in Cells; nil if all are equally long
 	Weights []float64
 }
 
@@ -20,12 +22,43 @@ type Rows struct {
 func (r Rows) Len() int { return len(r.Weights) }
 
 // Row returns the state of each node in one row.
-func (r Rows) Row(row int) []State { return r.Cells[row*r.Width:][:r.Width] }
+func (r Rows) Row(row int) []State { return r.Cells[r.Start(row):r.Start(row+1)] }
+
+// Start returns where in Cells a row begins, or for Len where the last one ends.
+func (r Rows) Start(row int) int {
+	if r.Ends == nil || row == 0 {
+		return row * r.Width
+	}
+	return r.Ends[row-1]
+}
 
 // Append adds a copy of a row.
 func (r *Rows) Append(row []State, weight float64) {
-	r.Cells = append(r.Cells, row...)
+	r.appendCells(row, r.Len())
 	r.Weights = append(r.Weights, weight)
+}
+
+// appendCells adds a row after so many others.
+func (r *Rows) appendCells(row []State, others int) {
+	if others == 0 {
+		r.Width = len(row)
+	}
+	if r.Ends == nil && len(row) != r.Width {
+		r.Ends = make([]int, others)
+		for i := range r.Ends {
+			r.Ends[i] = (i + 1) * r.Width
+		}
+	}
+	r.Cells = append(r.Cells, row...)
+	if r.Ends != nil {
+		r.Ends = append(r.Ends, len(r.Cells))
+	}
+}
+
+// Weighted returns the same rows with other weights.
+func (r Rows) Weighted(weights []float64) Rows {
+	r.Weights = weights
+	return r
 }
 
 // All yields each row, which must not be changed, with its weight.
@@ -41,7 +74,7 @@ func (r Rows) All() iter.Seq2[[]State, float64] {
 
 // RowIndex numbers distinct rows in the order of their first appearance. The zero value is empty.
 type RowIndex struct {
-	Cells  []State          // the rows so far, one after the other; only ever appended to
+	Rows   Rows             // so far, without weights; only ever appended to
 	byHash map[uint64]int32 // a collision moves on to the next hash
 }
 
@@ -50,7 +83,7 @@ var rowSeed = maphash.MakeSeed()
 // Len returns the number of distinct rows.
 func (x *RowIndex) Len() int { return len(x.byHash) }
 
-// Number returns the number of a row, which it adds if it is new. All rows must be equally long.
+// Number returns the number of a row, which it adds if it is new.
 func (x *RowIndex) Number(row []State) int {
 	number, hash, found := x.find(row)
 	if !found {
@@ -58,7 +91,8 @@ func (x *RowIndex) Number(row []State) int {
 			x.byHash = map[uint64]int32{}
 		}
 		number = len(x.byHash)
-		x.byHash[hash], x.Cells = int32(number), append(x.Cells, row...)
+		x.byHash[hash] = int32(number)
+		x.Rows.appendCells(row, number)
 	}
 	return number
 }
@@ -66,7 +100,7 @@ func (x *RowIndex) Number(row []State) int {
 func (x *RowIndex) find(row []State) (number int, hash uint64, found bool) {
 	for hash = maphash.Bytes(rowSeed, BytesOf(row)); ; hash++ {
 		at, taken := x.byHash[hash]
-		if !taken || slices.Equal(row, x.Cells[int(at)*len(row):][:len(row)]) {
+		if !taken || slices.Equal(row, x.Rows.Row(int(at))) {
 			return int(at), hash, taken
 		}
 	}
@@ -88,9 +122,7 @@ func (m *RowMerger) Add(row []State, weight float64) {
 }
 
 // Rows returns the distinct rows so far, without copying them.
-func (m *RowMerger) Rows() Rows {
-	return Rows{len(m.index.Cells) / max(len(m.weights), 1), m.index.Cells, m.weights}
-}
+func (m *RowMerger) Rows() Rows { return m.index.Rows.Weighted(m.weights) }
 
 // RowSet is an immutable set of weighted rows, equal ones merged. The zero value
 // is empty. A changed copy costs what the change holds: copies share one growing
@@ -105,14 +137,13 @@ type RowSet struct {
 type sharedRows struct {
 	sync.Mutex
 	RowIndex
-	width int
 }
 
 // snapshot returns the rows so far, without weights.
 func (s *sharedRows) snapshot() (all Rows, count int) {
 	s.Lock()
 	defer s.Unlock()
-	return Rows{Width: s.width, Cells: s.Cells}, s.Len()
+	return s.Rows, s.Len()
 }
 
 // Len returns the number of distinct rows.
@@ -143,8 +174,8 @@ func (s RowSet) Rows() Rows {
 	if s.length == 0 {
 		return Rows{}
 	}
-	width := s.shared.width
-	rows := Rows{width, make([]State, 0, s.length*width), make([]float64, 0, s.length)}
+	all, count := s.shared.snapshot()
+	rows := Rows{Cells: make([]State, 0, len(all.Cells)/count*s.length), Weights: make([]float64, 0, s.length)}
 	for row, weight := range s.All() {
 		rows.Append(row, weight)
 	}
@@ -165,7 +196,7 @@ func (s RowSet) Plus(rows Rows) RowSet {
 		return s
 	}
 	if s.shared == nil {
-		s.shared = &sharedRows{width: rows.Width}
+		s.shared = new(sharedRows)
 	}
 	entries := make([]Entry, rows.Len())
 	s.shared.Lock()
@@ -199,7 +230,7 @@ func (s RowSet) Weight(row []State) float64 {
 
 // With returns the set with the given rows at the given weights. A weight of 0 removes its row.
 func (s RowSet) With(rows Rows) RowSet {
-	held := Rows{Width: rows.Width, Cells: rows.Cells, Weights: make([]float64, rows.Len())}
+	held := rows.Weighted(make([]float64, rows.Len()))
 	for i := range held.Weights {
 		held.Weights[i] = s.Weight(rows.Row(i))
 	}

@@ -3,6 +3,7 @@ package model
 import (
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"sync"
 	"testing"
@@ -63,13 +64,13 @@ func TestRowSetAgreesWithAMapInEveryVersion(t *testing.T) {
 }
 
 func TestCopiesOfARowSetGrowSideBySide(t *testing.T) {
-	base := RowSet{}.Plus(Rows{2, []State{9, 9}, []float64{1}})
+	base := RowSet{}.Plus(Rows{Width: 2, Cells: []State{9, 9}, Weights: []float64{1}})
 	var group sync.WaitGroup
 	for branch := range State(4) {
 		group.Go(func() {
 			set, want := base, rowWeights{{9, 9}: 1}
 			for i := range State(500) {
-				set, want[[2]State{branch, i}] = set.Plus(Rows{2, []State{branch, i}, []float64{2}}), 2
+				set, want[[2]State{branch, i}] = set.Plus(Rows{Width: 2, Cells: []State{branch, i}, Weights: []float64{2}}), 2
 			}
 			checkRowSet(t, set, want)
 		})
@@ -79,9 +80,9 @@ func TestCopiesOfARowSetGrowSideBySide(t *testing.T) {
 }
 
 func TestRetractedRowsDoNotPileUp(t *testing.T) {
-	set := RowSet{}.Plus(Rows{2, []State{9, 9}, []float64{1}})
+	set := RowSet{}.Plus(Rows{Width: 2, Cells: []State{9, 9}, Weights: []float64{1}})
 	for i := range State(5000) {
-		passing := Rows{2, []State{0, i}, []float64{1}}
+		passing := Rows{Width: 2, Cells: []State{0, i}, Weights: []float64{1}}
 		set = set.Plus(passing).Minus(passing)
 	}
 	checkRowSet(t, set, rowWeights{{9, 9}: 1})
@@ -91,7 +92,7 @@ func TestRetractedRowsDoNotPileUp(t *testing.T) {
 }
 
 func TestRowsThatFadeToNothingLeaveTheSet(t *testing.T) {
-	set := RowSet{}.Plus(Rows{2, []State{0, 0, 1, 1}, []float64{1e-300, 1}})
+	set := RowSet{}.Plus(Rows{Width: 2, Cells: []State{0, 0, 1, 1}, Weights: []float64{1e-300, 1}})
 	checkRowSet(t, set.Faded(1e-30, 0), rowWeights{{1, 1}: 1e-30})
 }
 
@@ -102,7 +103,8 @@ func TestRowMergerKeepsTheOrderOfFirstAppearance(t *testing.T) {
 		row[1] = state
 		merger.Add(row, float64(i+1))
 	}
-	if got := merger.Rows(); got.Width != 2 || !slices.Equal(got.Cells, []State{0, 3, 0, 1, 0, Missing}) || !slices.Equal(got.Weights, []float64{4, 7, 4}) {
+	if got := merger.Rows(); got.Width != 2 || !slices.Equal(got.Cells, []State{0, 3, 0, 1, 0, Missing}) ||
+		!slices.Equal(got.Weights, []float64{4, 7, 4}) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -112,7 +114,7 @@ func TestAFadingStreamKeepsOnlyRowsThatCount(t *testing.T) {
 	total := 0.0
 	for i := range 3000 {
 		total *= 0.9
-		set = set.Faded(0.9, total).Plus(Rows{2, []State{State(i), Missing}, []float64{1}})
+		set = set.Faded(0.9, total).Plus(Rows{Width: 2, Cells: []State{State(i), Missing}, Weights: []float64{1}})
 		if lightest := slices.Min(set.Rows().Weights); lightest < total*0x1p-53 {
 			t.Fatalf("batch %d left a row of weight %v", i, lightest)
 		}
@@ -125,13 +127,28 @@ func TestAFadingStreamKeepsOnlyRowsThatCount(t *testing.T) {
 }
 
 func TestDifferencesLeadFromOneSetToAnother(t *testing.T) {
-	from := RowSet{}.Plus(Rows{2, []State{0, 0, 0, 1, 1, 1}, []float64{1, 2, 1e9}})
-	to := from.With(Rows{2, []State{0, 1, 1, 1, 1, 0}, []float64{0, 0.3, 5}})
+	from := RowSet{}.Plus(Rows{Width: 2, Cells: []State{0, 0, 0, 1, 1, 1}, Weights: []float64{1, 2, 1e9}})
+	to := from.With(Rows{Width: 2, Cells: []State{0, 1, 1, 1, 1, 0}, Weights: []float64{0, 0.3, 5}})
 	for _, other := range []RowSet{to, RowSet{}.Plus(to.Rows())} {
 		changed := from.Differences(other)
 		if changed.Len() != 3 {
 			t.Errorf("the differences are %v", changed)
 		}
 		checkRowSet(t, from.With(changed), rowWeights{{0, 0}: 1, {1, 1}: 0.3, {1, 0}: 5})
+	}
+}
+
+func TestASetHoldsRowsOfDifferentLengths(t *testing.T) {
+	var merger RowMerger
+	for _, row := range [][]State{{1, 2}, {3, 4}, {1, 2, 3, 4}, {1}, {1, 2}, {1, 2, 3, 4}} {
+		merger.Add(row, 1)
+	}
+	var gone Rows
+	gone.Append([]State{3, 4}, 1)
+	gone.Append([]State{1, 2, 3, 4}, 0.5)
+	got := RowSet{}.Plus(merger.Rows()).Minus(gone).Rows()
+	want := Rows{Width: 2, Cells: []State{1, 2, 1, 2, 3, 4, 1}, Ends: []int{2, 6, 7}, Weights: []float64{2, 1.5, 1}}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v", got)
 	}
 }
