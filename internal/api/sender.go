@@ -82,6 +82,7 @@ func (s *sender) Write(p []byte) (int, error) {
 				return 0, err
 			}
 		}
+		budget.Promise(s.ctx)
 		s.begin()
 	}
 	if err := s.write(s.buffer); err != nil {

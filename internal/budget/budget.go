@@ -23,7 +23,10 @@ type Pool struct {
 
 // NewPool returns a pool with nothing in use.
 func NewPool(limits Limits) *Pool {
-	return &Pool{memory: memory{limits: limits}, processors: processors{queueLimit: limits.Waiting}}
+	return &Pool{
+		memory:     memory{limits: limits, spare: map[*Account]bool{}},
+		processors: processors{queueLimit: limits.Waiting},
+	}
 }
 
 // Stats is what a Pool has handed out.
@@ -41,7 +44,7 @@ func (p *Pool) Stats() Stats {
 		ReservedBytes:    p.memory.reserved,
 		CachedBytes:      p.memory.cached,
 		WaitingForMemory: len(p.memory.waiters),
-		Dear:             int(p.processors.dear.Load()),
+		Dear:             int(p.processors.dear.Load() + p.processors.spare.Load()),
 	}
 }
 
@@ -53,7 +56,8 @@ const (
 	Request Class = iota
 	// Job has come through a queue of its own, and is not refused a processor.
 	Job
-	// Spare is a Request that computes only when nothing else wants to.
+	// Spare is a Request that has only what nothing else wants. It computes last and
+	// never waits for memory, and its context ends with a Busy cause if another has to.
 	Spare
 )
 
@@ -69,6 +73,9 @@ type Account struct {
 
 	computed atomic.Int64 // nanoseconds on a processor
 	dear     atomic.Bool
+	promised atomic.Bool // it is not refused a processor
+
+	stop context.CancelCauseFunc // of a Spare
 }
 
 type turnKey struct{}
@@ -77,6 +84,9 @@ type turnKey struct{}
 func (p *Pool) Open(ctx context.Context, class Class) (context.Context, *Account) {
 	account := &Account{pool: p, class: class}
 	account.turn.account = account
+	if class == Spare {
+		ctx, account.stop = context.WithCancelCause(ctx)
+	}
 	return context.WithValue(ctx, turnKey{}, &account.turn), account
 }
 
@@ -84,7 +94,10 @@ func (p *Pool) Open(ctx context.Context, class Class) (context.Context, *Account
 func (a *Account) Close() {
 	a.turn.end()
 	if a.dear.Swap(false) {
-		a.pool.processors.dear.Add(-1)
+		a.peers().Add(-1)
+	}
+	if a.stop != nil {
+		a.stop(nil)
 	}
 	if a.active.Load() {
 		a.pool.memory.close(a)

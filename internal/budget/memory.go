@@ -101,8 +101,9 @@ type memory struct {
 
 	mutex            sync.Mutex
 	reserved, cached int64
-	waiters          []*memoryWaiter // oldest first
-	caches           list.List       // of *Cached, oldest first
+	waiters          []*memoryWaiter   // oldest first
+	caches           list.List         // of *Cached, oldest first
+	spare            map[*Account]bool // the Spare accounts that hold some of the pool
 }
 
 type memoryWaiter struct {
@@ -138,6 +139,8 @@ func (m *memory) take(ctx context.Context, account *Account, bytes int64) error 
 
 var errMemoryBusy = model.Errorf(model.Busy, "other requests hold the memory that this one needs; try again shortly")
 
+var errGaveWay = model.Errorf(model.Busy, "this work gave way to another that needed its memory; try again shortly")
+
 // takeOrQueue returns no waiter if the matter is settled.
 func (m *memory) takeOrQueue(account *Account, bytes int64) (*memoryWaiter, error) {
 	m.mutex.Lock()
@@ -150,6 +153,12 @@ func (m *memory) takeOrQueue(account *Account, bytes int64) (*memoryWaiter, erro
 	}
 	if m.grant(account, bytes, len(m.waiters) == 0) {
 		return nil, nil
+	}
+	if account.class == Spare {
+		return nil, errMemoryBusy
+	}
+	for spare := range m.spare {
+		spare.stop(errGaveWay)
 	}
 	if len(m.waiters) >= m.limits.Waiting {
 		return nil, errMemoryBusy
@@ -167,13 +176,16 @@ func (m *memory) grant(account *Account, bytes int64, firstInLine bool) bool {
 	}
 	more := charge(account.held+bytes) - charge(account.held)
 	if more > 0 {
-		mayTake := firstInLine || charge(account.held) > 0
+		mayTake := firstInLine || charge(account.held) > 0 && account.class != Spare
 		if !mayTake || !m.makeRoom(more) {
 			return false
 		}
 	}
 	account.held += bytes
 	m.reserved += more
+	if account.class == Spare && more > 0 {
+		m.spare[account] = true
+	}
 	return true
 }
 
@@ -233,6 +245,9 @@ func (m *memory) close(account *Account) {
 func (m *memory) lower(account *Account, held int64) {
 	m.reserved -= charge(account.held) - charge(held)
 	account.held = held
+	if charge(held) == 0 {
+		delete(m.spare, account)
+	}
 	m.serveWaiters()
 }
 

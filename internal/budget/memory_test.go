@@ -118,3 +118,32 @@ func TestCachesGiveWayOldestFirst(t *testing.T) {
 		}
 	})
 }
+
+func TestSpareWorkGivesUpItsMemoryAndWaitsForNone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool := NewPool(Limits{Bytes: 10 * mebibyte, Waiting: 2})
+		spare, holder := pool.Open(t.Context(), Spare)
+		testkit.Must(t, <-reserving(spare, 8))
+		wantCode(t, <-reserving(open(t, pool, Spare), 3), model.Busy)
+		testkit.Must(t, <-reserving(open(t, pool, Job), 2))
+		testkit.Must(t, spare.Err())
+
+		fit := reserving(open(t, pool, Job), 5)
+		wantCode(t, context.Cause(spare), model.Busy)
+		holder.Close()
+		testkit.Must(t, <-fit)
+	})
+}
+
+func TestSpareWorkFillsOnlyItsOwnQueueAndAPromiseIsKept(t *testing.T) {
+	pool := NewPool(Limits{Waiting: 1})
+	for _, class := range []Class{Spare, Request} {
+		for range Cores() + 1 {
+			testkit.Must(t, Admit(open(t, pool, class)))
+		}
+		wantCode(t, Admit(open(t, pool, class)), model.Busy)
+	}
+	begun := open(t, pool, Request)
+	Promise(begun)
+	testkit.Must(t, Admit(begun))
+}

@@ -45,6 +45,14 @@ func Admit(ctx context.Context) error {
 	return nil
 }
 
+// Promise keeps Yield and Admit from refusing the work. It is for an answer that has begun,
+// and so could only be cut off.
+func Promise(ctx context.Context) {
+	if turn := turnOf(ctx); turn != nil {
+		turn.account.promised.Store(true)
+	}
+}
+
 // Idle ends the goroutine's turn, before it waits for something else.
 func Idle(ctx context.Context) {
 	if turn := turnOf(ctx); turn != nil {
@@ -66,14 +74,21 @@ func (a *Account) admit() error {
 	if !a.dear.CompareAndSwap(false, true) {
 		return nil
 	}
-	processors := &a.pool.processors
-	dear := processors.dear.Add(1)
-	if a.class == Job || int(dear) <= Cores()+processors.queueLimit {
+	dear := a.peers().Add(1)
+	if a.class == Job || a.promised.Load() || int(dear) <= Cores()+a.pool.processors.queueLimit {
 		return nil
 	}
-	processors.dear.Add(-1)
+	a.peers().Add(-1)
 	a.dear.Store(false)
 	return model.Errorf(model.Busy, "%d long computations are under way, which is the limit; try again shortly", dear-1)
+}
+
+// peers counts the dear accounts with which this one shares a limit.
+func (a *Account) peers() *atomic.Int32 {
+	if a.class == Spare {
+		return &a.pool.processors.spare
+	}
+	return &a.pool.processors.dear
 }
 
 // rank orders the queues for a processor.
@@ -147,8 +162,8 @@ func (t *turn) end() {
 // processors lets as many goroutines compute as there are cores. So Go's own
 // queues stay short, and a cheap request, which takes no turn, runs at once.
 type processors struct {
-	queueLimit int
-	dear       atomic.Int32
+	queueLimit  int
+	dear, spare atomic.Int32
 
 	mutex  sync.Mutex
 	taken  int

@@ -46,6 +46,8 @@ type Task struct {
 	Kind, Model string
 	// Exclusive, unless empty, makes tasks with the same value run one at a time, on all replicas together.
 	Exclusive string
+	// Fleeting spares the database a job that succeeds at once, unless Store is called or there are replicas.
+	Fleeting bool
 	// Run should return soon after ctx ends. It is not called if the job ends while queued.
 	Run func(ctx context.Context, report Reporter) (result jsontext.Value, err error)
 	// Ended, unless nil, is told how a job that was started has ended, before anybody else is. It must not block.

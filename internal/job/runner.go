@@ -36,8 +36,9 @@ type Runner struct {
 	runs       map[string]*run // by id: jobs that have not ended, and those whose end the journal does not have
 	gates      map[string]*gate
 	stats      Stats
-	ended      []*run // those of runs that have ended, oldest first
-	endedBytes int    // the sum of their sizes
+	ended      []*run   // those of runs that have ended, oldest first
+	endedBytes int      // the sum of their sizes
+	fleeting   []string // the ids of those of runs that have ended and need no storing, oldest first
 }
 
 // Stats counts this server's jobs.
@@ -52,6 +53,9 @@ type run struct {
 	done     chan struct{}
 	reported bool // there is progress that the journal does not have
 	endedAt  time.Time
+
+	storing  sync.Mutex // orders Store and the job's end
+	fleeting bool       // the journal need not have it; guarded by storing
 }
 
 func (own *run) hasStarted() bool {
@@ -120,6 +124,7 @@ func (r *Runner) Start(ctx context.Context, task Task) (Job, error) {
 	job := New(task.Kind, task.Model)
 	lifetime, cancel := context.WithCancelCause(r.lifetime)
 	own := &run{job: job, task: task, cancel: cancel, started: make(chan struct{}), done: make(chan struct{})}
+	own.fleeting = task.Fleeting && !r.journal.Shared()
 	if err := r.admit(own); err != nil {
 		cancel(nil)
 		return Job{}, err
@@ -138,10 +143,29 @@ func (r *Runner) Start(ctx context.Context, task Task) (Job, error) {
 		r.work(lifetime, own)
 	}()
 	// The task need not wait for the disk, and its end stores the job if this fails.
-	if r.journal.Durable() && !r.journal.Shared() {
+	if r.journal.Durable() && !r.journal.Shared() && !task.Fleeting {
 		r.logFailure(r.journal.InsertJob(ctx, job.record()))
 	}
 	return job, nil
+}
+
+// Store makes a fleeting job an ordinary one, which outlives a restart.
+func (r *Runner) Store(id string) {
+	own := r.own(id)
+	if own == nil {
+		return
+	}
+	own.storing.Lock()
+	defer own.storing.Unlock()
+	wasFleeting := own.fleeting
+	own.fleeting = false
+	switch job := r.snapshot(own); {
+	case !wasFleeting || !r.journal.Durable():
+	case job.State.Ended():
+		r.save(job)
+	default:
+		r.logFailure(r.journal.InsertJob(context.Background(), job.record()))
+	}
 }
 
 // withdraw undoes admit.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,8 +17,6 @@ import (
 	"github.com/bayesd/bayesd/internal/pgtest"
 	"github.com/bayesd/bayesd/internal/testkit"
 )
-
-type reporter = func(float64, jsontext.Value)
 
 // server is a runner with its journal.
 type server struct {
@@ -76,12 +75,12 @@ func (s server) endsAs(id string, state State, code model.Code) Job {
 
 func returning(result string, err error) Task {
 	return Task{Kind: "test", Model: "m",
-		Run: func(context.Context, reporter) (jsontext.Value, error) { return jsontext.Value(result), err }}
+		Run: func(context.Context, Reporter) (jsontext.Value, error) { return jsontext.Value(result), err }}
 }
 
 // endless reports that it is half done, then waits to be stopped.
 func endless(exclusive string) Task {
-	return Task{Exclusive: exclusive, Run: func(ctx context.Context, report reporter) (jsontext.Value, error) {
+	return Task{Exclusive: exclusive, Run: func(ctx context.Context, report Reporter) (jsontext.Value, error) {
 		report(0.1, jsontext.Value(`"half"`))
 		report(0.5, nil)
 		<-ctx.Done()
@@ -121,7 +120,7 @@ func testOutcomes(t *testing.T, location string) {
 	if strings.Contains(job.Error.Detail, "private") {
 		t.Errorf("got %+v", job.Error)
 	}
-	last := s.start(Task{Run: func(context.Context, reporter) (jsontext.Value, error) { panic("a bug") }})
+	last := s.start(Task{Run: func(context.Context, Reporter) (jsontext.Value, error) { panic("a bug") }})
 	s.endsAs(last, Failed, model.Internal)
 
 	jobs, err := s.List(t.Context())
@@ -138,7 +137,7 @@ func testOutcomes(t *testing.T, location string) {
 func testBounds(t *testing.T, location string) {
 	s := open(t, location, Options{MaxRunning: 1, MaxQueued: 1})
 	running := s.until(s.start(endless("")), hasReported).ID
-	queued := s.start(Task{Run: func(context.Context, reporter) (jsontext.Value, error) {
+	queued := s.start(Task{Run: func(context.Context, Reporter) (jsontext.Value, error) {
 		t.Error("a job ran after it was cancelled")
 		return nil, nil
 	}})
@@ -170,7 +169,7 @@ func testExclusive(t *testing.T, location string) {
 	var ids []string
 	for i := range 12 {
 		ids = append(ids, servers[i%len(servers)].start(Task{Exclusive: "same",
-			Run: func(context.Context, reporter) (jsontext.Value, error) {
+			Run: func(context.Context, Reporter) (jsontext.Value, error) {
 				defer inside.Add(-1)
 				if inside.Add(1) > 1 {
 					return nil, errors.New("two at once")
@@ -211,4 +210,36 @@ func BenchmarkStartAndWait(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestAFleetingJobIsStoredOnlyIfItMatters(t *testing.T) {
+	location := filepath.Join(t.TempDir(), "bayesd.db")
+	synctest.Test(t, func(t *testing.T) {
+		s := open(t, location, Options{})
+		start := func(took time.Duration, err error) string {
+			return s.start(Task{Fleeting: true, Run: func(context.Context, Reporter) (jsontext.Value, error) {
+				time.Sleep(took)
+				return nil, err
+			}})
+		}
+		kept := map[string]bool{start(0, nil): false, start(0, errors.New("no")): true, start(2*fleetingTime, nil): true}
+		early, late := start(time.Millisecond, nil), start(0, nil)
+		kept[early], kept[late] = true, true
+		s.Store(early)
+		time.Sleep(time.Minute)
+		s.Store(late)
+		for id, want := range kept {
+			s.until(id, func(job Job) bool { return job.State.Ended() })
+			record, stored, err := s.journal.Job(t.Context(), id)
+			if err != nil || stored != want || stored && !State(record.State).Ended() {
+				t.Errorf("stored: %v, want %v: %+v, %v", stored, want, record, err)
+			}
+		}
+		for range 2 * MostListed {
+			s.endsAs(start(0, nil), Done, "")
+		}
+		if len(s.runs) != MostListed {
+			t.Errorf("%d jobs are in memory", len(s.runs))
+		}
+	})
 }

@@ -126,3 +126,15 @@ func (r *Runner) dropOldest() {
 	r.ended[0] = nil
 	r.ended, r.endedBytes = r.ended[1:], r.endedBytes-oldest.size()
 }
+
+// fleetingTime is how long a job may take and still not be stored.
+const fleetingTime = time.Second
+
+// keepFleeting holds as many fleeting jobs as a list can show. The caller holds r.mu.
+func (r *Runner) keepFleeting(id string) {
+	r.fleeting = append(r.fleeting, id)
+	if len(r.fleeting) > MostListed {
+		delete(r.runs, r.fleeting[0])
+		r.fleeting = r.fleeting[1:]
+	}
+}

@@ -47,7 +47,7 @@ func TestJobsInMemoryExpireAndAreBounded(t *testing.T) {
 		s, result := open(t, "memory", Options{}), make(jsontext.Value, keptBytes/3)
 		var ids []string
 		for range 3 {
-			task := Task{Run: func(context.Context, reporter) (jsontext.Value, error) { return result, nil }}
+			task := Task{Run: func(context.Context, Reporter) (jsontext.Value, error) { return result, nil }}
 			ids = append(ids, s.endsAs(s.start(task), Done, "").ID)
 		}
 		time.Sleep(journal.Retention - time.Second)
@@ -87,7 +87,7 @@ func testRemoteCancel(t *testing.T, owner, other server, _ *pgtest.Proxy, _ stri
 }
 
 func testOutage(t *testing.T, owner, other server, proxy *pgtest.Proxy, _ string) {
-	id := owner.start(Task{Run: func(context.Context, reporter) (jsontext.Value, error) {
+	id := owner.start(Task{Run: func(context.Context, Reporter) (jsontext.Value, error) {
 		proxy.Inject(cutOff)
 		return jsontext.Value("7"), nil
 	}})

@@ -120,8 +120,11 @@ func (r *Runner) call(ctx context.Context, own *run, task Task) (result jsontext
 // end records the outcome in the journal first, so that whoever learns of it finds it on every replica.
 func (r *Runner) end(own *run, result jsontext.Value, err error) {
 	<-own.started
+	own.storing.Lock()
+	defer own.storing.Unlock()
 	job := r.outcome(r.snapshot(own), result, err)
-	saved := r.journal.Durable() && r.save(job)
+	own.fleeting = own.fleeting && job.State == Done && time.Since(job.CreatedAt) < fleetingTime
+	saved := !own.fleeting && r.journal.Durable() && r.save(job)
 	if own.task.Ended != nil {
 		own.task.Ended(job)
 	}
@@ -135,9 +138,12 @@ func (r *Runner) end(own *run, result jsontext.Value, err error) {
 	own.job, own.endedAt = job, time.Now()
 	own.task = Task{}
 	close(own.done)
-	if saved {
+	switch {
+	case saved:
 		delete(r.runs, job.ID)
-	} else {
+	case own.fleeting:
+		r.keepFleeting(job.ID)
+	default:
 		r.keep(own)
 	}
 }

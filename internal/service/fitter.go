@@ -146,6 +146,7 @@ func (f *fitter) start(ctx context.Context, name string, request *fitOptions, de
 	account := f.service.openJobAccount(ctx, Terms{})
 	defer account.abandon()
 	task := job.Task{Kind: "fit", Model: name, Exclusive: fitLock(name), Run: run, Ended: ended}
+	task.Fleeting = request.automatic
 	started, err := f.service.startJob(account, task)
 	if err != nil {
 		ended(job.Job{State: job.Failed, Error: model.Errorf(model.Busy, "%v", err)})

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -51,6 +52,14 @@ func (s *Service) openJobAccount(ctx context.Context, terms Terms) *jobAccount {
 	}
 	ctx, account := s.pool.Open(ctx, class)
 	return &jobAccount{Account: account, ctx: ctx}
+}
+
+// explain gives the reason for work that the budget has stopped.
+func (a *jobAccount) explain(err error) error {
+	if errors.Is(err, context.Canceled) && a.ctx.Err() != nil {
+		return context.Cause(a.ctx)
+	}
+	return err
 }
 
 // abandon closes the account, unless a job has it.
@@ -105,9 +114,16 @@ func (s *Service) runJob(
 
 // await returns a job once it has ended, or as it stands when patience or ctx ends or the service drains.
 func (s *Service) await(ctx context.Context, known job.Job, patience time.Duration) job.Job {
-	if patience <= 0 {
-		return known
+	if patience > 0 {
+		known = s.latest(ctx, known, patience)
 	}
+	if !known.State.Ended() {
+		s.jobs.Store(known.ID) // its id may now reach a client
+	}
+	return known
+}
+
+func (s *Service) latest(ctx context.Context, known job.Job, patience time.Duration) job.Job {
 	budget.Idle(ctx)
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -124,7 +140,7 @@ func runInRequest(account *jobAccount, task job.Task, ignored []string) (wire.Re
 	done := job.New(task.Kind, task.Model)
 	result, err := task.Run(account.ctx, ignoreProgress)
 	if err != nil {
-		return wire.Receipt{}, err
+		return wire.Receipt{}, account.explain(err)
 	}
 	done.State, done.Progress, done.Result = job.Done, 1, result
 	return wire.JobAnswer{Job: done}.Receipt(ignored), nil
