@@ -115,7 +115,7 @@ paths:
         A file's own totals (Hugin's `experience`, Netica's `numcases`) become `strength`, and its deterministic nodes
         are `fixed`. UAI nodes and states are named by their index: `"0"`, `"1"`, and so on.
 
-        A name that is taken is a `conflict`.
+        A name that is taken is a `conflict`, unless `replace` is given.
       parameters:
         - {name: name, in: query, schema: {$ref: "#/components/schemas/ModelName"}, description: "Required for a network file. It overrides the name in JSON."}
         - {name: format, in: query, schema: {type: string, enum: [json, bif, xmlbif, xdsl, net, dne, dsc, uai], default: json}}
@@ -123,7 +123,10 @@ paths:
         - {name: alpha, in: query, schema: {type: number, format: double, minimum: 0}, description: "For a file: the model's prior, as a pseudo-count in every cell."}
         - {name: bdeu, in: query, schema: {type: number, format: double, minimum: 0}, description: "For a file: the model's prior, as BDeu's equivalent sample size."}
         - {name: strength, in: query, schema: {type: number, format: double, minimum: 0}, description: "For a file: how many observations each row of its tables is worth."}
+        - $ref: "#/components/parameters/KeepRows"
+        - $ref: "#/components/parameters/Replace"
         - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/IfMatch"
       requestBody:
         required: true
         content:
@@ -157,13 +160,26 @@ paths:
     patch:
       operationId: patchModel
       tags: [Models]
-      summary: Change priors or tables, or append states
+      summary: Change a model's graph, names, states, priors or tables
       description: |
-        All counts are kept, and what the patch leaves out stays as it is. Appending states is `invalid` unless the same
-        request gives again every table, `alpha` or `strength` list whose shape changes, the children's too. Other
-        parents need the rows again, so they need a new model.
+        It applies `remove`, `rename`, `add` and `nodes` in that order, and is checked as a whole. What it leaves out
+        stays as it is.
+
+        | change | what was learned |
+        |---|---|
+        | a node or state renamed; parents or states in another order; states added | kept |
+        | states merged | their counts are added |
+        | a parent dropped, or a node removed | its children's counts are summed over it |
+        | a node added | it has no counts, beyond the expected ones of incomplete rows |
+        | a parent gained by a node with counts | counted again with `keep_rows`, or carried by `carry`; otherwise `conflict` |
+        | `cuts` that narrow a bin with rows | `conflict` |
+
+        Given tables, `alpha` and `strength` lists, `values` and `utilities` follow a new order, and are repeated for each
+        state of a gained parent. Where states are added or merged, or a parent is dropped, the patch is `invalid` unless
+        it gives them again, the children's too. Incomplete rows follow every change, and are fitted again.
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/IfMatch"
       requestBody:
         required: true
         content:
@@ -179,6 +195,7 @@ paths:
       summary: Delete a model
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/IfMatch"
       responses:
         "204": {description: The model is gone.}
         default: {$ref: "#/components/responses/Problem"}
@@ -193,7 +210,9 @@ paths:
       summary: Copy a model with its data
       description: The copy is independent, to pin a version or to experiment on.
       parameters:
+        - $ref: "#/components/parameters/Replace"
         - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/IfMatch"
       requestBody:
         required: true
         content:
@@ -227,6 +246,7 @@ paths:
           description: The file, as an attachment.
           headers:
             Bayesd-Version: {$ref: "#/components/headers/Version"}
+            ETag: {$ref: "#/components/headers/ETag"}
             Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
           content:
             application/json:
@@ -259,6 +279,7 @@ paths:
           description: The arrows, and whatever else was asked.
           headers:
             Bayesd-Version: {$ref: "#/components/headers/Version"}
+            ETag: {$ref: "#/components/headers/ETag"}
             Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
           content:
             application/json:
@@ -313,6 +334,7 @@ paths:
         - {name: fit, in: query, schema: {type: string, enum: [later]}, description: "Leave incomplete rows pending until the next fit or change. Neither another such batch nor a restart starts one."}
         - $ref: "#/components/parameters/Prefer"
         - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/IfMatch"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
         "200": {$ref: "#/components/responses/ReceiptAnswer"}
@@ -322,6 +344,7 @@ paths:
             started, or if the first request was cut off before it was told of one; the fit then runs in the background.
           headers:
             Bayesd-Version: {$ref: "#/components/headers/Version"}
+            ETag: {$ref: "#/components/headers/ETag"}
             Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
             Location: {$ref: "#/components/headers/Location"}
             Bayesd-Ignored-Columns: {$ref: "#/components/headers/IgnoredColumns"}
@@ -336,11 +359,13 @@ paths:
       summary: Forget all data, and keep the definition
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/IfMatch"
       responses:
         "204":
           description: The model has no data.
           headers:
             Bayesd-Version: {$ref: "#/components/headers/Version"}
+            ETag: {$ref: "#/components/headers/ETag"}
             Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
         default: {$ref: "#/components/responses/Problem"}
 
@@ -362,6 +387,7 @@ paths:
         - $ref: "#/components/parameters/Header"
         - $ref: "#/components/parameters/Unknown"
         - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/IfMatch"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
         "200": {$ref: "#/components/responses/ReceiptAnswer"}
@@ -387,6 +413,7 @@ paths:
           description: The tables, by node.
           headers:
             Bayesd-Version: {$ref: "#/components/headers/Version"}
+            ETag: {$ref: "#/components/headers/ETag"}
             Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
           content:
             application/json:
@@ -403,6 +430,12 @@ paths:
                   tables:
                     type: object
                     additionalProperties: {$ref: "#/components/schemas/TableReport"}
+            text/csv:
+              schema:
+                type: string
+                description: |
+                  The table of the one `node`, with a line per cell: a column for each parent and for the node, then
+                  `count`, `alpha` and `probability`, and with `interval`, `lower` and `upper`. A `null` is an empty cell.
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/models/{name}/fit:
@@ -422,6 +455,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/Prefer"
         - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/IfMatch"
       requestBody:
         content:
           application/json:
@@ -458,7 +492,7 @@ paths:
         and the read token suffices. Its search is no job: it is stored nowhere, gives way to all other work, is answered
         when it is done whatever `Prefer` says, and ends with its connection.
       parameters:
-        - {name: name, in: query, schema: {$ref: "#/components/schemas/ModelName"}, description: "Also create this model, and learn its tables from the same rows. A name that is taken is a `conflict` at once."}
+        - {name: name, in: query, schema: {$ref: "#/components/schemas/ModelName"}, description: "Also create this model, and learn its tables from the same rows. A name that is taken is a `conflict` at once, unless `replace` is given."}
         - name: algorithm
           in: query
           schema: {type: string, enum: [auto, tabu, hill_climb, k2, chow_liu, tan, naive_bayes, exact, mcmc], default: auto}
@@ -486,7 +520,10 @@ paths:
         - $ref: "#/components/parameters/Sheet"
         - $ref: "#/components/parameters/Header"
         - $ref: "#/components/parameters/Prefer"
+        - $ref: "#/components/parameters/KeepRows"
+        - $ref: "#/components/parameters/Replace"
         - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/IfMatch"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
         "200": {$ref: "#/components/responses/JobDone"}
@@ -567,6 +604,7 @@ paths:
           description: The answer.
           headers:
             Bayesd-Version: {$ref: "#/components/headers/Version"}
+            ETag: {$ref: "#/components/headers/ETag"}
             Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
           content:
             application/json:
@@ -617,6 +655,7 @@ paths:
           description: The explanation.
           headers:
             Bayesd-Version: {$ref: "#/components/headers/Version"}
+            ETag: {$ref: "#/components/headers/ETag"}
             Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
           content:
             application/json:
@@ -698,6 +737,7 @@ paths:
           description: The totals.
           headers:
             Bayesd-Version: {$ref: "#/components/headers/Version"}
+            ETag: {$ref: "#/components/headers/ETag"}
             Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
             Bayesd-Ignored-Columns: {$ref: "#/components/headers/IgnoredColumns"}
           content:
@@ -784,6 +824,7 @@ paths:
           description: The rows.
           headers:
             Bayesd-Version: {$ref: "#/components/headers/Version"}
+            ETag: {$ref: "#/components/headers/ETag"}
             Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
           content:
             application/json:
@@ -819,6 +860,7 @@ paths:
           description: The draws.
           headers:
             Bayesd-Version: {$ref: "#/components/headers/Version"}
+            ETag: {$ref: "#/components/headers/ETag"}
             Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
           content:
             application/json:
@@ -975,6 +1017,17 @@ components:
 
         A request that starts a job uses up its key when it is answered. If it never is, a repeat on any replica waits for
         the same job, or starts another if that one has failed.
+    IfMatch:
+      name: If-Match
+      in: header
+      schema: {type: string}
+      example: '"3"'
+      description: |
+        Make the change only on one of these versions, as `ETag` gives them, or with `*` on any. Otherwise the answer is
+        `precondition_failed`. It is about the model that would change: for a copy or a search, the one to replace. A fit
+        checks it when it is asked for. A weak tag matches no version.
+    Replace: {name: replace, in: query, schema: {type: boolean}, description: "Take the place of a model of this name, if there is one, in one step: no request finds it absent, and its version goes on."}
+    KeepRows: {name: keep_rows, in: query, schema: {type: boolean}, description: "Give the model `keep_rows`."}
     Prefer:
       name: Prefer
       in: header
@@ -994,6 +1047,7 @@ components:
 
   headers:
     Version: {required: true, schema: {type: integer}, description: The version of the model that the answer comes from.}
+    ETag: {required: true, schema: {type: string}, description: "That version in double quotes, for `If-Match`."}
     PendingRows: {required: true, schema: {type: integer}, description: The model's incomplete rows that no fit has taken in yet.}
     Location: {schema: {type: string}, description: The path of the model or job.}
     Repeated: {schema: {type: boolean}, description: "`true` on the stored answer that a repeated `Idempotency-Key` gets."}
@@ -1041,7 +1095,8 @@ components:
         | 401 | `unauthorized` |
         | 403 | `forbidden`: the read token, a foreign `Host` or another origin |
         | 404, 405, 406 | `not_found`, `method_not_allowed`, `not_acceptable` |
-        | 409 | `conflict`: the name is taken, or a count would be negative; `in_progress` |
+        | 409 | `conflict`: the name is taken, a count would be negative, an edit would lose what was learned, or the model changed under a batch; `in_progress` |
+        | 412 | `precondition_failed`: `If-Match` names another version |
         | 413 | `too_large`: past a limit that `GET /v1/limits` states |
         | 415 | `unsupported_media_type` |
         | 422 | `invalid`, `unknown_node`, `unknown_state`, `impossible_evidence`, `too_complex`, `key_reused` |
@@ -1064,6 +1119,7 @@ components:
       description: The model.
       headers:
         Bayesd-Version: {$ref: "#/components/headers/Version"}
+        ETag: {$ref: "#/components/headers/ETag"}
         Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
       content:
         application/json:
@@ -1072,6 +1128,7 @@ components:
       description: The new model.
       headers:
         Bayesd-Version: {$ref: "#/components/headers/Version"}
+        ETag: {$ref: "#/components/headers/ETag"}
         Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
         Location: {$ref: "#/components/headers/Location"}
         Bayesd-Repeated: {$ref: "#/components/headers/Repeated"}
@@ -1082,6 +1139,7 @@ components:
       description: The rows are committed.
       headers:
         Bayesd-Version: {$ref: "#/components/headers/Version"}
+        ETag: {$ref: "#/components/headers/ETag"}
         Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
         Bayesd-Ignored-Columns: {$ref: "#/components/headers/IgnoredColumns"}
         Bayesd-Repeated: {$ref: "#/components/headers/Repeated"}
@@ -1094,6 +1152,7 @@ components:
         columns, and always an `error` column.
       headers:
         Bayesd-Version: {$ref: "#/components/headers/Version"}
+        ETag: {$ref: "#/components/headers/ETag"}
         Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
         Bayesd-Ignored-Columns: {$ref: "#/components/headers/IgnoredColumns"}
       content:
@@ -1165,11 +1224,14 @@ components:
       type: object
       description: |
         A definition. `version`, `rows`, `pending_rows` and `fit` are ignored on the way in, unless `format_version` and
-        `data` make it a backup.
+        `data` make it a backup. Here and in a patch, a list of one name or number may be given as that item alone.
       required: [nodes]
       additionalProperties: false
       properties:
         name: {$ref: "#/components/schemas/ModelName"}
+        title: {type: string}
+        description: {type: string}
+        keep_rows: {type: boolean, description: "Keep the complete rows too, as states, so that a node can gain a parent later. It cannot be changed."}
         prior: {$ref: "#/components/schemas/Prior", description: "Of nodes with neither a prior nor a table. The default is `{\"alpha\": 1}`."}
         strength: {type: number, format: double, minimum: 0, description: Of tables without their own.}
         ignore: {$ref: "#/components/schemas/Names", description: "Columns that every route that takes rows skips, as `?ignore=` does."}
@@ -1185,6 +1247,29 @@ components:
         format_version: {type: integer, minimum: 1, description: Of a backup. Every later release reads it.}
         data: {$ref: "#/components/schemas/BackupData"}
     Node:
+      allOf: [{$ref: "#/components/schemas/NodeFields"}]
+      unevaluatedProperties: false
+    NodePatch:
+      allOf: [{$ref: "#/components/schemas/NodeFields"}]
+      description: |
+        What it leaves out stays as it is, and `kind` cannot change. `states` lists all that the node has after
+        `rename_states`, and any new ones, in any order. An empty `cuts`, `values` or `position` takes them away. A prior
+        replaces a table with its `strength` and `fixed`, and a table replaces a prior. A `strength` without `fixed`
+        releases a fixed table.
+      unevaluatedProperties: false
+      properties:
+        rename_states:
+          type: object
+          description: The new name by the old. States that come to have one name merge at the earliest of their places.
+          additionalProperties: {type: string}
+        carry:
+          type: number
+          format: double
+          minimum: 0
+          description: |
+            For a node that gains a parent in a model without `keep_rows` or incomplete rows: its counts go, and its
+            present predictive table, repeated, becomes its given table with this strength.
+    NodeFields:
       type: object
       description: |
         A node has at most one of `prior`, `table`, `noisy_or` and `noisy_max`. Its Dirichlet pseudo-counts are:
@@ -1200,9 +1285,11 @@ components:
         A row with neither prior nor data predicts uniformly, but a given row of strength 0 answers as given until it
         has data.
       required: [name]
-      additionalProperties: false
       properties:
         name: {type: string, minLength: 1}
+        title: {type: string}
+        description: {type: string}
+        position: {$ref: "#/components/schemas/Row", description: "`[x, y]` of its centre in a drawing, y growing downwards."}
         kind:
           type: string
           enum: [chance, decision, utility]
@@ -1255,15 +1342,16 @@ components:
       type: object
       additionalProperties: false
       properties:
+        title: {type: string}
+        description: {type: string}
         prior: {$ref: "#/components/schemas/Prior"}
         strength: {type: number, format: double, minimum: 0}
-        nodes:
-          type: array
-          description: |
-            Each by `name`. `states` and `cuts` list the present ones, then new ones, and `parents` only the present ones.
-            A prior replaces a table with its `strength` and `fixed`, and a table replaces a prior. A `strength` without
-            `fixed` releases a fixed table.
-          items: {$ref: "#/components/schemas/Node"}
+        ignore: {$ref: "#/components/schemas/Names", description: "The whole list. Without it, a name that a node takes leaves the list."}
+        keep_rows: {type: boolean, description: Only as the model has it.}
+        remove: {$ref: "#/components/schemas/Names", description: "Nodes, which also leave their children's parents."}
+        rename: {type: object, description: "The new name of a node by the old. All happen at once.", additionalProperties: {type: string}}
+        add: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        nodes: {type: array, description: "Each by its `name` after the rest.", items: {$ref: "#/components/schemas/NodePatch"}}
     BackupData:
       type: object
       description: What a backup holds beyond the definition. Send it back as it was exported.
@@ -1271,7 +1359,7 @@ components:
       additionalProperties: false
       properties:
         complete_weight: {type: number, format: double}
-        uneven: {type: boolean, description: "Rounding in retractions has left a table whose total is not `complete_weight`."}
+        uneven: {type: boolean, description: "An added node, a `carry` or rounding in retractions has left a table whose total is not `complete_weight`."}
         faded: {type: boolean}
         fit_due: {type: boolean}
         incomplete_weights: {$ref: "#/components/schemas/Row", description: One per distinct incomplete row.}
@@ -1284,6 +1372,17 @@ components:
             drift: {type: number, format: double, description: "The weight added, retracted or faded away since."}
             cells: {type: array, items: {type: integer}, description: "Numbered from 0 through all tables, in order."}
             counts: {$ref: "#/components/schemas/Row"}
+        kept_weights: {$ref: "#/components/schemas/Row", description: "With `keep_rows`, one per distinct kept row."}
+        rounding:
+          type: object
+          description: What lets a retraction tell a rounding residue from a light row.
+          additionalProperties: false
+          required: [lightest]
+          properties:
+            lightest: {type: number, format: double, description: The weight of the lightest row.}
+            slack: {type: number, format: double, description: What retractions may have left in a count.}
+            cells: {type: array, items: {type: integer}, description: "Numbered as in `prior_lag`."}
+            lost: {$ref: "#/components/schemas/Row", description: What sums have rounded away in those cells.}
         fitted_weights: {$ref: "#/components/schemas/Row", description: "Their weights in the fit, if rows have come or gone since."}
         nodes:
           type: array
@@ -1298,6 +1397,10 @@ components:
               incomplete_states:
                 type: array
                 description: "The index of the node's state in each incomplete row, or `null`."
+                items: {type: [integer, "null"]}
+              kept_states:
+                type: array
+                description: "The same for each kept row: `null` if it is older than the node."
                 items: {type: [integer, "null"]}
 
     SamplingMethod:
@@ -1487,7 +1590,7 @@ components:
       properties:
         code:
           type: string
-          enum: [malformed, unauthorized, forbidden, not_found, method_not_allowed, not_acceptable, conflict, in_progress,
+          enum: [malformed, unauthorized, forbidden, not_found, method_not_allowed, not_acceptable, conflict, in_progress, precondition_failed,
                  too_large, unsupported_media_type, invalid, unknown_node, unknown_state, impossible_evidence, too_complex,
                  key_reused, busy, unavailable, internal]
         detail: {type: string, description: "What is wrong, where, and what would be right."}

@@ -4,6 +4,7 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -95,6 +96,37 @@ func minVersion(header http.Header) (int64, error) {
 			"Bayesd-Min-Version must be one whole number, as Bayesd-Version gives it, not %s", model.QuoteList(values))
 	}
 	return version, nil
+}
+
+// entityTag matches the first of a list of entity tags (RFC 9110, section 8.8.3).
+var entityTag = regexp.MustCompile(`^(W/)?"([^"\x00-\x20]*)"[ \t]*(?:,[ \t,]*|$)`)
+
+// ifMatch returns the versions that If-Match names, or nil without it. As RFC 9110 has it, a weak tag matches none.
+func ifMatch(values []string) (*wire.Condition, error) {
+	if values == nil {
+		return nil, nil
+	}
+	header := strings.Join(values, ",")
+	condition := &wire.Condition{AnyVersion: header == "*"}
+	for rest := header; !condition.AnyVersion; {
+		tag := entityTag.FindStringSubmatch(rest)
+		if tag == nil {
+			return nil, model.Errorf(model.Malformed,
+				`If-Match is %s, but must be *, or versions in double quotes as ETag gives them: "3"`, model.Quote(header))
+		}
+		weak, text := tag[1] != "", tag[2]
+		if version, _ := strconv.ParseInt(text, 10, 64); !weak && strconv.FormatInt(version, 10) == text {
+			condition.Versions = append(condition.Versions, version)
+		} else if weak && len(tag[0]) == len(header) {
+			return nil, model.Errorf(model.PreconditionFailed,
+				`If-Match has a weak tag, which matches no version; a compressing proxy may have added the W/, so leave it out`)
+		}
+		rest = rest[len(tag[0]):]
+		if rest == "" {
+			break
+		}
+	}
+	return condition, nil
 }
 
 // headerList percent-encodes names and joins them with commas. Where they would

@@ -39,12 +39,12 @@ func deleteModel(c *call) (reply, error) {
 	return asReceipt(c.service.Delete(c.ctx, c.terms, p))
 }
 
-func copyModel(c *call) (reply, error) {
+func copyModel(c *call, params *wire.ReplaceParams) (reply, error) {
 	p, request, err := readChange[wire.CopyRequest](c, c.small)
 	if err != nil {
 		return reply{}, err
 	}
-	return asReceipt(c.service.Copy(c.ctx, c.terms, p, request))
+	return asReceipt(c.service.Copy(c.ctx, c.terms, p, request, params))
 }
 
 func exportModel(c *call, params *wire.ExportParams) (reply, error) {

@@ -16,6 +16,7 @@ var statusOf = map[model.Code]int{
 	model.MethodNotAllowed:     http.StatusMethodNotAllowed,
 	model.NotAcceptable:        http.StatusNotAcceptable,
 	model.Conflict:             http.StatusConflict,
+	model.PreconditionFailed:   http.StatusPreconditionFailed,
 	model.InProgress:           http.StatusConflict,
 	model.TooLarge:             http.StatusRequestEntityTooLarge,
 	model.UnsupportedMediaType: http.StatusUnsupportedMediaType,

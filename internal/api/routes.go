@@ -29,14 +29,14 @@ func (s *server) routes() []route {
 		{get, named, reading, object, plain(getModel)},
 		{patch, named, changing, object, plain(patchModel)},
 		{del, named, changing, nil, plain(deleteModel)},
-		{post, named + "/copy", changing, object, plain(copyModel)},
+		{post, named + "/copy", changing, object, withParams(copyModel)},
 		{get, named + "/export", reading, nil, withParams(exportModel)},
 		{get, named + "/graph", reading, object, withParams(getGraph)},
 
 		{post, named + "/samples", changing, object, withParams(addSamples)},
 		{del, named + "/samples", changing, nil, plain(forgetSamples)},
 		{post, named + "/retractions", changing, object, withParams(retractSamples)},
-		{get, named + "/tables", reading, object, withParams(tables)},
+		{get, named + "/tables", reading, []string{mediaJSON, mediaCSV}, withParams(tables)},
 		{post, named + "/fit", changing, object, plain(fit)},
 		{post, "/v1/structures", changingIfNamed, object, withParams(findStructure)},
 

@@ -114,7 +114,9 @@ func (s *sender) begin() {
 	}
 	header["X-Content-Type-Options"] = noSniffing
 	if s.stamp.Version > 0 {
-		header["Bayesd-Version"] = []string{strconv.FormatInt(s.stamp.Version, 10)}
+		tag := `"` + strconv.FormatInt(s.stamp.Version, 10) + `"`
+		values := []string{tag, tag[1 : len(tag)-1]}
+		header["Etag"], header["Bayesd-Version"] = values[:1:1], values[1:]
 		header["Bayesd-Pending-Rows"] = nonePending
 	}
 	if s.stamp.PendingRows > 0 {

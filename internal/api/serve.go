@@ -98,6 +98,10 @@ func (s *server) dispatch(c *call, r *route) (reply, error) {
 	if r.needs < changing {
 		return r.handle(c)
 	}
+	c.terms.Condition, err = ifMatch(header["If-Match"])
+	if err != nil {
+		return reply{}, err
+	}
 	c.body.endsTransfer = true // what follows is a wait for the database or a job
 	if keys := header["Idempotency-Key"]; keys != nil && granted == changing {
 		return idempotently(c, keys, r.handle)

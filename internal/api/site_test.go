@@ -54,8 +54,7 @@ func newSite(t testing.TB, adjust ...func(*service.Limits, *Options)) *site {
 	s := &site{t: t, log: new(lockedBuffer), answered: map[string]bool{}}
 	options := Options{LoopbackOnly: true, Logger: slog.New(slog.NewTextHandler(s.log, nil))}
 	options.Console = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_,
-			_ = io.WriteString(w, "<html></html>")
+		_, _ = io.WriteString(w, "<html></html>")
 	})
 	var limits service.Limits
 	if err := kong.ApplyDefaults(&limits); err != nil {

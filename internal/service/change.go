@@ -13,9 +13,10 @@ import (
 
 // Terms is what the sender of a change or a job asks for, beside the thing itself. The zero value is the usual.
 type Terms struct {
-	Key      *Key           // nil if the request is not to be remembered
-	Wait     *time.Duration // for a job; nil leaves it to the use case
-	ReadOnly bool           // the sender may change nothing
+	Key       *Key            // nil if the request is not to be remembered
+	Wait      *time.Duration  // for a job; nil leaves it to the use case
+	Condition *wire.Condition // on the model that is to change; nil if any version will do
+	ReadOnly  bool            // the sender may change nothing
 }
 
 // receiptFunc gives the receipt of a change from the model after it, which is nil after a deletion.
@@ -33,7 +34,7 @@ func (s *Service) commit(
 	}
 	budget.Idle(ctx)
 	result, err := s.store.Commit(ctx, store.Write{
-		Model: name, Edit: change, Key: key,
+		Model: name, Edit: terms.Condition.Guard(change), Key: key,
 		Receipt: func(after *model.Model) []byte { return receipt(after).Stored() },
 	})
 	switch {
@@ -45,4 +46,19 @@ func (s *Service) commit(
 		return receipt(nil), nil
 	}
 	return receipt(result.After.Model), nil
+}
+
+// checkCondition refuses a job before it starts if its condition fails already.
+func (s *Service) checkCondition(ctx context.Context, condition *wire.Condition, name string) error {
+	if condition == nil {
+		return nil
+	}
+	p, err := s.newest(ctx, name)
+	switch {
+	case err == nil:
+		return condition.Check(p.Model)
+	case model.CodeOf(err) == model.NotFound:
+		return condition.Check(nil)
+	}
+	return err
 }

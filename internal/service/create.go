@@ -30,7 +30,7 @@ func (s *Service) Create(ctx context.Context, terms Terms, params *wire.CreatePa
 	if err != nil {
 		return wire.Receipt{}, err
 	}
-	return s.commit(ctx, terms, name, creation, wire.Created)
+	return s.commit(ctx, terms, name, params.Creating(creation), wire.Created)
 }
 
 func isJSON(format string) bool { return format == "" || format == "json" }
@@ -61,6 +61,10 @@ func (s *Service) readDocument(params *wire.CreateParams, file File) (name strin
 		return "", nil, model.Errorf(model.Invalid,
 			`the model has no name; give "name" in the definition or as a query parameter`)
 	}
+	if params.KeepRows && document.Data != nil && !document.KeepRows {
+		return "", nil, model.Errorf(model.Invalid, `"keep_rows" needs the rows behind the backup's counts, which it lacks`)
+	}
+	document.KeepRows = document.KeepRows || params.KeepRows
 	creation, err := document.Edit(s.Limits.Model())
 	return document.Name, creation, err
 }
@@ -92,6 +96,7 @@ func (s *Service) readNetworkFile(params *wire.CreateParams, file File) (name st
 	}
 	definition.Prior = cmp.Or(params.Prior(), definition.Prior)
 	definition.Strength = cmp.Or(params.Strength, definition.Strength)
+	definition.KeepRows = params.KeepRows
 	spec, err := model.Compile(definition, options.Limits)
 	if err != nil {
 		return "", nil, err

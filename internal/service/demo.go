@@ -71,6 +71,6 @@ func (s *Service) createDemo(ctx context.Context, name string, definition model.
 	if err != nil {
 		return err
 	}
-	_, err = s.createLearned(ctx, name, spec, counted.batch)
+	_, err = s.createLearned(ctx, placement{name: name}, spec, counted.batch)
 	return err
 }

@@ -36,6 +36,9 @@ func (s *Service) Fit(
 		return wire.Receipt{}, err
 	}
 	return s.runJob(ctx, terms, nil, func() (job.Job, error) {
+		if err := s.checkCondition(ctx, terms.Condition, seen.Name); err != nil {
+			return job.Job{}, err
+		}
 		if _, err := options.resolve(seen.Network); err != nil {
 			return job.Job{}, err
 		}

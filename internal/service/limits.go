@@ -32,6 +32,7 @@ type Limits struct {
 	Nodes           int   `name:"max-nodes" default:"100000" help:"Nodes of one model."`
 	TableCells      int   `name:"max-table-cells" default:"50000000" help:"Cells in all tables of one model."`
 	IncompleteRows  int   `name:"max-incomplete-rows" default:"10000000" help:"Distinct incomplete rows stored for one model."`
+	KeptBytes       Bytes `name:"max-kept-bytes" default:"1GiB" help:"Memory of the distinct complete rows of one model with keep_rows."`
 	QueuedWrites    int   `name:"max-queued-writes" default:"4096" help:"Changes waiting for the database; more are busy."`
 	QueryBytes      Bytes `name:"max-query-bytes" default:"512MiB" help:"Memory of one exact query; a dearer one is too_complex."`
 	TotalQueryBytes Bytes `name:"max-total-query-bytes" default:"4GiB" help:"Memory of all requests and jobs together, beside the models; more wait."`
@@ -99,7 +100,9 @@ func checkLimit(field string, value, limit int, flag string) error {
 
 // Model returns the limits on one model.
 func (l *Limits) Model() model.Limits {
-	return model.Limits{Nodes: l.Nodes, TableCells: l.TableCells, IncompleteRows: l.IncompleteRows}
+	return model.Limits{
+		Nodes: l.Nodes, TableCells: l.TableCells, IncompleteRows: l.IncompleteRows, KeptBytes: int64(l.KeptBytes),
+	}
 }
 
 // Stall returns StallSeconds as a duration.

@@ -136,6 +136,8 @@ var (
 	modelCount     = gauge("models", "Models.")
 	rowsIngested   = counter("rows_ingested_total", "Rows that this server has learned, unweighted.", "model")
 	pendingRows    = gauge("pending_rows", "Incomplete rows that no fit has taken in yet.", "model")
+	keptRows       = gauge("kept_rows", "Distinct complete rows that a model with keep_rows holds.", "model")
+	keptBytes      = gauge("kept_bytes", "Memory of those rows, as --max-kept-bytes counts it.", "model")
 	fitStale       = gauge("fit_stale", "1 if the model has changed since its fit.", "model")
 	fitVersion     = gauge("fit_version", "The model's version at its last fit.", "model")
 	logLoss        = counter("log_loss_total", "Weighted sum of -log P(row) before each row's batch.", "model")
@@ -201,6 +203,10 @@ func (m *Metrics) collectModel(out chan<- prometheus.Metric, of *model.Model) {
 	m.mutex.Unlock()
 	out <- rowsIngested.of(float64(sum.rows), of.Name)
 	out <- pendingRows.of(float64(of.PendingRows()), of.Name)
+	if of.Definition.KeepRows {
+		out <- keptRows.of(float64(of.Kept.Len()), of.Name)
+		out <- keptBytes.of(float64(of.KeptBytes()), of.Name)
+	}
 	if fit := of.FitStatus(); fit != nil {
 		out <- fitStale.of(oneIf(fit.Stale), of.Name)
 		out <- fitVersion.of(float64(fit.Version), of.Name)

@@ -37,7 +37,7 @@ func (s *Service) Delete(ctx context.Context, terms Terms, seen *Snapshot) (wire
 
 // Copy makes an independent model of the newest version of another.
 func (s *Service) Copy(
-	ctx context.Context, terms Terms, seen *Snapshot, request *wire.CopyRequest,
+	ctx context.Context, terms Terms, seen *Snapshot, request *wire.CopyRequest, params *wire.ReplaceParams,
 ) (wire.Receipt, error) {
 	if err := model.CheckName(request.Name); err != nil {
 		return wire.Receipt{}, err
@@ -46,5 +46,5 @@ func (s *Service) Copy(
 	if err != nil {
 		return wire.Receipt{}, err
 	}
-	return s.commit(ctx, terms, request.Name, edit.CreateFrom(original.Model), wire.Created)
+	return s.commit(ctx, terms, request.Name, params.Creating(edit.CreateFrom(original.Model)), wire.Created)
 }

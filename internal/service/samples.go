@@ -89,18 +89,43 @@ type countedRows struct {
 	answer wire.BatchAnswer
 }
 
+// batcher turns blocks into a batch with all that its model needs. Add is safe for concurrent use.
+type batcher struct {
+	counts *learn.Counter
+	keeper *edit.Keeper
+}
+
+func (s *Service) newBatcher(ctx context.Context, seen *Snapshot) batcher {
+	return batcher{learn.NewCounter(ctx, seen, s.Limits.IncompleteRows), edit.NewKeeper(ctx, seen.Spec, s.Limits.Model())}
+}
+
+func (b batcher) Add(block *model.Block) error {
+	if err := b.counts.Add(block); err != nil {
+		return err
+	}
+	return b.keeper.Add(block)
+}
+
+func (b batcher) Finish() (*model.Batch, learn.Score, error) {
+	batch, score, err := b.counts.Finish()
+	if err == nil {
+		b.keeper.Finish(batch)
+	}
+	return batch, score, err
+}
+
 // count reads rows to their end, against one version of a model.
 func (s *Service) count(ctx context.Context, seen *Snapshot, rows Rows, params *wire.RowParams) (*countedRows, error) {
 	source, err := s.open(rows, &params.ColumnParams)
 	if err != nil {
 		return nil, err
 	}
-	counter := learn.NewCounter(ctx, seen, s.Limits.IncompleteRows)
-	summary, err := dataset.Read(ctx, source, seen.Network, params.Options(), counter.Add)
+	batches := s.newBatcher(ctx, seen)
+	summary, err := dataset.Read(ctx, source, seen.Network, params.Options(), batches.Add)
 	if err != nil {
 		return nil, err
 	}
-	batch, score, err := counter.Finish()
+	batch, score, err := batches.Finish()
 	if err != nil {
 		return nil, err
 	}
@@ -108,19 +133,26 @@ func (s *Service) count(ctx context.Context, seen *Snapshot, rows Rows, params *
 	return &countedRows{batch, score, answer}, nil
 }
 
+// placement says where a job is to put the model that it makes.
+type placement struct {
+	name string // "" for nowhere
+	wire.ReplaceParams
+	condition *wire.Condition
+}
+
 // createLearned creates a model together with its first rows.
 func (s *Service) createLearned(
-	ctx context.Context, name string, spec *model.Spec, batch *model.Batch,
+	ctx context.Context, place placement, spec *model.Spec, batch *model.Batch,
 ) (*Snapshot, error) {
 	if err := learn.CheckFittable(ctx, s.engine, batch); err != nil {
 		return nil, err
 	}
-	creation := edit.CreateLearned(spec, batch, s.Limits.Model())
-	result, err := s.store.Commit(ctx, store.Write{Model: name, Edit: creation})
+	creation := place.condition.Guard(place.Creating(edit.CreateLearned(spec, batch, s.Limits.Model())))
+	result, err := s.store.Commit(ctx, store.Write{Model: place.name, Edit: creation})
 	if err != nil {
 		return nil, err
 	}
-	s.Metrics.ingested(name, batch.Rows, learn.Score{})
+	s.Metrics.ingested(place.name, batch.Rows, learn.Score{})
 	return result.After, nil
 }
 

@@ -10,26 +10,28 @@ import (
 	"github.com/bayesd/bayesd/internal/dataset/discover"
 	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/job"
-	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/structure"
 )
 
 // search is a request to find a network for rows.
 type search struct {
-	name    string         // of the model to create, or ""
-	nodes   *model.Network // without arrows
-	rows    *model.Block
-	summary dataset.Summary
-	options structure.Options
+	place    placement
+	keepRows bool
+	nodes    *model.Network // without arrows
+	rows     *model.Block
+	summary  dataset.Summary
+	options  structure.Options
 }
 
 // FindStructure runs a job that finds a network for rows, and with a name makes a model of it.
 func (s *Service) FindStructure(
 	ctx context.Context, terms Terms, rows Rows, params *wire.StructureParams,
 ) (wire.Receipt, error) {
+	place := placement{params.Name, params.ReplaceParams, terms.Condition}
 	if terms.Key == nil { // with a key, the model may be the work of this request's own job
-		if err := s.checkVacant(params.Name); err != nil {
+		if err := s.checkPlace(ctx, place); err != nil {
 			return wire.Receipt{}, err
 		}
 	}
@@ -39,6 +41,7 @@ func (s *Service) FindStructure(
 	if err != nil {
 		return wire.Receipt{}, err
 	}
+	request.place = place
 	task := job.Task{Kind: "structure", Model: params.Name}
 	task.Run = func(ctx context.Context, report job.Reporter) (jsontext.Value, error) {
 		return s.search(ctx, request, report)
@@ -50,22 +53,28 @@ func (s *Service) FindStructure(
 		return runInRequest(account, task, request.summary.IgnoredColumns)
 	}
 	return s.runJob(ctx, terms, request.summary.IgnoredColumns, func() (job.Job, error) {
-		if err := s.checkVacant(params.Name); err != nil {
+		if err := s.checkPlace(ctx, place); err != nil {
 			return job.Job{}, err
 		}
 		return s.startJob(account, task)
 	})
 }
 
-// checkVacant refuses a name that a new model cannot take. "" asks for no model.
-func (s *Service) checkVacant(name string) error {
-	if name == "" {
+// checkPlace refuses a name that a new model cannot take.
+func (s *Service) checkPlace(ctx context.Context, place placement) error {
+	if place.name == "" && place.Replace {
+		return model.Errorf(model.Invalid, `"replace" needs the "name" of the model to replace`)
+	}
+	if place.name == "" {
 		return nil
 	}
-	if _, err := s.store.Get(name); err == nil {
-		return model.Errorf(model.Conflict, "the model %s exists; delete it, or choose another name", model.Quote(name))
+	if err := s.checkCondition(ctx, place.condition, place.name); err != nil {
+		return err
 	}
-	return model.CheckName(name)
+	if _, err := s.store.Get(place.name); err == nil && !place.Replace {
+		return edit.NameTaken(place.name)
+	}
+	return model.CheckName(place.name)
 }
 
 func (s *Service) readSearch(ctx context.Context, rows Rows, params *wire.StructureParams) (*search, error) {
@@ -77,7 +86,7 @@ func (s *Service) readSearch(ctx context.Context, rows Rows, params *wire.Struct
 	if err != nil {
 		return nil, err
 	}
-	request := &search{name: params.Name}
+	request := &search{keepRows: params.KeepRows}
 	request.nodes, request.rows, request.summary, err = discover.Read(ctx, source, discover.Options{
 		Weight: params.Weight, Ignore: params.Ignore, Bins: bins, Case: params.Case,
 		Limits: s.Limits.Model(), MaxCells: int64(s.Limits.StructureCells),
@@ -151,8 +160,9 @@ func (s *Service) search(ctx context.Context, request *search, report job.Report
 		EdgeProbabilities: wire.EdgesByName(found.Network, found.EdgeProbabilities),
 		ChainDisagreement: found.ChainDisagreement,
 	}
-	if request.name != "" {
-		result.Model, err = s.createFound(ctx, request.name, result.Network, request.rows)
+	result.Network.KeepRows = request.keepRows
+	if request.place.name != "" {
+		result.Model, err = s.createFound(ctx, request.place, result.Network, request.rows)
 		if err != nil {
 			return nil, err
 		}
@@ -163,28 +173,29 @@ func (s *Service) search(ctx context.Context, request *search, report job.Report
 // createFound creates a model and learns its tables. Once it exists the job has
 // succeeded: if the fit does not, its rows stay pending as those of any batch do.
 func (s *Service) createFound(
-	ctx context.Context, name string, definition model.Definition, rows *model.Block,
+	ctx context.Context, place placement, definition model.Definition, rows *model.Block,
 ) (*wire.CreatedModel, error) {
 	spec, err := model.Compile(definition, s.Limits.Model())
 	if err != nil {
 		return nil, err
 	}
-	counter := learn.NewCounter(ctx, untrained(spec), s.Limits.IncompleteRows)
+	batches := s.newBatcher(ctx, untrained(spec))
 	for first, step := 0, spec.Network.BlockRows(); first < rows.Len; first += step {
 		part := *rows
 		part.Len, part.Cells = min(step, rows.Len-first), rows.Cells[first:]
 		if rows.Weights != nil {
 			part.Weights = rows.Weights[first:][:part.Len]
 		}
-		if err := counter.Add(&part); err != nil {
+		if err := batches.Add(&part); err != nil {
 			return nil, err
 		}
 	}
-	batch, _, err := counter.Finish()
+	batch, _, err := batches.Finish()
 	if err != nil {
 		return nil, err
 	}
-	created, err := s.createLearned(ctx, name, spec, batch)
+	name := place.name
+	created, err := s.createLearned(ctx, place, spec, batch)
 	if err != nil {
 		return nil, err
 	}

@@ -3,11 +3,14 @@ package service
 import (
 	"cmp"
 	"context"
+	"io"
 
 	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/dataset/output"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/learn/uncertainty"
+	"github.com/bayesd/bayesd/internal/model"
 )
 
 // Tables returns the counts, priors and probabilities of some nodes.
@@ -42,6 +45,20 @@ func (s *Service) Tables(ctx context.Context, p *Snapshot, params *wire.TablesPa
 		return answer, nil
 	}
 	return answer, s.addIntervals(ctx, p, answer, *params.Interval)
+}
+
+// TableAsCSV returns one node's table with a line per cell.
+func (s *Service) TableAsCSV(ctx context.Context, p *Snapshot, params *wire.TablesParams) (wire.Stream, error) {
+	if len(params.Node) > 1 || len(params.Node) == 0 && len(p.Network.Nodes) > 1 {
+		return wire.Stream{}, model.Errorf(model.Invalid, `CSV holds one table, so name exactly one "node"`)
+	}
+	answer, err := s.Tables(ctx, p, params)
+	if err != nil {
+		return wire.Stream{}, err
+	}
+	table := &answer.Tables[0]
+	write := func(w io.Writer) error { return output.WriteCells(ctx, w, answer.Network, table.Node, table.Columns()) }
+	return wire.Stream{Write: write}, nil
 }
 
 func (s *Service) addIntervals(ctx context.Context, p *Snapshot, answer *wire.TablesAnswer, level float64) error {

@@ -14,6 +14,9 @@ type Model = codec.Document
 // Patch is a change of a model's definition.
 type Patch = edit.Patch
 
+// Condition is the versions on which a change may be made.
+type Condition = edit.Condition
+
 // ModelList is all models.
 type ModelList struct {
 	Models []ModelSummary `json:"models"`
@@ -29,9 +32,24 @@ type ModelSummary struct {
 
 // CreateParams says what the body of a new model is.
 type CreateParams struct {
-	Name   string `query:"name"`
-	Format string `query:"format"`
+	Name     string `query:"name"`
+	Format   string `query:"format"`
+	KeepRows bool   `query:"keep_rows"`
+	ReplaceParams
 	FileParams
+}
+
+// ReplaceParams are those of every route that creates a model.
+type ReplaceParams struct {
+	Replace bool `query:"replace"`
+}
+
+// Creating returns an edit that creates a model as the parameters say.
+func (p ReplaceParams) Creating(creation edit.Edit) edit.Edit {
+	if p.Replace {
+		return edit.Replacing(creation)
+	}
+	return creation
 }
 
 // FileParams apply only to network files.

@@ -10,6 +10,8 @@ import (
 // StructureParams says how to find a network for rows.
 type StructureParams struct {
 	ColumnParams
+	ReplaceParams
+	KeepRows          bool     `query:"keep_rows"`
 	Name              string   `query:"name"`
 	Algorithm         string   `query:"algorithm"`
 	Score             string   `query:"score"`

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"slices"
+
 	"github.com/bayesd/bayesd/internal/dataset/output"
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -68,6 +70,16 @@ func (t *Table) lay(page *Page, network *model.Network, labels *output.Labels) {
 		page.addTable(`,"upper":`, t.Upper, width)
 	}
 	page.add("}")
+}
+
+// Columns returns the numbers as CSV names them.
+func (t *Table) Columns() []output.CellColumn {
+	columns := []output.CellColumn{
+		{Name: "count", Numbers: t.Counts}, {Name: "alpha", Numbers: t.Alpha},
+		{Name: "probability", Numbers: t.Probabilities},
+		{Name: "lower", Numbers: t.Lower}, {Name: "upper", Numbers: t.Upper},
+	}
+	return slices.DeleteFunc(columns, func(column output.CellColumn) bool { return column.Numbers == nil })
 }
 
 // CellsOf returns the number of cells in the tables of some nodes.

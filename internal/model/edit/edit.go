@@ -48,11 +48,16 @@ func CreateLearned(spec *model.Spec, batch *model.Batch, limits model.Limits) Ed
 func CreateFrom(source *model.Model) Edit {
 	return func(current *model.Model) (Change, error) {
 		if current != nil {
-			return nil, model.Errorf(model.Conflict, "a model named %s exists; replace or delete it, or choose another name",
-				model.Quote(current.Name))
+			return nil, NameTaken(current.Name)
 		}
 		return creation{source}, nil
 	}
+}
+
+// NameTaken is the error of creating a model that exists.
+func NameTaken(name string) error {
+	return model.Errorf(model.Conflict,
+		`a model named %s exists; choose another name, or take its place with "replace"`, model.Quote(name))
 }
 
 // Delete removes a model.

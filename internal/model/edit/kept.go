@@ -48,6 +48,7 @@ func EffectOnKept(change Change) (step *KeptChange, replaces bool) {
 // Keeper notes what a batch needs beyond its counts: its lightest weight and, for a
 // model that keeps them, its complete rows. It is safe for concurrent use.
 type Keeper struct {
+	ctx    context.Context // whose account pays for the rows
 	spec   *model.Spec
 	limits model.Limits
 
@@ -57,12 +58,12 @@ type Keeper struct {
 }
 
 // NewKeeper returns a Keeper of rows that are numbered by spec.
-func NewKeeper(spec *model.Spec, limits model.Limits) *Keeper {
-	return &Keeper{spec: spec, limits: limits}
+func NewKeeper(ctx context.Context, spec *model.Spec, limits model.Limits) *Keeper {
+	return &Keeper{ctx: ctx, spec: spec, limits: limits}
 }
 
 // Add takes note of a block.
-func (k *Keeper) Add(ctx context.Context, block *model.Block) error {
+func (k *Keeper) Add(block *model.Block) error {
 	own := model.Rounding{}.Noting(1)
 	if block.Weights != nil {
 		own = model.Rounding{}.Noting(block.Weights[:block.Len]...)
@@ -76,7 +77,7 @@ func (k *Keeper) Add(ctx context.Context, block *model.Block) error {
 	if added == 0 {
 		return nil
 	}
-	_, err := budget.Reserve(ctx, 2*model.KeptBytes(added, width)) // the batch's copy and the journal's
+	_, err := budget.Reserve(k.ctx, 2*model.KeptBytes(added, width)) // the batch's copy and the journal's
 	return cmp.Or(k.checkSize(), err)
 }
 

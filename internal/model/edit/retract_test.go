@@ -50,10 +50,10 @@ func TestRetractingHeavyRowsLeavesLightOnes(t *testing.T) {
 
 func TestALightRowOutlivesTheHeavyOneOfItsBatch(t *testing.T) {
 	m, heavy := mt.ColliderWith(t), weighing(mt.Cab(0, 0, 0), 1e9)
-	keeper := edit.NewKeeper(m.Spec, model.NoLimits)
+	keeper := edit.NewKeeper(t.Context(), m.Spec, model.NoLimits)
 	block := model.NewBlock(3, 3)
 	block.Len, block.Weights = 3, []float64{1e9, 0, 1e-4}
-	if err := keeper.Add(t.Context(), block); err != nil {
+	if err := keeper.Add(block); err != nil {
 		t.Fatal(err)
 	}
 	batch := mt.ColliderBatch(m, heavy, weighing(heavy, 1e-4))
