@@ -67,7 +67,8 @@ func without(list []int, item int) []int {
 }
 
 func (b *buckets) place(child int, parents []int) {
-	family := append(b.families[child][:0], b.step[child])
+	family := b.families[child][:0]
+	family = append(family, b.step[child])
 	for _, parent := range parents {
 		family = append(family, b.step[parent])
 	}

@@ -36,16 +36,19 @@ type search struct {
 	limit  float64
 	price  float64 // in nats a cell
 	capped bool    // no change may take the cells past the limit
+
+	best      graph.DAG
+	bestScore float64
 }
 
-func newSearch(ctx context.Context, p *score.Problem, start graph.DAG, limit float64) (*search, error) {
+func newSearch(ctx context.Context, p *score.Problem, start graph.DAG) (*search, error) {
 	if err := p.Memory.Grow(ctx, p.Nodes*(p.Nodes/2+2000)); err != nil {
 		return nil, err
 	}
 	s := &search{
 		families: families{Problem: p, counters: p.Counters(), byKey: map[string]*family{}},
 		current:  make([]*family, p.Nodes), buckets: newBuckets(p.Arity), below: graph.NewSet(p.Nodes),
-		rng: rand.New(rand.NewPCG(0, 0)), limit: limit,
+		rng: rand.New(rand.NewPCG(0, 0)), bestScore: score.Impossible,
 	}
 	if err := s.startWithin(ctx, start, math.MaxFloat64); err != nil {
 		return nil, err

@@ -29,6 +29,13 @@ type Bound struct {
 var errRequired = model.Errorf(model.TooComplex, "the required arrows alone make a network too complex "+
 	"to be asked exactly and quickly; require fewer, or give tractable=false")
 
+// Cells cost every query time, so a graph that has to change takes only a share of
+// the limit, unless that loses more than a slight part of its score.
+const (
+	frugalShare = 0.25
+	slightLoss  = 0.005
+)
+
 // Fit returns a graph within the bound: the given one if that is.
 func (b Bound) Fit(ctx context.Context, p *score.Problem, dag graph.DAG, report work.Progress) (graph.DAG, error) {
 	cells, err := b.Cells(ctx, dag)
@@ -38,36 +45,52 @@ func (b Bound) Fit(ctx context.Context, p *score.Problem, dag graph.DAG, report 
 	if _, err := b.Trim(ctx, p, p.Required); err != nil {
 		return nil, err
 	}
-	s, err := newSearch(ctx, p, dag, b.Limit)
+	unbounded, err := p.GraphScore(ctx, dag)
 	if err != nil {
 		return nil, err
 	}
-	var best graph.DAG
-	bestScore := score.Impossible
-	rounds := min(6, 2+1000/p.Nodes)
-	for round := range rounds {
-		err := s.round(ctx)
-		if errors.Is(err, errRequired) { // they leave no room under a limit that has been lowered
+	s, err := newSearch(ctx, p, dag)
+	if err != nil {
+		return nil, err
+	}
+	for i, share := range []float64{frugalShare, 1} {
+		if s.bestScore >= unbounded*(1+slightLoss) {
 			break
 		}
-		if err != nil {
+		s.limit = share * b.Limit
+		if err := b.runRounds(ctx, s, report.Part(float64(i)/2, float64(i+1)/2)); err != nil {
 			return nil, err
+		}
+	}
+	if s.best == nil {
+		return b.Trim(ctx, p, s.dag)
+	}
+	return s.best, nil
+}
+
+// runRounds keeps the best of some rounds' graphs for which the engine's order is within the bound.
+func (b Bound) runRounds(ctx context.Context, s *search, report work.Progress) error {
+	rounds := min(5, 2+1000/s.Nodes)
+	for round := range rounds {
+		err := s.round(ctx)
+		if errors.Is(err, errRequired) { // they leave no room under so low a limit
+			return nil
+		}
+		if err != nil {
+			return err
 		}
 		cells, err := b.Cells(ctx, s.dag)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if cells > b.Limit { // the engine has not found as good an order
+		if cells > b.Limit {
 			s.limit *= max(0.25, 0.9*b.Limit/cells)
-		} else if total := s.score(); total > bestScore {
-			best, bestScore = slices.Clone(s.dag), total
+		} else if total := s.score(); total > s.bestScore {
+			s.best, s.bestScore = slices.Clone(s.dag), total
 		}
 		report(float64(round+1) / float64(rounds))
 	}
-	if best == nil {
-		return b.Trim(ctx, p, s.dag)
-	}
-	return best, nil
+	return nil
 }
 
 // Trim drops a graph's weakest arrows until it is within the bound.
