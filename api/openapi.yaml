@@ -484,15 +484,22 @@ paths:
       tags: [Learning]
       summary: Find a network for rows, as a job
       description: |
-        A node's states are the values seen in its column, in natural order. Values that differ only in surrounding
-        space, normal form or the spelling of a number are one state. A column of ids or measurements is refused:
-        `ignore` or `bin` it. Rows with gaps are used, and the result's `gaps` says how.
+        Takes a table as it is. Numbers with more than 10 distinct values are binned. Ids, row numbers, free text, dates
+        and times are skipped. Any other column gets a state for each value, in natural order. The result's `columns`
+        says what became of each. Rows with gaps are used. One refusal names every column that it is about.
+
+        The network has the learned prior, unless `alpha` or `bdeu` gives another. With `target`, its bins, arrows and
+        priors are those that predict that column best, and the result has an `evaluation`.
 
         Every algorithm obeys the constraints, or refuses those that it cannot meet. Without `name` nothing is changed,
         and the read token suffices. Its search is no job: it is stored nowhere, gives way to all other work, is answered
         when it is done whatever `Prefer` says, and ends with its connection.
       parameters:
         - {name: name, in: query, schema: {$ref: "#/components/schemas/ModelName"}, description: "Also create this model, and learn its tables from the same rows. A name that is taken is a `conflict` at once, unless `replace` is given."}
+        - {name: target, in: query, schema: {type: string}, description: "The column to predict. With another `algorithm`, or with `score`, `ess`, `order`, `require` or `edge_probabilities`, the arrows are found by score as without it, and that model is evaluated."}
+        - {name: folds, in: query, schema: {type: integer, minimum: 0, maximum: 100, default: 5}, description: "Of the cross-validation of `target`, each of which repeats the whole search. 0 leaves it out, and 1 is `invalid`."}
+        - {name: alpha, in: query, schema: {type: number, format: double, minimum: 0}, description: The pseudo-count of every cell.}
+        - {name: bdeu, in: query, schema: {type: number, format: double, minimum: 0}, description: "An equivalent sample size, shared among each table's cells."}
         - name: algorithm
           in: query
           schema: {type: string, enum: [auto, tabu, hill_climb, k2, chow_liu, tan, naive_bayes, exact, mcmc], default: auto}
@@ -504,13 +511,15 @@ paths:
         - {name: ess, in: query, schema: {type: number, format: double, exclusiveMinimum: 0, default: 1}, description: BDeu's equivalent sample size.}
         - {name: max_parents, in: query, schema: {type: integer, minimum: 0}}
         - {name: order, in: query, schema: {$ref: "#/components/schemas/Names"}, description: "No arrow leads from one of these columns to an earlier one. `k2` needs all columns."}
-        - {name: class, in: query, schema: {type: string}, description: "The column that `tan` and `naive_bayes` predict."}
+        - {name: class, in: query, schema: {type: string}, description: "The column that `tan` and `naive_bayes` predict. The default is `target`."}
         - {name: seed, in: query, schema: {$ref: "#/components/schemas/Seed"}, description: "The default is 0."}
         - {name: require, in: query, schema: {$ref: "#/components/schemas/Names"}, description: "Arrows that the graph must have, each as `A->B`."}
         - {name: forbid, in: query, schema: {$ref: "#/components/schemas/Names"}, description: "Arrows that the graph must not have, each as `A->B`."}
         - {name: edge_probabilities, in: query, schema: {type: boolean, default: false}, description: "Add each arrow's posterior probability, under a uniform prior over graphs. For `auto`, `exact` and `mcmc`."}
         - {name: tractable, in: query, schema: {type: boolean, default: true}, description: "`false` lets the default search return a network that may be too complex to query exactly."}
         - {name: bin, in: query, schema: {$ref: "#/components/schemas/Names"}, description: "`COLUMN:N` makes N quantile bins, which the network keeps as `cuts`."}
+        - {name: cuts, in: query, schema: {$ref: "#/components/schemas/Names"}, description: "`COLUMN:18,65` makes bins between these rising numbers, each including its lower end."}
+        - {name: states, in: query, schema: {$ref: "#/components/schemas/Names"}, description: "Columns that get a state for each value, whatever they hold."}
         - name: case
           in: query
           schema: {type: string, enum: [fold, keep]}
@@ -1564,10 +1573,23 @@ components:
         final_log_likelihood: {type: [number, "null"], format: double, description: The same after the last iteration.}
     StructureResult:
       type: object
-      required: [network, algorithm, score, rows, ignored_columns]
+      required: [network, columns, algorithm, score, rows, ignored_columns]
       additionalProperties: false
       properties:
         network: {$ref: "#/components/schemas/Model", description: "A definition, which needs only a `name`."}
+        columns:
+          type: object
+          description: What became of each column.
+          additionalProperties:
+            type: object
+            required: [use]
+            additionalProperties: false
+            properties:
+              use: {type: string, enum: [states, binned, skipped]}
+              reason: {type: string, description: "Why it was skipped, or some of its cells were."}
+              unknown_cells: {type: integer, description: "Words among the numbers of a binned column, taken as gaps."}
+              information: {type: number, format: double, description: "Its mutual information with `target`, in the rows that show both. The target's own is its entropy."}
+        evaluation: {$ref: "#/components/schemas/Evaluation", description: "Of `target`, by cross-validation."}
         algorithm: {type: string}
         score: {type: [number, "null"], format: double}
         rows: {type: integer}

@@ -16,7 +16,8 @@ import (
 func Complete(
 	ctx context.Context, engine *infer.Engine, network *model.Network, rows *model.Block, seed uint64,
 ) (*model.Block, error) {
-	p, err := roughFit(ctx, engine, network, rows)
+	const steps = 5
+	p, err := FromRows(ctx, engine, network.Definition(), rows, FitOptions{MaxIterations: steps, Restarts: 1})
 	if err != nil {
 		return nil, err
 	}
@@ -38,9 +39,11 @@ func Complete(
 	})
 }
 
-func roughFit(ctx context.Context, engine *infer.Engine, network *model.Network, rows *model.Block) (*Posterior,
-	error) {
-	spec, err := model.Compile(network.Definition(), model.NoLimits)
+// FromRows returns the posterior of a model that is in no store, with EM run on the rows that have gaps.
+func FromRows(
+	ctx context.Context, engine *infer.Engine, definition model.Definition, rows *model.Block, options FitOptions,
+) (*Posterior, error) {
+	spec, err := model.Compile(definition, model.NoLimits)
 	if err != nil {
 		return nil, err
 	}
@@ -55,8 +58,10 @@ func roughFit(ctx context.Context, engine *infer.Engine, network *model.Network,
 	}
 	fitted := model.Model{Spec: spec, Counts: model.Counts{}.Plus(batch.Complete)}
 	fitted.Incomplete = fitted.Incomplete.Plus(batch.Incomplete)
-	const steps = 5
-	result, err := NewPosterior(&fitted).Fit(ctx, engine, FitOptions{MaxIterations: steps, Restarts: 1})
+	if fitted.Incomplete.Len() == 0 {
+		return NewPosterior(&fitted), nil
+	}
+	result, err := NewPosterior(&fitted).Fit(ctx, engine, options)
 	if err != nil {
 		return nil, err
 	}

@@ -13,16 +13,14 @@ import (
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/structure"
+	"github.com/bayesd/bayesd/internal/structure/tabular"
 )
 
 // search is a request to find a network for rows.
 type search struct {
 	place    placement
 	keepRows bool
-	nodes    *model.Network // without arrows
-	rows     *model.Block
-	summary  dataset.Summary
-	options  structure.Options
+	tabular.Search
 }
 
 // FindStructure runs a job that finds a network for rows, and with a name makes a model of it.
@@ -50,9 +48,9 @@ func (s *Service) FindStructure(
 		task.Exclusive = fitLock(params.Name)
 	}
 	if terms.ReadOnly {
-		return runInRequest(account, task, request.summary.IgnoredColumns)
+		return runInRequest(account, task, request.Table.Summary.IgnoredColumns)
 	}
-	return s.runJob(ctx, terms, request.summary.IgnoredColumns, func() (job.Job, error) {
+	return s.runJob(ctx, terms, request.Table.Summary.IgnoredColumns, func() (job.Job, error) {
 		if err := s.checkPlace(ctx, place); err != nil {
 			return job.Job{}, err
 		}
@@ -78,7 +76,16 @@ func (s *Service) checkPlace(ctx context.Context, place placement) error {
 }
 
 func (s *Service) readSearch(ctx context.Context, rows Rows, params *wire.StructureParams) (*search, error) {
-	bins, err := params.Bins()
+	request := &search{keepRows: params.KeepRows}
+	request.Engine, request.Classify = s.engine, params.Classifies()
+	var err error
+	if request.Prior, err = params.Prior(); err != nil {
+		return nil, err
+	}
+	if request.Folds, err = params.FoldCount(); err != nil {
+		return nil, err
+	}
+	choices, err := params.Choices()
 	if err != nil {
 		return nil, err
 	}
@@ -86,25 +93,26 @@ func (s *Service) readSearch(ctx context.Context, rows Rows, params *wire.Struct
 	if err != nil {
 		return nil, err
 	}
-	request := &search{keepRows: params.KeepRows}
-	request.nodes, request.rows, request.summary, err = discover.Read(ctx, source, discover.Options{
-		Weight: params.Weight, Ignore: params.Ignore, Bins: bins, Case: params.Case,
-		Limits: s.Limits.Model(), MaxCells: int64(s.Limits.StructureCells),
+	request.Table, err = discover.Read(ctx, source, discover.Options{
+		Read:     dataset.Options{Weight: params.Weight, Ignore: params.Ignore},
+		Choices:  choices,
+		Case:     params.Case,
+		Target:   params.Target,
+		Grids:    request.Classify && request.Prior == nil, // many bins need the priors that smooth them
+		Limits:   s.Limits.Model(),
+		MaxCells: int64(s.Limits.StructureCells),
 	})
 	if err != nil {
 		return nil, err
 	}
-	if err := hold(ctx, 2*int64(len(request.rows.Cells))); err != nil {
+	if request.Options, err = s.searchOptions(request.Table, params); err != nil {
 		return nil, err
 	}
-	request.options, err = s.searchOptions(request.nodes, params)
-	if err != nil {
-		return nil, err
-	}
-	return request, structure.Check(request.nodes, request.rows, request.options)
+	return request, structure.Check(request.Table.Nodes, request.Table.Rows, request.Options)
 }
 
-func (s *Service) searchOptions(nodes *model.Network, params *wire.StructureParams) (structure.Options, error) {
+func (s *Service) searchOptions(table *discover.Table, params *wire.StructureParams) (structure.Options, error) {
+	nodes := table.Nodes
 	options := structure.Options{
 		Algorithm:         params.Algorithm,
 		Score:             params.Score,
@@ -117,8 +125,8 @@ func (s *Service) searchOptions(nodes *model.Network, params *wire.StructurePara
 		Limits:            s.Limits.Model(),
 	}
 	var err error
-	if params.Class != "" {
-		if options.Class, err = nodes.NodeNamed(params.Class); err != nil {
+	if class := params.ClassColumn(); class != "" {
+		if options.Class, err = nodes.NodeNamed(class); err != nil {
 			return options, err
 		}
 	}
@@ -145,24 +153,28 @@ func arrows(nodes *model.Network, param string, texts []string) ([]graph.Edge, e
 }
 
 func (s *Service) search(ctx context.Context, request *search, report job.Reporter) (jsontext.Value, error) {
-	request.options.Progress = func(fraction float64) { report(fraction, nil) }
-	found, err := structure.Learn(ctx, s.engine, request.nodes, request.rows, request.options)
+	request.Options.Progress = func(fraction float64) { report(fraction, nil) }
+	found, err := request.Run(ctx)
 	if err != nil {
 		return nil, err
 	}
 	result := wire.StructureResult{
-		Network:           found.Network.Definition(),
+		Network:           found.Definition,
+		Columns:           wire.ColumnsOf(request.Table, found.Information),
 		Algorithm:         found.Algorithm,
 		Score:             wire.Number(found.Score),
-		Rows:              request.summary.Rows,
-		Reading:           wire.ReadingOf(request.summary),
+		Rows:              request.Table.Summary.Rows,
+		Reading:           wire.ReadingOf(request.Table.Summary),
 		Gaps:              found.Gaps,
 		EdgeProbabilities: wire.EdgesByName(found.Network, found.EdgeProbabilities),
 		ChainDisagreement: found.ChainDisagreement,
 	}
+	if found.Evaluation != nil {
+		result.Evaluation = wire.EvaluationOf(&found.Network.Nodes[request.Table.Target], found.Evaluation)
+	}
 	result.Network.KeepRows = request.keepRows
 	if request.place.name != "" {
-		result.Model, err = s.createFound(ctx, request.place, result.Network, request.rows)
+		result.Model, err = s.createFound(ctx, request.place, result.Network, found.Rows)
 		if err != nil {
 			return nil, err
 		}

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/bayesd/bayesd/internal/model"
@@ -10,6 +9,7 @@ import (
 // StructureParams says how to find a network for rows.
 type StructureParams struct {
 	ColumnParams
+	RawParams
 	ReplaceParams
 	KeepRows          bool     `query:"keep_rows"`
 	Name              string   `query:"name"`
@@ -24,16 +24,16 @@ type StructureParams struct {
 	Forbid            []string `query:"forbid"`
 	EdgeProbabilities bool     `query:"edge_probabilities"`
 	Tractable         *bool    `query:"tractable"`
-	Bin               []string `query:"bin"`
-	Case              string   `query:"case" validate:"omitempty,oneof=fold keep"`
 }
 
 // StructureResult is the result of a search's job.
 type StructureResult struct {
-	Network   model.Definition `json:"network"`
-	Algorithm string           `json:"algorithm"`
-	Score     Number           `json:"score"`
-	Rows      int64            `json:"rows"`
+	Network    model.Definition  `json:"network"`
+	Columns    map[string]Column `json:"columns"`
+	Evaluation *Evaluation       `json:"evaluation,omitzero"`
+	Algorithm  string            `json:"algorithm"`
+	Score      Number            `json:"score"`
+	Rows       int64             `json:"rows"`
 	Reading
 	Gaps              string                        `json:"gaps,omitzero"`
 	EdgeProbabilities map[string]map[string]float64 `json:"edge_probabilities,omitzero"`
@@ -48,23 +48,19 @@ type CreatedModel struct {
 	PendingRows int64  `json:"pending_rows"`
 }
 
-// Bins returns the number of bins that "bin" gives each column.
-func (p *StructureParams) Bins() (map[string]int, error) {
-	bins := map[string]int{}
-	for _, text := range p.Bin {
-		colon := strings.LastIndexByte(text, ':')
-		count, err := strconv.Atoi(text[colon+1:])
-		if colon < 1 || err != nil || count < 2 {
-			return nil, model.Errorf(model.Invalid,
-				`"bin" is %s, but must be a column and a number of bins from 2 on, as in "Age:4"`, model.Quote(text))
-		}
-		column := text[:colon]
-		if bins[column] != 0 {
-			return nil, model.Errorf(model.Invalid, `"bin" names the column %s twice; name it once`, model.Quote(column))
-		}
-		bins[column] = count
+// Classifies reports whether the search is for the network that predicts the target best. It is not if any parameter
+// asks for what only a search by score gives.
+func (p *StructureParams) Classifies() bool {
+	byScore := p.Score != "" || p.ESS != nil || p.EdgeProbabilities || len(p.Require)+len(p.Order) > 0
+	return p.Target != "" && (p.Algorithm == "" || p.Algorithm == "auto") && !byScore
+}
+
+// ClassColumn returns the class of the searches that have one, which is the target by default.
+func (p *StructureParams) ClassColumn() string {
+	if p.Class == "" && (p.Algorithm == "tan" || p.Algorithm == "naive_bayes") {
+		return p.Target
 	}
-	return bins, nil
+	return p.Class
 }
 
 // ParseArrow reads "A->B". A name may hold an arrow too, so the first few are each tried as the separator.

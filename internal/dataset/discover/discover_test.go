@@ -13,10 +13,11 @@ import (
 
 func discovered(t *testing.T, source dataset.Source, options Options) (string, error) {
 	options.Limits = model.NoLimits
-	network, block, summary, err := Read(t.Context(), source, options)
+	table, err := Read(t.Context(), source, options)
 	if err != nil {
 		return "", err
 	}
+	network, block, summary := table.Nodes, table.Rows, table.Summary
 	var parts []string
 	for _, node := range network.Nodes {
 		parts = append(parts, node.Name+"="+strings.Join(node.States, "|"))
@@ -39,10 +40,12 @@ func TestDiscover(t *testing.T) {
 		{tabletest.CSV, "Survey,,,\n,A,B,\n0,y,1,\n1,x,1,\n2,y,,\n", Options{}, plain},
 		{tabletest.CSV, "\"A\",\"B\"\n\"1\",\"y\",1\n\"2\",\"x\",1\n\"3\",\"y\",NA\n", Options{}, plain},
 		{tabletest.CSV, "A,B\ny,1\nx,1\nY,\n", Options{Case: "fold"}, plain},
-		{tabletest.CSV, "id,A,none,B\n1,y,,1\n2,x,?,1\n3,y,,\n", Options{Ignore: []string{"id"}}, plain + " / id / none"},
+		{tabletest.CSV, "id,A,none,B\n1,y,,1\n2,x,?,1\n3,y,,\n", Options{Read: dataset.Options{Ignore: []string{"id"}}},
+			plain + " / id / none"},
 		{tabletest.JSON, `[{"A":"y"},{"B":true,"A":"Y"}]`, Options{Case: "keep"}, "A=Y|y / B=true / y|? / Y|true"},
 		{tabletest.CSV, "A\nb10\n10\nB9\n-2\n9.5\n'=a\n", Options{}, "A=-2|9.5|10|=a|B9|b10 / b10 / 10 / B9 / -2 / 9.5 / =a"},
-		{tabletest.CSV, "A;w\n1,5;3\n?;1\n2,5;1\n3,5;2\n", Options{Weight: "w", Bins: map[string]int{"a": 2}},
+		{tabletest.CSV, "A;w\n1,5;3\n?;1\n2,5;1\n3,5;2\n",
+			Options{Read: dataset.Options{Weight: "w"}, Choices: []Choice{{Column: "a", Bins: 2}}},
 			"A=<2.5|>=2.5 / <2.5*3 / ?*1 / >=2.5*1 / >=2.5*2"},
 	} {
 		if got, err := discovered(t, tabletest.Source(c.contentType, c.body), c.options); err != nil || got != c.want {
@@ -58,6 +61,8 @@ func TestAKeyThatComesLateIsMissingBefore(t *testing.T) {
 	}
 }
 
+func choose(choices ...Choice) Options { return Options{Choices: choices} }
+
 func TestDiscoverRefusals(t *testing.T) {
 	ids := "A,id\n"
 	for i := range 30 {
@@ -68,11 +73,18 @@ func TestDiscoverRefusals(t *testing.T) {
 		options Options
 		want    model.Error
 	}{
-		{ids, Options{}, model.Error{Code: model.Invalid, Column: "id", Detail: `"bin"`}},
 		{ids, Options{MaxCells: 59}, model.Error{Code: model.TooLarge}},
-		{ids, Options{Bins: map[string]int{"A": 2}}, model.Error{Code: model.Invalid, Column: "A", Row: 1, Line: 2}},
-		{ids, Options{Bins: map[string]int{"C": 2}}, model.Error{Code: model.Invalid, Column: "C"}},
-		{ids, Options{Bins: map[string]int{"id": 1}}, model.Error{Code: model.Invalid, Column: "id"}},
+		{ids, choose(Choice{Column: "A", Bins: 2}), model.Error{Code: model.Invalid, Column: "A", Row: 1}},
+		{ids, choose(Choice{Column: "C", Bins: 2}), model.Error{Code: model.Invalid, Column: "C"}},
+		{ids, choose(Choice{Column: "id", Bins: 1}), model.Error{Code: model.Invalid, Column: "id"}},
+		{ids, choose(Choice{Column: "id", Cuts: []float64{2, 1}}), model.Error{Code: model.Invalid, Detail: "rising"}},
+		{ids, choose(Choice{Column: "id", Bins: 2}, Choice{Column: "id"}), model.Error{Code: model.Invalid, Detail: "once"}},
+		{ids, Options{Target: "B"}, model.Error{Code: model.Invalid, Column: "B", Detail: "not there"}},
+		{ids, Options{Target: "A"}, model.Error{Code: model.Invalid, Column: "A", Detail: "the same in all rows"}},
+		{"A,B\nx,\ny,\n", Options{Target: "B"}, model.Error{Code: model.Invalid, Column: "B", Detail: "no values"}},
+		{"A\np\nq\nr\ns\n", Options{Target: "A"}, model.Error{Code: model.Invalid, Column: "A", Detail: "ids"}},
+		{"A\n2024-01-31\n", Options{}, model.Error{Code: model.Invalid, Detail: "dates"}},
+		{"A,B\nYes,no\nYES,No\n", Options{}, model.Error{Code: model.Invalid, Column: "A", Detail: `column "B"`}},
 		{"A,B\n", Options{}, model.Error{Code: model.Invalid, Detail: "no rows"}},
 		{"A\nYes\nYES\n", Options{}, model.Error{Code: model.Invalid, Column: "A", Detail: "case=fold"}},
 		{"A, A\n1,2\n", Options{}, model.Error{Code: model.Invalid, Node: "A", Line: 1}},

@@ -2,70 +2,97 @@ package discover
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/bayesd/bayesd/internal/dataset/output"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
-func (c *foundColumn) categoricalNode(rows *model.Block) (model.Node, error) {
-	key := model.Canonical
-	if c.discovery.options.Case == "fold" {
-		key = model.Folded
-	}
-	counts, observed := make([]int, len(c.spellings)), 0.0
-	for row, code := range c.cells {
-		if code != model.Missing {
-			counts[code]++
-			observed += max(1, rows.Weight(row))
-		}
-	}
-	// Each state is named by its most frequent spelling, or the first of several.
-	keys, commonest := make([]string, len(c.spellings)), map[string]int{}
-	for code, spelling := range c.spellings {
-		c.spellings[code] = cmp.Or(tidy(spelling), spelling)
-		keys[code] = key(c.spellings[code])
-		if best, found := commonest[keys[code]]; !found || counts[code] > counts[best] {
-			commonest[keys[code]] = code
-		}
-	}
-	if distinct := float64(len(commonest)); distinct >= 10 && distinct > 0.9*observed || distinct >= 100 && distinct > 0.5*observed {
-		return model.Node{}, c.tooManyValues(len(commonest))
-	}
-	node, stateOf := model.Node{Name: c.name}, map[string]model.State{}
-	for state, code := range slices.SortedFunc(maps.Values(commonest), func(a, b int) int { return naturalOrder(c.spellings[a], c.spellings[b]) }) {
-		node.States, stateOf[keys[code]] = append(node.States, c.spellings[code]), model.State(state)
-	}
-	states := make([]model.State, len(keys))
-	for code, key := range keys {
-		states[code] = stateOf[key]
-	}
-	for row, code := range c.cells {
-		if code != model.Missing {
-			c.cells[row] = states[code]
-		}
-	}
-	return node, c.checkCase(node.States)
+// labels are the distinct values of a column, in the order of their first appearance.
+type labels struct {
+	texts   []string  // each one's most frequent spelling, or the first of several
+	counts  []float64 // of rows, a heavier one counting as its weight
+	ofCodes []int
 }
 
-func (c *foundColumn) checkCase(states []string) error {
-	if c.discovery.options.Case != "" {
-		return nil
+func (c *column) labels(rows *model.Block, foldCase bool) *labels {
+	key := model.Canonical
+	if foldCase {
+		key = model.Folded
 	}
-	seen := make(map[string]string, len(states))
-	for _, state := range states {
+	counts := make([]float64, len(c.spellings))
+	for row, code := range c.cells {
+		if code != model.Missing {
+			counts[code] += max(1, rows.Weight(row))
+		}
+	}
+	l := &labels{}
+	byKey := map[string]int{}
+	var commonest []float64
+	for code, s := range c.spellings {
+		text := cmp.Or(tidy(s.cell.Text), s.cell.Text)
+		label, found := byKey[key(text)]
+		if !found {
+			label = len(l.texts)
+			byKey[key(text)] = label
+			l.texts, l.counts, commonest = append(l.texts, text), append(l.counts, 0), append(commonest, 0)
+		}
+		if counts[code] > commonest[label] {
+			l.texts[label], commonest[label] = text, counts[code]
+		}
+		l.counts[label] += counts[code]
+		l.ofCodes = append(l.ofCodes, label)
+	}
+	return l
+}
+
+// sort returns the labels in natural order, and turns codes into places in it.
+func (l *labels) sort(cells []model.State) []string {
+	states := slices.SortedFunc(slices.Values(l.texts), naturalOrder)
+	places := make(map[string]model.State, len(states))
+	for place, state := range states {
+		places[state] = model.State(place)
+	}
+	stateOf := make([]model.State, len(l.ofCodes))
+	for code, label := range l.ofCodes {
+		stateOf[code] = places[l.texts[label]]
+	}
+	for row, code := range cells {
+		if code != model.Missing {
+			cells[row] = stateOf[code]
+		}
+	}
+	return states
+}
+
+func (c *column) caseProblem() *model.Error {
+	seen := make(map[string]string, len(c.node.States))
+	for _, state := range c.node.States {
 		folded := model.Folded(state)
 		if other, found := seen[folded]; found {
-			return refuse(c.name, "in the column %s, %s and %s differ only in letter case; "+
-				"pass case=fold to make them one state, or case=keep to make them two",
-				model.Quote(c.name), model.Quote(other), model.Quote(state))
+			return refuse(c.name, "holds %s and %s, which differ only in letter case; "+
+				"pass case=fold to make them one state, or case=keep to make them two", model.Quote(other), model.Quote(state))
 		}
 		seen[folded] = state
 	}
 	return nil
+}
+
+// StateNumbers returns a node's values, or else the numbers that its states spell. It is nil unless all of them do.
+func StateNumbers(node *model.Node) []float64 {
+	if node.Values != nil {
+		return node.Values
+	}
+	numbers := make([]float64, len(node.States))
+	for state, name := range node.States {
+		number, ok := model.ParseNumber(name)
+		if !ok {
+			return nil
+		}
+		numbers[state] = number
+	}
+	return numbers
 }
 
 // naturalOrder puts numbers first, by value, and then text without regard to case, its runs of digits by value.
@@ -95,65 +122,4 @@ func compareRuns(a, b string) int {
 		a, b = restA, restB
 	}
 	return cmp.Compare(len(a), len(b))
-}
-
-func (c *foundColumn) binnedNode(bins int, rows *model.Block) model.Node {
-	var values []weightedValue
-	for row, number := range c.numbers {
-		if !math.IsNaN(number) {
-			values = append(values, weightedValue{number, rows.Weight(row)})
-		}
-	}
-	if len(values) == 0 {
-		return model.Node{}
-	}
-	node := model.Node{Name: c.name, Cuts: quantileCuts(values, bins)}
-	node.States = binNames(node.Cuts, values[0].value)
-	c.cells = slices.Repeat([]model.State{model.Missing}, rows.Len)
-	for row, number := range c.numbers {
-		if !math.IsNaN(number) {
-			c.cells[row] = model.Bin(node.Cuts, number)
-		}
-	}
-	return node
-}
-
-type weightedValue struct{ value, weight float64 }
-
-// quantileCuts sorts the values, and cuts at the first with k/bins of the weight
-// below it, for each k. Equal values stay together, so there may be fewer bins.
-func quantileCuts(values []weightedValue, bins int) (cuts []float64) {
-	slices.SortFunc(values, func(a, b weightedValue) int { return cmp.Compare(a.value, b.value) })
-	total := 0.0
-	for _, v := range values {
-		total += v.weight
-	}
-	below, passed, lastStep := 0.0, 0.0, 0
-	for i, v := range values {
-		if i > 0 && v.value > values[i-1].value {
-			lastStep = i
-			if k := math.Floor(below*float64(bins)/total + 1e-9); k > passed && len(cuts) < bins-1 {
-				cuts, passed = append(cuts, v.value), k
-			}
-		}
-		below += v.weight
-	}
-	// Where the largest value holds a whole share, no value has the last quantile below it.
-	if top := values[lastStep].value; lastStep > 0 && passed < float64(bins-1) && !slices.Contains(cuts, top) {
-		cuts = append(cuts, top)
-	}
-	return cuts
-}
-
-// binNames names the bins between cuts. Without cuts, all values are the given one.
-func binNames(cuts []float64, only float64) []string {
-	text := func(x float64) string { return string(output.AppendNumber(nil, x)) }
-	if len(cuts) == 0 {
-		return []string{text(only)}
-	}
-	names := []string{"<" + text(cuts[0])}
-	for i := 1; i < len(cuts); i++ {
-		names = append(names, "["+text(cuts[i-1])+", "+text(cuts[i])+")")
-	}
-	return append(names, ">="+text(cuts[len(cuts)-1]))
 }
