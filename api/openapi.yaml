@@ -263,7 +263,7 @@ paths:
     get:
       operationId: getGraph
       tags: [Asking]
-      summary: Ask about the graph alone
+      summary: Ask about the arrows
       description: |
         The answer lists every arrow, and says whether it is `compelled`: whether all graphs with the same independences
         share its direction. Observational data cannot orient an arrow that is not, so `do` trusts it on your word alone.
@@ -274,6 +274,7 @@ paths:
         - {name: from, in: query, schema: {$ref: "#/components/schemas/Names"}, description: One set of nodes.}
         - {name: to, in: query, schema: {$ref: "#/components/schemas/Names"}, description: The other set.}
         - {name: given, in: query, schema: {$ref: "#/components/schemas/Names"}, description: The observed nodes.}
+        - {name: information, in: query, schema: {type: boolean, default: false}, description: Give each arrow its `information`.}
       responses:
         "200":
           description: The arrows, and whatever else was asked.
@@ -298,6 +299,7 @@ paths:
                         from: {type: string}
                         to: {type: string}
                         compelled: {type: boolean}
+                        information: {type: number, format: double, description: "The mutual information of its ends, given the child's other parents. Absent if the child is a decision, a utility node or below a decision."}
                   blankets:
                     type: object
                     additionalProperties: {$ref: "#/components/schemas/Names"}
@@ -633,6 +635,7 @@ paths:
                       nodes: {$ref: "#/components/schemas/Names"}
                       probabilities: {$ref: "#/components/schemas/Row", description: The last node changes fastest.}
                   log_evidence: {type: [number, "null"], format: double}
+                  unidentified: {$ref: "#/components/schemas/Names", description: "With `do` on a model with latent nodes: the targets whose answer, by the graph alone, the distribution of the other nodes does not determine."}
                   means: {$ref: "#/components/schemas/Means"}
                   intervals: {$ref: "#/components/schemas/Intervals"}
                   interval_method:
@@ -652,12 +655,16 @@ paths:
     post:
       operationId: mostProbableExplanation
       tags: [Asking]
-      summary: Find the most probable state of all nodes together
+      summary: Find the most probable states of some nodes together
       description: Ties are broken the same way every time.
       requestBody:
         content:
           application/json:
-            schema: {allOf: [{$ref: "#/components/schemas/Given"}], unevaluatedProperties: false}
+            schema:
+              allOf: [{$ref: "#/components/schemas/Given"}]
+              unevaluatedProperties: false
+              properties:
+                targets: {$ref: "#/components/schemas/Names", description: "The nodes to answer, the others being summed out. Without any, every node."}
             example: {evidence: {WetGrass: "true"}}
       responses:
         "200":
@@ -674,7 +681,167 @@ paths:
                 unevaluatedProperties: false
                 properties:
                   states: {$ref: "#/components/schemas/States"}
-                  log_probability: {type: number, format: double, description: "The log of the joint probability of these states, times any likelihoods."}
+                  log_probability: {type: number, format: double, description: "The log of the joint probability of these states and the evidence, times any likelihoods."}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/explain:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+      - $ref: "#/components/parameters/MinVersion"
+    post:
+      operationId: explain
+      tags: [Asking]
+      summary: Say why an answer is what it is, and what to observe next
+      description: |
+        A finding is a node in `evidence` or `likelihood`. `do` holds throughout, and is no finding.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf: [{$ref: "#/components/schemas/Given"}]
+              required: [target]
+              unevaluatedProperties: false
+              properties:
+                target: {type: string}
+            example: {target: Rain, evidence: {WetGrass: "true"}}
+      responses:
+        "200":
+          description: The explanation.
+          headers:
+            Bayesd-Version: {$ref: "#/components/headers/Version"}
+            ETag: {$ref: "#/components/headers/ETag"}
+            Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/Versioned"}]
+                required: [marginal, entropy, conflict, without, information]
+                unevaluatedProperties: false
+                properties:
+                  marginal: {$ref: "#/components/schemas/ByName", description: "The target's, by state."}
+                  entropy: {type: number, format: double}
+                  conflict: {type: number, format: double, description: "Σ log P(finding) − log P(all findings). Above 0, they go together less than by chance."}
+                  without: {$ref: "#/components/schemas/ByNodeAndState", description: "By finding: the target's marginal with it alone left out."}
+                  information: {$ref: "#/components/schemas/ByName", description: "The mutual information of the target and each other node, given the findings. It leaves out nodes in `do` or with one state in `evidence`, decisions, and nodes below open ones."}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/sensitivity:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+      - $ref: "#/components/parameters/MinVersion"
+    post:
+      operationId: sensitivity
+      tags: [Asking]
+      summary: Find the cells and tables that move an answer most
+      description: |
+        As a cell of a predictive table moves, the others in its row keep their proportions, or move equally if they are all 0.
+        Nodes of one state, nodes in `do` and decisions have no such cells.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf: [{$ref: "#/components/schemas/Given"}]
+              required: [target, state]
+              unevaluatedProperties: false
+              properties:
+                target: {type: string}
+                state: {type: string, description: "It matches as a state in `evidence` does."}
+                top: {type: integer, minimum: 0, default: 20, description: How many cells to list.}
+            example: {target: Rain, state: "true", evidence: {WetGrass: "true"}, top: 5}
+      responses:
+        "200":
+          description: The sensitivities.
+          headers:
+            Bayesd-Version: {$ref: "#/components/headers/Version"}
+            ETag: {$ref: "#/components/headers/ETag"}
+            Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/Versioned"}]
+                required: [probability, parameters, variance]
+                unevaluatedProperties: false
+                properties:
+                  probability: {type: number, format: double}
+                  parameters:
+                    type: array
+                    description: By the size of the derivative, the largest first.
+                    items:
+                      type: object
+                      required: [node, row, state, value, derivative, at_0, at_1]
+                      additionalProperties: false
+                      properties:
+                        node: {type: string}
+                        row: {type: integer, description: From 0.}
+                        state: {type: string}
+                        value: {type: number, format: double}
+                        derivative: {type: number, format: double}
+                        at_0: {type: [number, "null"], format: double, description: "The answer with the cell at 0, or `null` if the evidence is then impossible."}
+                        at_1: {type: [number, "null"], format: double, description: The same with the cell at 1.}
+                  variance: {$ref: "#/components/schemas/ByName", description: "Each learning table's share of the answer's first-order variance."}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/decide:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+      - $ref: "#/components/parameters/MinVersion"
+    post:
+      operationId: decide
+      tags: [Asking]
+      summary: Find the best policies for the open decisions
+      description: |
+        A decision in `evidence` or `do` is taken, and cut from its parents; the others are open. The next is the first in the
+        definition with no untaken decision among its ancestors, and nothing is forgotten. A finding below an open decision is
+        `invalid`. With no open decision, so are `value_of` and `interval`.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              allOf: [{$ref: "#/components/schemas/Given"}]
+              unevaluatedProperties: false
+              properties:
+                value_of: {$ref: "#/components/schemas/Names", description: "Nodes to value, none of them below an open decision."}
+                interval: {$ref: "#/components/schemas/Level", description: "Judge the options under 2,000 or more sets of tables drawn from the posterior. Each keeps its later policies."}
+                seed: {$ref: "#/components/schemas/Seed", description: "Of those draws. Without it, a fixed one."}
+            example: {value_of: [Oil], interval: 0.95}
+      responses:
+        "200":
+          description: The policies. All from `decision` on is about the first open decision, and absent without one.
+          headers:
+            Bayesd-Version: {$ref: "#/components/headers/Version"}
+            ETag: {$ref: "#/components/headers/ETag"}
+            Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/Versioned"}]
+                required: [expected_utility, policies, marginals]
+                unevaluatedProperties: false
+                properties:
+                  expected_utility: {type: number, format: double, description: Of following the policies.}
+                  policies:
+                    type: object
+                    description: "By open decision, in their order."
+                    additionalProperties:
+                      type: object
+                      required: [given, choices]
+                      additionalProperties: false
+                      properties:
+                        given: {$ref: "#/components/schemas/Names", description: It may leave out what cannot matter.}
+                        choices: {$ref: "#/components/schemas/Names", description: "A state for each configuration of `given`, the last changing fastest."}
+                  marginals: {$ref: "#/components/schemas/ByNodeAndState", description: "Of all but utility nodes, under the policies."}
+                  decision: {type: string}
+                  options: {$ref: "#/components/schemas/ByName", description: "The expected utility of each state, taken whatever its parents show, with the later decisions at their best."}
+                  value_of_information: {$ref: "#/components/schemas/ByName", description: The gain from knowing each named node before the decision.}
+                  intervals:
+                    type: object
+                    description: "By option: the lower and the upper end of its expected utility."
+                    additionalProperties: {type: array, minItems: 2, maxItems: 2, items: {type: number, format: double}}
+                  interval_method: {type: string, enum: [exact, gibbs, gibbs_unmixed], description: "How the tables were drawn, as in `draws`."}
+                  probability_best: {$ref: "#/components/schemas/ByName", description: "How often each option is the best, ties shared."}
+                  expected_loss: {$ref: "#/components/schemas/ByName", description: How far each option falls short of the best on average.}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/models/{name}/predict:
@@ -1206,6 +1373,7 @@ components:
     Level: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1, examples: [0.95]}
     Seed: {type: integer, format: int64, minimum: 0, description: The same seed gives the same answer on any number of cores.}
     States: {type: object, description: A state by node., additionalProperties: {type: string}}
+    ByName: {type: object, additionalProperties: {type: number, format: double}}
     ByNodeAndState:
       type: object
       additionalProperties: {type: object, additionalProperties: {type: number, format: double}}

@@ -24,6 +24,7 @@ func TestPages(t *testing.T) {
 		"../docs/models.md":   nil,
 		"../docs/learning.md": {"--demo"},
 		"../docs/asking.md":   {"--demo"},
+		"../docs/deciding.md": nil,
 		"../docs/recipes.md":  nil,
 	} {
 		t.Run(filepath.Base(path), func(t *testing.T) {
@@ -68,7 +69,8 @@ func checkPage(t *testing.T, path string, server *servertest.Server) {
 // runSteps runs a page's commands in one shell, as a reader would, and returns the output of each block.
 func runSteps(t *testing.T, steps [][]string, server *servertest.Server) []string {
 	// Many commands discard their answer, so the test also fails on an error that the page does not show.
-	script := `curl() { command curl --noproxy '*' --write-out '%{stderr}%{http_code} %{url_effective}\n' "$@" 2>> "$statuses"; }` + "\n"
+	script := `curl() { command curl --noproxy '*' --write-out '%{stderr}%{http_code} %{url_effective}\n' "$@" 2>> ` +
+		`"$statuses"; }` + "\n"
 	for _, s := range steps {
 		script += strings.ReplaceAll(s[1], "localhost:8080", strings.TrimPrefix(server.URL, "http://")) + `printf '\f'` + "\n"
 	}

@@ -31,6 +31,7 @@ type Strategy struct {
 	Options            []float64 // by state: its expected utility
 	ValueOfInformation []float64 // of each of ValueOf
 	Risks              []Risk    // by state, with an interval
+	IntervalMethod     string
 }
 
 // Decide finds the policies with the highest expected utility, when nothing is forgotten.

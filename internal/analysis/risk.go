@@ -37,7 +37,7 @@ func (d *decider) measureRisks(best *infer.PreparedDiagram) error {
 	if err != nil {
 		return err
 	}
-	d.Risks = make([]Risk, count)
+	d.Risks, d.IntervalMethod = make([]Risk, count), sampler.Method()
 	for draw := range slices.Chunk(drawn, count) {
 		d.compare(draw, float64(draws))
 	}

@@ -149,6 +149,9 @@ func TestEveryOperationAnswersAsDescribed(t *testing.T) {
 		`{"evidence":{"Grass":["dry","damp"]},"do":{"Hose":1},"joint":true,"log_evidence":true,"interval":0.9}`)
 	s.ok("POST "+lawn+"/query", `{"likelihood":{"Rain":{"false":1,"true":2}},"method":"sampling","samples":100}`)
 	s.ok("POST "+lawn+"/mpe", `{}`)
+	s.ok("POST "+lawn+"/explain", `{"target":"Rain","evidence":{"Grass":"dry"}}`)
+	s.ok("POST "+lawn+"/sensitivity", `{"target":"Rain","state":"true","evidence":{"Grass":"dry"}}`)
+	s.withOil().ok("POST "+oil+"/decide", `{"value_of":["Oil"],"interval":0.9,"seed":1}`)
 	s.ok("POST "+lawn+"/draws", `{"count":2}`)
 	for _, media := range []string{mediaJSON, mediaCSV, mediaNDJSON} {
 		for _, route := range []string{"predict?keep=id&interval=0.9", "impute", "score", "score?per_row=true"} {

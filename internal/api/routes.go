@@ -46,6 +46,9 @@ func (s *server) routes() []route {
 
 		{post, named + "/query", reading, object, plain(query)},
 		{post, named + "/mpe", reading, object, plain(mpe)},
+		{post, named + "/explain", reading, object, plain(explain)},
+		{post, named + "/sensitivity", reading, object, plain(sensitivity)},
+		{post, named + "/decide", reading, object, plain(decide)},
 		{post, named + "/predict", reading, rows, withParams(predict)},
 		{post, named + "/impute", reading, rows, withParams(impute)},
 		{post, named + "/score", reading, rows, withParams(score)},

@@ -121,11 +121,9 @@ func (d *PreparedDiagram) Optimise(tables Tables, utilities [][]float64) (expect
 // certainUtility is that of the utility nodes whose parents are all given.
 func (d *PreparedDiagram) certainUtility(utilities [][]float64) (sum float64) {
 	w := d.query.w
-	var cell [1]int32
 	for i, axes := range w.graph.UtilityAxes {
 		if !w.pruner.HasVariable(axes) {
-			w.runner.Grid.SelectCells(cell[:], axes, oneRow)
-			sum += utilities[i][cell[0]]
+			sum += utilities[i][w.runner.Grid.SelectCell(axes, 0)]
 		}
 	}
 	return sum

@@ -156,9 +156,7 @@ func (q *PreparedQuery) logConstant(tables Tables) float64 {
 
 // observedCell returns the cell that the evidence selects in a table without a variable.
 func (q *PreparedQuery) observedCell(node int32) int32 {
-	var cell [1]int32
-	q.w.runner.Grid.SelectCells(cell[:], q.w.graph.Families[node], oneRow)
-	return cell[0]
+	return q.w.runner.Grid.SelectCell(q.w.graph.Families[node], 0)
 }
 
 // solve collects and then calls finish, and returns the log probability of what the plan covers.
@@ -238,40 +236,49 @@ func (q *PreparedQuery) joint() []float64 {
 	return joint
 }
 
-// MostProbable returns the most probable state of all nodes together, and the log of its probability.
+// MostProbable returns the most probable states of some distinct targets together, with the other nodes summed
+// out (marginal MAP), and the log of their probability with the evidence. The sums come first in the order.
 func (e *Engine) MostProbable(
-	ctx context.Context, network *model.Network, tables Tables, evidence model.Evidence,
-) ([]model.State, float64, error) {
-	return e.maximise(ctx, network, tables, evidence, network.Order, purpose{Mode: prune.Mode{Maximise: true}, once: true})
-}
-
-// MarginalMAP is MostProbable for the targets alone, with the other nodes summed out.
-// The states are by node, and only those of the targets mean anything.
-func (e *Engine) MarginalMAP(
 	ctx context.Context, network *model.Network, tables Tables, evidence model.Evidence, targets []int,
 ) ([]model.State, float64, error) {
-	stages := make([]int32, len(network.Nodes))
-	for _, node := range targets {
-		stages[node] = 1
+	use := purpose{once: true, Mode: prune.Mode{Maximise: len(targets) == len(network.Nodes)}}
+	if !use.Maximise {
+		use.stages = make([]int32, len(network.Nodes))
+		for _, node := range targets {
+			use.stages[node] = 1
+		}
 	}
-	return e.maximise(ctx, network, tables, evidence, targets, purpose{stages: stages, once: true})
-}
-
-func (e *Engine) maximise(
-	ctx context.Context, network *model.Network, tables Tables, evidence model.Evidence, targets []int, use purpose,
-) ([]model.State, float64, error) {
 	q, err := e.prepare(ctx, network, tables, Question{Evidence: evidence, Targets: targets, LogEvidence: true}, use)
+	if model.CodeOf(err) == model.TooComplex {
+		return nil, 0, model.Errorf(model.TooComplex, "the most probable states need more than the %.4g MB that one query "+
+			`may use; observe more nodes, change the "targets" (few or all are cheapest), or raise the server's query memory`,
+			float64(e.options.QueryBytes)/1e6)
+	}
 	if err != nil {
 		return nil, 0, err
 	}
 	defer q.Close()
-	logProbability, err := q.solve(tables, func() error { return q.w.runner.Choose(run.ChooseBest) })
+	runner := &q.w.runner
+	logProbability, err := q.solve(tables, func() error { return runner.Choose(run.ChooseBest) })
 	if err != nil {
 		return nil, 0, err
 	}
-	states := slices.Clone(q.w.pruner.States)
-	q.w.runner.WriteChoices(&run.Grid{Cells: states, NodeStep: 1})
+	runner.WriteChoices(&runner.Grid)
+	states := make([]model.State, len(targets))
+	for i, node := range targets {
+		states[i] = q.w.pruner.States[node]
+	}
 	return states, logProbability, nil
+}
+
+// Variables returns the unobserved nodes that a question needs, whatever the tables' numbers. It plans nothing.
+func (e *Engine) Variables(
+	ctx context.Context, network *model.Network, tables Tables, question Question,
+) ([]int32, error) {
+	q := PreparedQuery{w: e.workspace(ctx, network, tables), question: question}
+	defer q.Close()
+	err := q.prune(tables, purpose{})
+	return slices.Clone(q.w.pruner.Shape.Free), err
 }
 
 // Cliques returns the order in which all marginals without evidence eliminate the nodes of several

@@ -83,19 +83,6 @@ func checkResult(t *testing.T, question Question, got Result, want nettest.World
 	}
 }
 
-func TestMostProbableAgreesWithEnumeration(t *testing.T) {
-	engine := NewEngine(DefaultOptions)
-	eachCase(t, 300, func(t *testing.T, random *rand.Rand, net nettest.Net, evidence model.Evidence, want nettest.Worlds) {
-		states, logProbability, err := engine.MostProbable(t.Context(), net.Network,
-			[]Tables{net, indexed{net}}[random.IntN(2)], evidence)
-		if possible(t, err, want) {
-			best := math.Log(want.Best)
-			testkit.Close(t, "log probability", []float64{logProbability, math.Log(net.Weight(states, evidence))},
-				[]float64{best, best}, 1e-11)
-		}
-	})
-}
-
 // star is a class with children of which the first half speak for one state, far
 // beyond a float's range, and the second half take that back.
 func star(children int) (nettest.Net, model.Evidence) {
@@ -123,7 +110,7 @@ func TestThousandsOfObservationsDoNotUnderflow(t *testing.T) {
 	testkit.Must(t, err)
 	testkit.Close(t, "answer", []float64{got.Marginals[0][0], got.Marginals[1][0], got.LogEvidence},
 		[]float64{0.3, 0.65, logEvidence}, 1e-9)
-	states, logProbability, err := engine.MostProbable(t.Context(), net.Network, net, evidence)
+	states, logProbability, err := engine.MostProbable(t.Context(), net.Network, net, evidence, net.Order)
 	testkit.Must(t, err)
 	testkit.Close(t, "most probable", []float64{float64(states[0]), logProbability},
 		[]float64{1, logEvidence + math.Log(0.35)}, 1e-9)
@@ -166,17 +153,18 @@ func TestResultsDoNotDependOnTheNumberOfCores(t *testing.T) {
 	}
 }
 
-func TestMarginalMAPAgreesWithEnumeration(t *testing.T) {
+func TestMostProbableAgreesWithEnumeration(t *testing.T) {
 	engine := NewEngine(DefaultOptions)
-	eachCase(t, 300, func(t *testing.T, random *rand.Rand, net nettest.Net, evidence model.Evidence, want nettest.Worlds) {
-		targets, tables := random.Perm(len(net.Nodes))[:1+random.IntN(4)], []Tables{net, indexed{net}}[random.IntN(2)]
-		states, logProbability, err := engine.MarginalMAP(t.Context(), net.Network, tables, evidence, targets)
+	eachCase(t, 500, func(t *testing.T, random *rand.Rand, net nettest.Net, evidence model.Evidence, want nettest.Worlds) {
+		targets, tables := random.Perm(len(net.Nodes))[:min(1+random.IntN(9), len(net.Nodes))],
+			[]Tables{net, indexed{net}}[random.IntN(2)]
+		states, logProbability, err := engine.MostProbable(t.Context(), net.Network, tables, evidence, targets)
 		if !possible(t, err, want) {
 			return
 		}
 		joint, cell := want.Joint(targets...), 0
-		for _, node := range targets {
-			cell = cell*net.Arity(node) + int(states[node])
+		for i, node := range targets {
+			cell = cell*net.Arity(node) + int(states[i])
 		}
 		best := slices.Max(joint)
 		testkit.Close(t, "best", []float64{joint[cell], logProbability}, []float64{best, math.Log(best * want.Total)}, 1e-11)

@@ -191,10 +191,13 @@ func (s *step) draw(column []model.State, cells []int32, random splitmix.Source)
 	return random
 }
 
-// Hide blanks each cell of a block with the given probability.
-func Hide(block *model.Block, nodes int, probability float64, seed uint64) {
+// Hide blanks each cell of a block with the given probability, except of decisions, which rows must show.
+func Hide(block *model.Block, network *model.Network, probability float64, seed uint64) {
 	random, threshold := splitmix.Source(seed), uint64(probability*(1<<63))
-	for node := range nodes {
+	for node := range network.Nodes {
+		if network.Nodes[node].Decision {
+			continue
+		}
 		column := block.Column(node)
 		for row := range column {
 			column[row] |= -model.State((random.Next()>>1 - threshold) >> 63)

@@ -48,13 +48,6 @@ func (p *Posterior) Query(ctx context.Context, engine *infer.Engine, query Query
 	return answer, nil
 }
 
-// MPE returns the most probable state of all nodes together, and the log of its probability.
-func (p *Posterior) MPE(
-	ctx context.Context, engine *infer.Engine, evidence model.Evidence,
-) ([]model.State, float64, error) {
-	return engine.MostProbable(ctx, p.Network, p, evidence)
-}
-
 // Answerer answers each row of a block. It is safe for concurrent use.
 type Answerer = func(context.Context, *model.Block, *model.Answers) error
 
@@ -82,7 +75,7 @@ func (p *Posterior) Scorer(engine *infer.Engine) Answerer {
 // Simulator draws rows from the predictive tables. It is safe for concurrent use.
 type Simulator struct {
 	sampler *infer.Sampler
-	nodes   int
+	network *model.Network
 	hide    float64
 	seed    uint64
 }
@@ -95,7 +88,7 @@ func (p *Posterior) Simulator(
 	if err != nil {
 		return nil, err
 	}
-	return &Simulator{sampler, len(p.Network.Nodes), hide, seed}, nil
+	return &Simulator{sampler, p.Network, hide, seed}, nil
 }
 
 // Fill draws the rows of the block with this index. The cells that hiding leaves
@@ -104,7 +97,7 @@ func (s *Simulator) Fill(index int64, block *model.Block) {
 	block.Gaps = false
 	s.sampler.Fill(block, infer.Stream(s.seed, uint64(2*index)))
 	if s.hide > 0 {
-		infer.Hide(block, s.nodes, s.hide, infer.Stream(s.seed, uint64(2*index+1)))
+		infer.Hide(block, s.network, s.hide, infer.Stream(s.seed, uint64(2*index+1)))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"math/rand/v2"
 
+	"github.com/bayesd/bayesd/internal/analysis"
 	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/dataset/output"
 	"github.com/bayesd/bayesd/internal/learn/uncertainty"
@@ -19,7 +20,11 @@ func (s *Service) Simulate(
 	if err := checkLimit("rows", rows, s.Limits.SimulatedRows, "--max-simulated-rows"); err != nil {
 		return wire.Stream{}, err
 	}
-	simulator, err := p.Simulator(ctx, s.engine, request.Evidence(), request.Hide, wire.Or(request.Seed, rand.Uint64()))
+	evidence, err := analysis.TakeDecisions(p.Network, request.Evidence(), p.Network.Decisions)
+	if err != nil {
+		return wire.Stream{}, err
+	}
+	simulator, err := p.Simulator(ctx, s.engine, evidence, request.Hide, wire.Or(request.Seed, rand.Uint64()))
 	if err != nil {
 		return wire.Stream{}, err
 	}
@@ -31,10 +36,14 @@ func (s *Service) Simulate(
 
 // Draws draws tables from the posterior.
 func (s *Service) Draws(ctx context.Context, p *Snapshot, request *wire.DrawsRequest) (wire.Stream, error) {
+	nodes, err := withTables(p.Network, request.Nodes)
+	if err != nil {
+		return wire.Stream{}, err
+	}
 	answer := &wire.DrawsAnswer{
 		Stamp:   wire.StampOf(p.Model),
 		Network: p.Network,
-		Nodes:   request.Nodes.OrAll(p.Network),
+		Nodes:   nodes,
 		Count:   request.Count.Or(1),
 	}
 	if err := checkLimit("count", answer.Count, s.Limits.Draws, "--max-draws"); err != nil {

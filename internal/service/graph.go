@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/analysis"
 	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/graph"
@@ -25,9 +26,28 @@ func (s *Service) Graph(ctx context.Context, p *Snapshot, params *wire.GraphPara
 		answer.Blankets[network.Nodes[centre].Name] = wire.NamesOf(network, graph.MarkovBlanket(network, centre))
 	}
 	answer.Separated, err = separated(network, params)
+	if err == nil && params.Information {
+		answer.Edges, err = s.informedEdges(ctx, p)
+	}
 	return answer, err
 }
 
+func (s *Service) informedEdges(ctx context.Context, p *Snapshot) ([]wire.Edge, error) {
+	information, err := analysis.ArrowInformation(ctx, s.engine, p)
+	if err != nil {
+		return nil, err
+	}
+	all, first := slices.Clone(edges.Of(p.Network)), 0
+	for child, arrows := range information {
+		for i := range arrows {
+			all[first+i].Information = &arrows[i]
+		}
+		first += len(p.Network.Nodes[child].Arrows())
+	}
+	return all, nil
+}
+
+// edges lists the arrows by child, utility nodes last. Those of decisions and utilities are compelled by their meaning.
 var edges = model.Derivation[[]wire.Edge]{Build: func(n *model.Network) []wire.Edge {
 	compelled, _ := graph.EquivalenceClass(n)
 	isCompelled := make(map[graph.Edge]bool, len(compelled))
@@ -36,9 +56,14 @@ var edges = model.Derivation[[]wire.Edge]{Build: func(n *model.Network) []wire.E
 	}
 	var all []wire.Edge
 	for child, node := range n.Nodes {
-		for _, parent := range node.Parents {
-			edge := graph.Edge{From: parent, To: child}
-			all = append(all, wire.Edge{From: n.Nodes[parent].Name, To: node.Name, Compelled: isCompelled[edge]})
+		for _, parent := range node.Arrows() {
+			compelled := isCompelled[graph.Edge{From: parent, To: child}] || node.Decision || n.Nodes[parent].Decision
+			all = append(all, wire.Edge{From: n.Nodes[parent].Name, To: node.Name, Compelled: compelled})
+		}
+	}
+	for _, utility := range n.Utilities {
+		for _, parent := range utility.Parents {
+			all = append(all, wire.Edge{From: n.Nodes[parent].Name, To: utility.Name, Compelled: true})
 		}
 	}
 	return all

@@ -67,6 +67,7 @@ func (l *Limits) List() wire.LimitList {
 		"max_states":            {Value: model.MaxStates, Description: "States of one node."},
 		"max_row_bytes":         {Value: dataset.MaxRecordBytes, Description: "Size of one row of CSV or JSON."},
 		"max_joint_cells":       {Value: infer.MaxJointCells, Description: "Cells of one query's joint distribution."},
+		"max_policy_cells":      {Value: infer.MaxPolicyCells, Description: "Choices in all policies of one answer."},
 		"max_structure_columns": {Value: structure.MaxNodes, Description: "Columns of a structure search."},
 		"max_exact_structure_columns": {
 			Value: structure.MaxExactNodes, Description: "Columns of a structure search with algorithm=exact.",

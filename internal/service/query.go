@@ -3,8 +3,11 @@ package service
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 
+	"github.com/bayesd/bayesd/internal/analysis"
 	"github.com/bayesd/bayesd/internal/api/wire"
+	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/learn/uncertainty"
@@ -14,6 +17,10 @@ import (
 // Query returns the posterior predictive distribution of some nodes.
 func (s *Service) Query(ctx context.Context, p *Snapshot, request *wire.QueryRequest) (*wire.QueryAnswer, error) {
 	query, err := s.queryOf(p.Network, request)
+	if err != nil {
+		return nil, err
+	}
+	query.Evidence, err = analysis.TakeDecisions(p.Network, query.Evidence, query.Targets)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +51,19 @@ func (s *Service) Query(ctx context.Context, p *Snapshot, request *wire.QueryReq
 		answer.Intervals = &wire.ByState{Network: p.Network, Nodes: query.Targets, Values: found.Lower, Upper: found.Upper}
 		answer.IntervalMethod = found.IntervalMethod
 	}
-	return answer, nil
+	if len(request.Interventions) > 0 {
+		answer.Unidentified, err = unidentified(ctx, p.Network, &query)
+	}
+	return answer, err
+}
+
+// unidentified returns the targets whose answer the nodes that are not latent leave open, or nil if no node is latent.
+func unidentified(ctx context.Context, network *model.Network, query *learn.Query) ([]string, error) {
+	if !slices.ContainsFunc(network.Nodes, func(node model.Node) bool { return node.Latent }) {
+		return nil, nil
+	}
+	nodes, err := graph.Unidentified(ctx, network, query.Targets, query.Evidence)
+	return wire.NamesOf(network, nodes), err
 }
 
 const usualSamples = 10000

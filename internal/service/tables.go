@@ -19,7 +19,10 @@ func (s *Service) Tables(ctx context.Context, p *Snapshot, params *wire.TablesPa
 	if err != nil {
 		return nil, err
 	}
-	nodes := named.OrAll(p.Network)
+	nodes, err := withTables(p.Network, named)
+	if err != nil {
+		return nil, err
+	}
 	copies := int64(3)
 	if params.Interval != nil {
 		copies += 2

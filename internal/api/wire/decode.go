@@ -44,6 +44,7 @@ var questionOptions = model.Derivation[json.Options]{Build: func(network *model.
 		json.UnmarshalFromFunc(r.readLikelihoods),
 		json.UnmarshalFromFunc(r.readInterventions),
 		json.UnmarshalFromFunc(r.readNodeList),
+		json.UnmarshalFromFunc(r.readOneNode),
 	)
 }}
 

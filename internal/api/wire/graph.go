@@ -6,6 +6,8 @@ type GraphParams struct {
 	From    []string `query:"from"`
 	To      []string `query:"to"`
 	Given   []string `query:"given"`
+
+	Information bool `query:"information"`
 }
 
 // GraphAnswer answers GraphParams.
@@ -21,4 +23,6 @@ type Edge struct {
 	From      string `json:"from"`
 	To        string `json:"to"`
 	Compelled bool   `json:"compelled"`
+	// The mutual information of its ends given the child's other parents, if that is asked for and waits on no decision.
+	Information *float64 `json:"information,omitzero"`
 }

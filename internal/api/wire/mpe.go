@@ -6,7 +6,10 @@ import (
 )
 
 // MPERequest asks for the most probable explanation.
-type MPERequest struct{ Given }
+type MPERequest struct {
+	Targets NodeList `json:"targets"`
+	Given
+}
 
 // MPEAnswer answers an MPERequest.
 type MPEAnswer struct {

@@ -28,6 +28,29 @@ var allNodes = model.Derivation[[]int]{Build: func(n *model.Network) []int {
 	return nodes
 }}
 
+// OneNode is a node that a request names. It needs DecodeQuestion.
+type OneNode int
+
+// Label is a state as a request spells it: a string, a number or a boolean.
+type Label string
+
+// UnmarshalJSONFrom implements json.UnmarshalerFrom.
+func (l *Label) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	text, err := readScalar(in)
+	*l = Label(text)
+	return err
+}
+
+// Of returns the state of a node that the label stands for.
+func (l Label) Of(network *model.Network, node int) (model.Assignment, error) {
+	state, err := network.StateOf(node, string(l))
+	if err == nil && state == model.Missing {
+		err = model.NodeErrorf(model.UnknownState, network.Nodes[node].Name,
+			"%s is a missing value; its states are %s", model.Quote(string(l)), model.QuoteList(network.Nodes[node].States))
+	}
+	return model.Assignment{Node: node, State: state}, err
+}
+
 // NodesNamed returns the distinct nodes that a parameter lists.
 func NodesNamed(network *model.Network, field string, names []string) (NodeList, error) {
 	var nodes NodeList
@@ -84,6 +107,16 @@ func (r *resolver) readNodeList(in *jsontext.Decoder, list *NodeList) error {
 		*list = append(*list, node)
 		return nil
 	})
+}
+
+func (r *resolver) readOneNode(in *jsontext.Decoder, one *OneNode) error {
+	name, err := readScalar(in)
+	if err != nil {
+		return err
+	}
+	node, err := r.NodeNamed(string(name))
+	*one = OneNode(node)
+	return err
 }
 
 // readNodes reads a list of distinct nodes, or an object with such names, whose values found must read.
@@ -157,6 +190,14 @@ func readItems(in *jsontext.Decoder, kind jsontext.Kind, item func() error) erro
 	}
 	_, err = in.ReadToken()
 	return err
+}
+
+// readScalar is readText, and refuses a list or an object.
+func readScalar(in *jsontext.Decoder) ([]byte, error) {
+	if kind := in.PeekKind(); kind == '[' || kind == '{' {
+		return nil, errors.New("expected one name, not " + kindNames[kind])
+	}
+	return readText(in)
 }
 
 // readText returns a string's content, or a number or boolean as it is spelled. It lasts until the next read.

@@ -25,6 +25,7 @@ type QueryAnswer struct {
 	LogEvidence    *Number  `json:"log_evidence,omitzero"`
 	Intervals      *ByState `json:"intervals,omitzero"`
 	IntervalMethod string   `json:"interval_method,omitzero"`
+	Unidentified   []string `json:"unidentified,omitzero"` // nil unless it applies
 }
 
 // Means are the expected values of those nodes that have values, under their marginals.
@@ -87,6 +88,10 @@ func (a *QueryAnswer) Lay(page *Page) {
 	if a.Intervals != nil {
 		page.addByState(`,"intervals":`, a.Intervals)
 		page.addWord(`,"interval_method":`, a.IntervalMethod)
+	}
+	if a.Unidentified != nil {
+		page.add(`,"unidentified":`)
+		page.Text = append(page.Text, Encode(a.Unidentified)...)
 	}
 	page.add("}")
 }

@@ -33,8 +33,20 @@ type Row struct {
 	Weight float64 // what its marginals sum to
 }
 
-// SelectCells writes, for each row, the table cell that its states on these axes select.
+// SelectCell returns the table cell that a row's states on these axes select.
+func (g *Grid) SelectCell(axes []prune.Axis, row int32) (cell int32) {
+	for _, axis := range axes {
+		cell += int32(*g.At(row, axis.Node)) * axis.Stride
+	}
+	return cell
+}
+
+// SelectCells is SelectCell for each of some rows.
 func (g *Grid) SelectCells(cells []int32, axes []prune.Axis, rows []Row) {
+	if len(rows) == 1 {
+		cells[0] = g.SelectCell(axes, rows[0].Index)
+		return
+	}
 	cells = cells[:len(rows)]
 	clear(cells)
 	last := len(rows) - 1
