@@ -1,12 +1,12 @@
 package dataset
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
+	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -18,14 +18,13 @@ type field struct {
 	names    int  // the node that the column names, or none
 	node     int  // the node whose states it gives, or none
 	keep     int  // its place among the kept columns, or none
+	needed   bool // it names a node that needs a column
 	weight   bool // it gives the rows' weights
-	measured bool // it gives numbers for a node whose bins are yet to be found
+	measured bool // its numbers are kept
 	ignored  bool // an option says to skip it
 	stray    bool // nothing accounts for it
 	blank    bool // it has no name, and must hold nothing
 }
-
-func skippedField(name string) field { return field{name: name, names: none, node: none, keep: none} }
 
 // special reports whether the cells are wanted for something other than a state.
 func (f *field) special() bool { return f.keep != none || f.weight || f.measured || f.blank }
@@ -34,137 +33,181 @@ func (f *field) used() bool { return f.node != none || f.special() }
 
 // binder decides what each column is for. Once prepared, it is safe for concurrent use.
 type binder struct {
-	reading              *reading
+	network              *model.Network // nil in a raw table
+	raw                  *rawColumns    // nil in any other
+	options              Options
 	weight, ignore, keep optionNames
 	targets              []bool // by node; nil without targets
+	neededNodes          func() int
+
+	hasHeader bool
+	header    []*field
+	absent    []int // the nodes whose states no column of the header gives
 
 	mutex   sync.Mutex
-	header  bool // the columns were given at once
 	ignored []string
-	listed  map[string]bool
-	kept    map[int]bool
+	listed  map[string]bool // those
+	kept    map[int]bool    // the kept columns that have been met
 }
 
 // optionNames finds the columns that an option names.
-type optionNames struct{ exact, loose map[string]int }
+type optionNames struct {
+	names        []string
+	exact, loose map[string]int
+}
 
-// newOptionNames lets a name match other spellings, unless it is taken literally.
-func newOptionNames(names []string, literal func(string) bool) optionNames {
+// newOptionNames lets a name match other spellings, unless a column of the header has just that name.
+func newOptionNames(names, header []string) optionNames {
 	if len(names) == 0 {
 		return optionNames{}
 	}
-	o := optionNames{map[string]int{}, map[string]int{}}
+	o, columns := optionNames{names, map[string]int{}, map[string]int{}}, model.NewNames(header)
 	for i, name := range names {
-		if o.exact[name] = i; !literal(name) {
+		o.exact[name] = i
+		if _, literal := columns.Exact(name); !literal {
 			o.loose[model.Folded(name)] = i
 		}
 	}
 	return o
 }
 
-func (o optionNames) find(column string) (int, bool) {
-	i, found := o.exact[column]
-	if !found && len(o.loose) > 0 {
-		i, found = o.loose[model.Folded(column)]
+// find returns which name means a column, or none. The names of two nodes never mean each other.
+func (b *binder) find(o optionNames, column string) int {
+	if i, found := o.exact[column]; found {
+		return i
+	} else if len(o.loose) == 0 {
+		return none
 	}
-	return i, found
+	if i, found := o.loose[model.Folded(column)]; found && (!b.isNode(o.names[i]) || !b.isNode(column)) {
+		return i
+	}
+	return none
 }
 
-func (b *binder) prepare(r *reading) error {
-	b.reading = r
-	if b.isNode(r.options.Weight) {
-		return model.NodeErrorf(model.Invalid, r.options.Weight, "its column cannot also give the weights; put them in a column of their own")
+func (b *binder) prepare() error {
+	if b.isNode(b.options.Weight) {
+		return model.NodeErrorf(model.Invalid, b.options.Weight,
+			"its column cannot also give the weights; put them in a column of their own")
 	}
-	if len(r.options.Targets) > 0 {
-		b.targets = make([]bool, len(r.network.Nodes))
-		for _, node := range r.options.Targets {
+	if len(b.options.Targets) > 0 {
+		b.targets = make([]bool, b.Nodes())
+		for _, node := range b.options.Targets {
 			b.targets[node] = true
 		}
 	}
-	var keep []string
 	seen := map[string]bool{}
-	for _, name := range r.options.Keep {
-		if !seen[name] {
-			seen[name], keep = true, append(keep, name)
-		}
-	}
-	r.options.Keep = keep
-	b.indexOptions(func(string) bool { return false })
+	b.options.Keep = slices.DeleteFunc(slices.Clone(b.options.Keep), func(name string) bool {
+		repeated := seen[name]
+		seen[name] = true
+		return repeated
+	})
+	b.neededNodes = sync.OnceValue(func() int {
+		var nothing columnUses
+		nothing.start(b)
+		return len(b.lacking(&nothing))
+	})
+	b.indexOptions(nil)
 	return nil
 }
 
-func (b *binder) indexOptions(literal func(string) bool) {
-	options := &b.reading.options
-	if options.Weight != "" {
-		b.weight = newOptionNames([]string{options.Weight}, literal)
+func (b *binder) indexOptions(header []string) {
+	if b.options.Weight != "" {
+		b.weight = newOptionNames([]string{b.options.Weight}, header)
 	}
-	b.ignore, b.keep = newOptionNames(options.Ignore, literal), newOptionNames(options.Keep, literal)
+	b.ignore, b.keep = newOptionNames(b.options.Ignore, header), newOptionNames(b.options.Keep, header)
+}
+
+func (b *binder) Nodes() int {
+	if b.network == nil {
+		return len(b.raw.names)
+	}
+	return len(b.network.Nodes)
+}
+
+func (b *binder) Names(column string) bool {
+	_, found := b.network.FindNode(column)
+	return found
+}
+
+func (b *binder) Knows(column string) bool {
+	return b.Names(column) || max(b.find(b.weight, column), b.find(b.ignore, column), b.find(b.keep, column)) != none
+}
+
+func (b *binder) HasState(column, cell string) bool {
+	node, found := b.network.FindNode(column)
+	if !found {
+		return false
+	}
+	coder := stateCoder{network: b.network, numbers: &numberReader{decimalComma: true}}
+	state, err := coder.code(node, 0, table.Value{Text: []byte(cell)})
+	return err == nil && state != model.Missing
+}
+
+func (b *binder) nodeName(node int) string {
+	if b.network == nil {
+		return b.raw.names[node]
+	}
+	return b.network.Nodes[node].Name
 }
 
 // isNode reports whether name is exactly that of a node.
 func (b *binder) isNode(name string) bool {
-	network := b.reading.network
-	if network == nil || name == "" {
+	if b.network == nil || name == "" {
 		return false
 	}
-	node, found := network.FindNode(name)
-	return found && network.Nodes[node].Name == name
+	node, found := b.network.FindNode(name)
+	return found && b.nodeName(node) == name
 }
 
-// knows reports whether a column names a node, or is named by an option.
-func (b *binder) knows(column string) bool {
-	if _, found := b.reading.network.FindNode(column); found {
-		return true
+func (b *binder) isTarget(node int) bool { return b.targets != nil && b.targets[node] }
+
+// needs reports whether a node is expected to have a column.
+func (b *binder) needs(node int) bool {
+	return b.network != nil && !b.network.Nodes[node].Latent && !b.isTarget(node)
+}
+
+// lacking returns the names of the nodes that need a column and have none.
+func (b *binder) lacking(uses *columnUses) (names []string) {
+	for node := range b.Nodes() {
+		if b.needs(node) && !uses.names(node) {
+			names = append(names, b.nodeName(node))
+		}
 	}
-	_, weight := b.weight.find(column)
-	_, ignored := b.ignore.find(column)
-	_, kept := b.keep.find(column)
-	return weight || ignored || kept
-}
-
-// option returns which of some names, indexed as o, means a column. The names of two nodes never mean each other.
-func (b *binder) option(o optionNames, names []string, column string) (int, bool) {
-	i, found := o.find(column)
-	return i, found && (names[i] == column || !b.isNode(names[i]) || !b.isNode(column))
+	return names
 }
 
 // bind decides on one column.
-func (b *binder) bind(name string) (field, error) {
-	f, r := skippedField(name), b.reading
+func (b *binder) bind(name string) (f *field, err error) {
 	if !utf8.ValidString(name) || strings.ContainsRune(name, 0) {
-		return f, model.Errorf(model.Malformed, "the column name %s is not UTF-8 text; %s", model.Quote(name), model.CharsetAdvice)
+		return nil, model.Errorf(model.Malformed, "the column name %s is not UTF-8 text; %s",
+			model.Quote(name), model.CharsetAdvice)
 	}
-	if i, kept := b.option(b.keep, r.options.Keep, name); kept {
-		f.keep = i
-	}
-	_, f.weight = b.weight.find(name)
-	f.weight = f.weight && !b.isNode(name)
-	_, f.ignored = b.option(b.ignore, r.options.Ignore, name)
-	var err error
+	f = &field{name: name, names: none, node: none, keep: b.find(b.keep, name)}
+	f.weight = b.find(b.weight, name) != none && !b.isNode(name)
+	f.ignored = b.find(b.ignore, name) != none && !f.weight
 	switch {
 	case f.weight:
-		f.ignored = false
-	case r.network != nil:
-		b.bindNode(&f)
-	case !f.ignored && !isBlank(name):
-		if f.node, err = r.collector.Column(name); f.node == len(r.rawNames) {
-			r.rawNames = append(r.rawNames, name)
-		}
+	case b.network != nil:
+		b.bindNode(f)
+	case !f.ignored && !table.IsBlank(name):
+		f.node, err = b.raw.column(name)
 		f.names = f.node
 	}
 	if f.ignored || f.stray || f.keep != none {
-		b.note(&f)
+		b.note(f)
 	}
 	return f, err
 }
 
 func (b *binder) bindNode(f *field) {
-	node, found := b.reading.network.FindNode(f.name)
+	node, found := b.network.FindNode(f.name)
 	if !found {
-		f.stray = !f.ignored && f.keep == none && !isBlank(f.name)
+		f.stray = !f.ignored && f.keep == none && !table.IsBlank(f.name)
 		return
 	}
-	if f.names = node; !f.ignored && (b.targets == nil || !b.targets[node]) {
+	f.names, f.needed = node, b.needs(node)
+	f.measured = !f.ignored && b.options.Measured != nil && *b.options.Measured == node
+	if !f.ignored && !b.isTarget(node) {
 		f.node = node
 	}
 }
@@ -178,65 +221,61 @@ func (b *binder) note(f *field) {
 	if f.keep != none {
 		b.kept[f.keep] = true
 	} else if !b.listed[f.name] {
-		b.listed[f.name], b.ignored = true, append(b.ignored, f.name)
+		b.listed[f.name] = true
+		b.ignored = append(b.ignored, f.name)
 	}
 }
 
-func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
-
-// needs reports whether a node is expected to have a column.
-func (b *binder) needs(node int) bool {
-	network := b.reading.network
-	return network != nil && !network.Nodes[node].Latent && (b.targets == nil || !b.targets[node])
-}
-
-// lacking returns the names of the nodes that need a column and have none.
-func (b *binder) lacking(has func(node int) bool) (names []string) {
-	for node := range b.reading.nodeCount() {
-		if b.needs(node) && !has(node) {
-			names = append(names, b.reading.nodeName(node))
-		}
+// bindHeader decides on all columns of a table, and returns which of them are used.
+func (b *binder) bindHeader(names []string) (used []bool, err error) {
+	if len(names) > table.MaxColumns {
+		return nil, table.TooManyColumns()
 	}
-	return names
-}
-
-// bindHeader decides on all columns of a table.
-func (b *binder) bindHeader(names []string) ([]field, error) {
-	if b.header = true; len(names) > maxColumns {
-		return nil, tooManyColumns()
-	}
-	if options := &b.reading.options; options.Weight != "" || len(options.Ignore)+len(options.Keep) > 0 {
-		header := model.NewNames(names)
-		b.indexOptions(func(name string) bool { _, found := header.Exact(name); return found })
-	}
-	fields, seen := make([]field, len(names)), claims{}
-	seen.next()
+	b.indexOptions(names)
+	b.hasHeader, b.header = true, make([]*field, len(names))
 	for i, name := range names {
-		var err error
-		if fields[i], err = b.bind(name); err == nil {
-			err = seen.claim(b.reading, &fields[i])
-		}
+		b.header[i], err = b.bind(name)
 		if err != nil {
-			return nil, inColumn(err, name)
+			return nil, table.InColumn(err, name)
 		}
 	}
-	lacking := b.lacking(seen.hasNode)
-	for i := range fields {
-		if fields[i].stray && len(lacking) > 0 {
-			return nil, typoError(fields[i].name, lacking)
+	var uses columnUses
+	uses.start(b)
+	for _, f := range b.header {
+		if err := uses.add(b, f); err != nil {
+			return nil, err
+		}
+	}
+	lacking := b.lacking(&uses)
+	used = make([]bool, len(names))
+	for i, f := range b.header {
+		if f.stray && len(lacking) > 0 {
+			return nil, typoError(f.name, lacking)
 		}
 		// An unnamed first column is an index. Another may be a node's, if there is one to spare.
-		fields[i].blank = i > 0 && isBlank(names[i]) && !fields[i].ignored && !fields[i].used() &&
-			(len(lacking) > 0 || b.reading.network == nil)
+		f.blank = i > 0 && table.IsBlank(f.name) && !f.ignored && !f.used() && (len(lacking) > 0 || b.network == nil)
+		used[i] = f.used()
 	}
-	if weight := b.reading.options.Weight; weight != "" && !seen.hasWeight() {
-		return nil, noColumnError(weight, "weight")
+	for node := range b.Nodes() {
+		if !uses.givesState(node) {
+			b.absent = append(b.absent, node)
+		}
 	}
-	return fields, b.checkKept()
+	if err := b.checkWeight(&uses); err != nil {
+		return nil, err
+	}
+	return used, b.checkKept()
+}
+
+func (b *binder) checkWeight(uses *columnUses) error {
+	if b.options.Weight != "" && uses.weight.round != uses.round {
+		return noColumnError(b.options.Weight, "weight")
+	}
+	return nil
 }
 
 func (b *binder) checkKept() error {
-	for i, name := range b.reading.options.Keep {
+	for i, name := range b.options.Keep {
 		if !b.kept[i] {
 			return noColumnError(name, "keep")
 		}
@@ -246,31 +285,26 @@ func (b *binder) checkKept() error {
 
 // finish returns the columns that were skipped: in the order of the header, or else sorted.
 func (b *binder) finish(rows int64) ([]string, error) {
-	if len(b.ignored) > 0 && !b.header {
-		b.ignored = slices.Sorted(maps.Keys(b.listed))
-	}
-	if b.ignored == nil {
-		b.ignored = []string{}
+	ignored := append([]string{}, b.ignored...)
+	if !b.hasHeader {
+		slices.Sort(ignored)
 	}
 	if rows == 0 {
-		return b.ignored, nil
+		return ignored, nil
 	}
-	return b.ignored, b.checkKept()
+	return ignored, b.checkKept()
 }
 
 func typoError(column string, lacking []string) error {
 	err := model.Errorf(model.UnknownNode, "the column %s names no node, while no column is given for %s; "+
-		"correct the name, or pass it as \"ignore\" to skip the column (or as \"keep\" to carry it into answers)", model.Quote(column), model.QuoteList(lacking))
+		`correct the name, or pass it as "ignore" to skip the column (or as "keep" to carry it into answers)`,
+		model.Quote(column), model.QuoteList(lacking))
 	err.Column, err.Node = column, lacking[0]
 	return err
 }
 
 func noColumnError(column, option string) error {
-	return inColumn(model.Errorf(model.Invalid, "%q names the column %s, which is not there; add the column, or correct the name",
+	return table.InColumn(model.Errorf(model.Invalid,
+		"%q names the column %s, which is not there; add the column, or correct the name",
 		option, model.Quote(column)), column)
-}
-
-func tooManyColumns() error {
-	return model.Errorf(model.TooLarge, "the body has more than the limit of %d columns, or their names pass %d bytes; "+
-		"leave out those that name no node", maxColumns, MaxRecordBytes)
 }

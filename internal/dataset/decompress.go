@@ -8,6 +8,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -18,7 +19,7 @@ const maxZstdWindow = 128 << 20
 // Malformed error, and the body's own errors are returned unchanged. Closing
 // the result does not close the body.
 func Decompress(body io.Reader, contentEncoding string) (io.ReadCloser, error) {
-	d := &decompressor{body: watchedReader{Reader: body}, name: strings.ToLower(strings.TrimSpace(contentEncoding))}
+	d := &decompressor{body: table.WatchedReader{Reader: body}, name: strings.ToLower(strings.TrimSpace(contentEncoding))}
 	switch d.name {
 	case "", "identity":
 		return io.NopCloser(body), nil
@@ -43,35 +44,22 @@ func Decompress(body io.Reader, contentEncoding string) (io.ReadCloser, error) {
 
 type decompressor struct {
 	io.ReadCloser
-	body watchedReader
+	body table.WatchedReader
 	name string
 }
 
 func (d *decompressor) Read(p []byte) (int, error) {
 	n, err := d.ReadCloser.Read(p)
-	if err != nil && (!errors.Is(err, io.EOF) || d.body.err != nil) {
+	if err != nil && (!errors.Is(err, io.EOF) || d.body.Err != nil) {
 		err = d.explain(err)
 	}
 	return n, err
 }
 
 func (d *decompressor) explain(err error) error {
-	if d.body.err != nil {
-		return d.body.err
+	if d.body.Err != nil {
+		return d.body.Err
 	}
-	return model.Errorf(model.Malformed, "the body is not whole %s data (%v); send all of it, with the Content-Encoding that it has", d.name, err)
-}
-
-// watchedReader remembers a failure to read, to tell it from a fault in what was read.
-type watchedReader struct {
-	io.Reader
-	err error
-}
-
-func (r *watchedReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		r.err = err
-	}
-	return n, err
+	return model.Errorf(model.Malformed, "the body is not whole %s data (%v); "+
+		"send all of it, with the Content-Encoding that it has", d.name, err)
 }

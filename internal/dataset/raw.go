@@ -1,9 +1,10 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
-	"strings"
 
+	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -14,40 +15,62 @@ const Uncoded = model.Missing - 1
 type Collector interface {
 	// Column returns the index of the column with a name. New columns count up from 0, and in JSON may come in any row.
 	Column(name string) (int, error)
-	// Code returns a number of its own choice for a cell, or Missing, or Uncoded. Rows count from 0. Except after
-	// Uncoded, a spelling that recurs in a column may get the same code without another call.
+	// Code returns a number up to model.MaxStates for a cell, or Missing, or Uncoded. Rows count from 0. Except
+	// after Uncoded, a spelling that recurs in a column may get the same code without another call.
 	Code(column, row int, cell Cell) (model.State, error)
 	// Add takes the next rows' codes, with a column for each index given so far. The block is reused.
 	Add(codes *model.Block) error
 }
 
-// Cell is what a cell says.
+// Cell is what a cell says. It may be kept, but Number must be called before ReadRaw returns.
 type Cell struct {
 	Text    string
-	stored  string // the number behind a workbook's format, or ""
-	reading *reading
+	number  string // the exact one behind a workbook's text, or ""
+	numbers *numberReader
 }
 
-// Clone returns a cell that outlives the call that was given it.
-func (c Cell) Clone() Cell {
-	return Cell{strings.Clone(c.Text), strings.Clone(c.stored), c.reading}
-}
+// Clone returns the cell.
+func (c Cell) Clone() Cell { return c }
 
 // Number reads a cell as a number, which may have a decimal comma. It fails where that may separate thousands.
 func (c Cell) Number() (number float64, ok bool, err error) {
-	if c.stored != "" {
-		return c.reading.parseNumber(c.stored)
-	}
-	return c.reading.parseNumber(c.Text)
+	return c.numbers.parse(cmp.Or(c.number, c.Text))
 }
 
-// ReadRaw passes all rows of a source to a collector. Of the options, only Weight and Ignore apply.
+// ReadRaw passes the rows that can be learned from to a collector. Of the options, only Weight and Ignore apply.
 func ReadRaw(ctx context.Context, source Source, options Options, collector Collector) (Summary, error) {
-	r := newReading(ctx, nil, Options{Weight: options.Weight, Ignore: options.Ignore})
-	r.collector, r.workers, r.blockRows = collector, 1, 4*tileRows
-	r.sink = func(w *worker) error {
-		r.collected += w.block.Len
-		return collector.Add(&w.block)
+	r := newReading(nil, Options{Weight: options.Weight, Ignore: options.Ignore})
+	raw := &rawColumns{collector: collector, numbers: &r.numbers, ownNames: map[int]int{}}
+	r.columns.raw, r.coder = raw, raw
+	r.task.SkipEmpty, r.task.SkipTotal = true, true
+	r.workers, r.blockRows = 1, 4*tileRows
+	r.sink = func(w *worker) error { return collector.Add(&w.block) }
+	return r.run(ctx, source)
+}
+
+// rawColumns stands in for the nodes of a table that has no model.
+type rawColumns struct {
+	collector Collector
+	numbers   *numberReader
+	names     []string
+	ownNames  map[int]int // by row: how many cells repeat the name of their column
+}
+
+func (r *rawColumns) column(name string) (int, error) {
+	index, err := r.collector.Column(name)
+	if err == nil && index == len(r.names) {
+		r.names = append(r.names, name)
 	}
-	return r.run(source)
+	return index, err
+}
+
+func (r *rawColumns) code(column, row int, value table.Value) (model.State, error) {
+	text := string(value.Text)
+	if text == r.names[column] && len(r.ownNames) < 1000 {
+		r.ownNames[row]++
+		if r.ownNames[row] == max(2, len(r.names)) {
+			return 0, model.Errorf(model.Malformed, "it repeats the header, as where files were joined; remove it")
+		}
+	}
+	return r.collector.Code(column, row, Cell{Text: model.PlainDate(text), number: value.Number, numbers: r.numbers})
 }

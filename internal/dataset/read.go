@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
 )
@@ -20,6 +21,11 @@ type Options struct {
 	Keep           []string // columns that Load carries through to the answers
 	Targets        []int    // nodes that need no column, and read as Missing whatever theirs holds
 	UnknownMissing bool     // a cell that is no state reads as Missing
+	Measured       *int     // a node with cuts whose numbers Load keeps too, even if it is a target
+
+	// Unknown is shown each label that is no state, at least once and perhaps concurrently, as
+	// a new state would be named. Unless it fails, the cell is taken as with UnknownMissing.
+	Unknown func(node int, label string) error
 }
 
 // Summary is what a body held.
@@ -30,27 +36,30 @@ type Summary struct {
 	SkippedLines   []int64          // the titles and the total; never nil
 }
 
-// Read passes all rows of a source to sink, from several goroutines at once and
-// in any order. The block is reused once sink returns. Of several faults in
+// Read passes all rows that can be learned from to sink, from several goroutines at once
+// and in any order. The block is reused once sink returns. Of several faults in
 // the body, the error names the first; sink may have seen any of the rows by then.
-func Read(ctx context.Context, source Source, network *model.Network, options Options, sink func(*model.Block) error) (Summary, error) {
-	r := newReading(ctx, network, options)
-	r.sink = func(w *worker) error { return sink(&w.block) }
-	return r.run(source)
+func Read(
+	ctx context.Context, source Source, network *model.Network, options Options, sink func(*model.Block) error,
+) (Summary, error) {
+	r := newReading(network, options)
+	r.task.SkipEmpty, r.task.SkipTotal = true, true
+	r.sink = func(w *worker) error {
+		for _, node := range w.unknownNodes {
+			replaceUnknown(w.block.Column(node), func(int) {})
+		}
+		return sink(&w.block)
+	}
+	return r.run(ctx, source)
 }
 
-// reading is one pass over a body.
+// reading is one pass over a body. It is the consumer of its format.
 type reading struct {
-	ctx           context.Context
-	network       *model.Network // nil while its nodes are being discovered
-	collector     Collector
-	collected     int
-	rawNames      []string
-	options       Options
-	columns       binder
-	syntax        syntax
-	semicolon     bool        // the delimiter is one, so a comma in a number is a decimal mark
-	decimalPoints atomic.Bool // some number has shown that a point is one too
+	task    table.Task
+	columns binder
+	coder   coder
+	numbers numberReader
+	dialect table.Dialect
 
 	sink      func(*worker) error // takes the worker's block
 	blockRows int
@@ -60,126 +69,147 @@ type reading struct {
 	turn sync.Mutex // held while a piece is taken
 
 	mutex     sync.Mutex // guards the rest
+	summary   Summary
 	pieceRows []int64
 	failure   error
-	failedAt  int    // the piece of the failure
-	doubtful  string // a number whose point may separate thousands
+	failedAt  int // the piece of the failure
 }
 
-func newReading(ctx context.Context, network *model.Network, options Options) *reading {
-	r := &reading{ctx: ctx, network: network, options: options, workers: parallel.Cores()}
+// coder gives cells their states.
+type coder interface {
+	// code is given rows that count from 0 only if there is a single worker.
+	code(node, row int, value table.Value) (model.State, error)
+}
+
+func newReading(network *model.Network, options Options) *reading {
+	r := &reading{workers: parallel.Cores(), summary: Summary{SkippedLines: []int64{}}}
+	r.task.Consumer = r
+	r.columns.network, r.columns.options = network, options
 	if network != nil {
-		r.blockRows = network.BlockRows()
-		r.options.Ignore = slices.Concat(options.Ignore, network.Ignore)
+		r.task.Model, r.blockRows = &r.columns, network.BlockRows()
+		r.columns.options.Ignore = slices.Concat(options.Ignore, network.Ignore)
+		r.coder = stateCoder{network, &r.numbers, options.UnknownMissing, options.Unknown}
 	}
 	return r
 }
 
-func (r *reading) run(source Source) (Summary, error) {
-	if err := r.columns.prepare(r); err != nil {
+func (r *reading) run(ctx context.Context, source Source) (_ Summary, err error) {
+	if err := r.columns.prepare(); err != nil {
 		return Summary{}, err
 	}
-	if err := r.read(source); err != nil {
+	if err := source.read(ctx, &r.task); err != nil {
 		return Summary{}, err
 	}
-	if err := r.checkPoints(); err != nil {
+	if err := r.numbers.checkPoints(); err != nil {
 		return Summary{}, err
 	}
-	rows := r.rowsBefore(len(r.pieceRows))
-	ignored, err := r.columns.finish(rows)
-	return Summary{Rows: rows, IgnoredColumns: ignored, SkippedLines: []int64{}}, err
+	r.summary.Rows = r.rowsBefore(len(r.pieceRows))
+	r.summary.IgnoredColumns, err = r.columns.finish(r.summary.Rows)
+	return r.summary, err
 }
 
-// pieces is a body cut into runs of whole rows.
-type pieces interface {
-	// next moves the next piece to a worker. Calls do not overlap.
-	next(*worker) error
-	// exhausted reports whether no piece is left.
-	exhausted() bool
-	// parse adds the rows of a worker's piece to its block.
-	parse(*worker) error
-}
+func (r *reading) Bind(names []string) ([]bool, error) { return r.columns.bindHeader(names) }
 
-// parseAll parses the pieces on all cores. Each worker reads its own piece, so
-// the bytes are in its cache, and a body of one piece starts no goroutine.
-func (r *reading) parseAll(p pieces) error {
-	var others sync.WaitGroup
-	r.work(p, func() {
-		for range r.workers - 1 {
-			others.Go(func() { r.work(p, nil) })
+func (r *reading) Skip(line int64) { r.summary.SkippedLines = append(r.summary.SkippedLines, line) }
+
+// Read has each worker take its own pieces, so that their bytes are in its cache.
+// A body of one piece starts no goroutine.
+func (r *reading) Read(ctx context.Context, dialect table.Dialect, pieces table.Pieces) error {
+	r.dialect, r.numbers.decimalComma = dialect, dialect.DecimalComma
+	first := pieces.NewParser()
+	defer first.Close()
+	piece := r.take(ctx, pieces, first)
+	workers := r.workers
+	if pieces.Done() {
+		workers = 1
+	}
+	err := parallel.Workers(ctx, workers, func(ctx context.Context, worker int) error {
+		if worker == 0 {
+			r.work(ctx, pieces, first, piece)
+			return nil
 		}
+		parser := pieces.NewParser()
+		defer parser.Close()
+		r.work(ctx, pieces, parser, r.take(ctx, pieces, parser))
+		return nil
 	})
-	others.Wait()
-	if fault, ok := errors.AsType[*rowFault](r.failure); ok {
-		return fault.located(r.rowsBefore(r.failedAt))
+	if err != nil {
+		return err
+	}
+	if fault, ok := errors.AsType[*table.RowError](r.failure); ok {
+		return located(fault.Cause, r.rowsBefore(r.failedAt+1)+1)
 	}
 	return r.failure
 }
 
-// work parses pieces until none is left. If the first is not the last, it calls recruit.
-func (r *reading) work(p pieces, recruit func()) {
-	w := newWorker(r)
-	err := parallel.Recovering(func() error {
-		for {
-			taken, more, err := r.take(p, w)
-			if err != nil {
-				return err
-			} else if !taken {
-				return w.flush()
-			}
-			if more && recruit != nil {
-				recruit()
-				recruit = nil
-			}
-			if err := w.parsePiece(p); err != nil {
-				return err
-			}
+// work parses a piece that has been taken, and then others until none is left.
+// A failure stops no other worker, since one with an earlier piece may yet find the first fault.
+func (r *reading) work(ctx context.Context, pieces table.Pieces, parser table.Parser, piece int) {
+	if piece == none {
+		return
+	}
+	w, err := newWorker(ctx, r)
+	defer w.release()
+	w.piece = piece
+	for err == nil && piece != none {
+		err = w.parse(parser, piece)
+		if err == nil {
+			piece = r.take(ctx, pieces, parser)
 		}
-	})
+	}
+	if err == nil {
+		err = w.flush()
+	}
 	if err != nil {
 		r.fail(w.piece, err)
 	}
-	w.release()
 }
 
-func (r *reading) take(p pieces, w *worker) (taken, more bool, err error) {
-	r.turn.Lock()
+// take gives a parser the next piece and returns its number, or none at the end or after a failure.
+func (r *reading) take(ctx context.Context, pieces table.Pieces, parser table.Parser) int {
+	if !r.turn.TryLock() {
+		budget.Idle(ctx)
+		r.turn.Lock()
+	}
 	defer r.turn.Unlock()
-	if p.exhausted() || !r.number(w) {
-		return false, false, nil
+	if pieces.Done() {
+		return none
 	}
-	if err = r.ctx.Err(); err == nil {
-		err = p.next(w)
+	piece := r.numberPiece()
+	if piece == none {
+		return none
 	}
-	if err != nil {
-		r.fail(w.piece, err) // before the next worker's turn
+	if err := parser.Take(ctx); err != nil {
+		r.fail(piece, err)
+		return none
 	}
-	return true, !p.exhausted(), err
+	return piece
 }
 
-// number gives a worker the number of the next piece, unless reading has failed.
-func (r *reading) number(w *worker) bool {
+func (r *reading) numberPiece() int {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.failure != nil {
-		return false
+		return none
 	}
-	w.piece, w.pieceRows = len(r.pieceRows), 0
 	r.pieceRows = append(r.pieceRows, 0)
-	return true
+	return len(r.pieceRows) - 1
 }
 
-func (w *worker) parsePiece(p pieces) error {
-	if err := p.parse(w); err != nil {
-		return err
+// countRows records the rows of a piece, up to any fault.
+func (r *reading) countRows(piece int, rows int64) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.pieceRows[piece] = rows
+}
+
+func (r *reading) countUnknown(node, cells int) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.summary.UnknownCells == nil {
+		r.summary.UnknownCells = map[string]int64{}
 	}
-	w.reading.mutex.Lock()
-	w.reading.pieceRows[w.piece] = w.pieceRows
-	w.reading.mutex.Unlock()
-	if w.reading.ordered {
-		return w.flush()
-	}
-	return nil
+	r.summary.UnknownCells[r.columns.nodeName(node)] += int64(cells)
 }
 
 // fail keeps the failure of the earliest piece. Pieces are taken in order and
@@ -199,41 +229,16 @@ func (r *reading) rowsBefore(piece int) (rows int64) {
 	return rows
 }
 
-// rowFault is an error whose Row counts from the start of its piece.
-type rowFault struct{ cause model.Error }
-
-func (f *rowFault) Error() string { return f.cause.Detail }
-
-// faultAt places a client's error in a row of a piece, counted from 0. A line of 0 is unknown.
-func faultAt(err error, row, line int64) error {
-	cause, ok := errors.AsType[*model.Error](err)
-	if !ok {
-		return err
-	}
-	fault := &rowFault{*cause}
-	fault.cause.Row, fault.cause.Line = row+1, line
-	return fault
-}
-
-func (f *rowFault) located(rowsBefore int64) error {
-	err := f.cause
-	err.Row += rowsBefore
+// located begins the detail of a fault with its place.
+func located(fault model.Error, row int64) error {
 	var place strings.Builder
-	fmt.Fprintf(&place, "row %d", err.Row)
-	if err.Line > 0 {
-		fmt.Fprintf(&place, " (line %d)", err.Line)
+	fmt.Fprintf(&place, "row %d", row)
+	if fault.Line > 0 {
+		fmt.Fprintf(&place, " (line %d)", fault.Line)
 	}
-	if err.Column != "" && err.Column != err.Node {
-		fmt.Fprintf(&place, ", column %s", model.Quote(err.Column))
+	if fault.Column != "" && fault.Column != fault.Node {
+		fmt.Fprintf(&place, ", column %s", model.Quote(fault.Column))
 	}
-	err.Detail = place.String() + ": " + err.Detail
-	return &err
-}
-
-// inColumn names the column of a client's error.
-func inColumn(err error, column string) error {
-	if cause, ok := errors.AsType[*model.Error](err); ok {
-		cause.Column = column
-	}
-	return err
+	fault.Row, fault.Detail = row, place.String()+": "+fault.Detail
+	return &fault
 }

@@ -1,10 +1,11 @@
-// Package dataset turns bytes into blocks of state codes, and back: CSV, JSON,
-// NDJSON, Parquet and Excel in; CSV, JSON and NDJSON out.
+// Package dataset binds the columns and cells of a body to nodes and states, and so turns it
+// into blocks of rows. Each format has a subpackage, which knows nothing of models.
 package dataset
 
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"mime"
@@ -14,8 +15,17 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/bayesd/bayesd/internal/dataset/csv"
+	"github.com/bayesd/bayesd/internal/dataset/json"
+	"github.com/bayesd/bayesd/internal/dataset/parquet"
+	"github.com/bayesd/bayesd/internal/dataset/scan"
+	"github.com/bayesd/bayesd/internal/dataset/table"
+	"github.com/bayesd/bayesd/internal/dataset/xlsx"
 	"github.com/bayesd/bayesd/internal/model"
 )
+
+// MaxRecordBytes bounds one row of CSV or JSON.
+const MaxRecordBytes = table.MaxRecordBytes
 
 // Source is a body of rows.
 type Source struct {
@@ -27,51 +37,62 @@ type Source struct {
 }
 
 const (
+	csvType     = "text/csv"
+	tsvType     = "text/tab-separated-values"
+	jsonType    = "application/json"
+	ndjsonType  = "application/x-ndjson"
 	parquetType = "application/vnd.apache.parquet"
 	xlsxType    = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 )
 
-// read reads all rows of a source in its format.
-func (r *reading) read(source Source) error {
-	mediaType, parameters, err := mime.ParseMediaType(source.ContentType)
-	if err != nil {
-		mediaType = ""
+// formats maps each media type to the usual one of its format.
+var formats = map[string]string{
+	csvType: csvType, "application/csv": csvType, tsvType: tsvType,
+	jsonType: jsonType, ndjsonType: ndjsonType, "application/ndjson": ndjsonType, "application/jsonl": ndjsonType,
+	parquetType: parquetType, "application/x-parquet": parquetType, xlsxType: xlsxType,
+}
+
+// read hands a task to the source's format.
+func (s Source) read(ctx context.Context, task *table.Task) error {
+	mediaType, parameters, err := mime.ParseMediaType(s.ContentType)
+	format := formats[mediaType]
+	task.Header, task.Sheet, task.MaxBytes = s.Header, s.Sheet, s.MaxBytes
+	switch {
+	case err != nil || format == "":
+		return model.Errorf(model.UnsupportedMediaType, "rows cannot be read from the Content-Type %s; use %s",
+			model.Quote(s.ContentType), strings.Join([]string{csvType, tsvType, jsonType, ndjsonType, parquetType, xlsxType},
+				", "))
+	case format == xlsxType:
+		return xlsx.Read(ctx, task, s.Body)
+	case s.Sheet != "":
+		return model.Errorf(model.Invalid,
+			`a sheet is named, but the body is no workbook; leave out "sheet", or send %s`, xlsxType)
+	case !task.HasHeader() && format != csvType && format != tsvType:
+		return model.Errorf(model.Invalid, `%s always names its columns; leave out "header"`, format)
+	case format == parquetType:
+		return parquet.Read(ctx, task, s.Body)
 	}
-	if source.Sheet != "" && mediaType != xlsxType {
-		return model.Errorf(model.Invalid, "a sheet is named, but the body is no workbook; leave out \"sheet\", or send %s", xlsxType)
-	}
-	var readText func(*textStream) error
-	switch mediaType {
-	case "text/csv", "application/csv":
-		readText = func(text *textStream) error { return r.readCSV(text, ',') }
-	case "text/tab-separated-values":
-		readText = func(text *textStream) error { return r.readCSV(text, '\t') }
-	case "application/json":
-		readText = r.readJSON
-	case "application/x-ndjson", "application/ndjson", "application/jsonl":
-		readText = r.readNDJSON
-	case parquetType, "application/x-parquet":
-		return r.readParquet(source)
-	case xlsxType:
-		return r.readWorkbook(source)
-	default:
-		return model.Errorf(model.UnsupportedMediaType, "rows cannot be read from the Content-Type %s; use text/csv, "+
-			"text/tab-separated-values, application/json, application/x-ndjson, %s or %s",
-			model.Quote(source.ContentType), parquetType, xlsxType)
-	}
-	body, err := asUTF8(source.Body, parameters["charset"])
+	body, err := asUTF8(s.Body, parameters["charset"])
 	if err != nil {
 		return err
 	}
-	text := newTextStream(body)
-	defer text.release()
-	return readText(text)
+	text := scan.NewStream(body)
+	defer text.Close()
+	switch format {
+	case csvType:
+		return csv.Read(ctx, task, text, ',')
+	case tsvType:
+		return csv.Read(ctx, task, text, '\t')
+	case jsonType:
+		return json.Read(ctx, task, text)
+	}
+	return json.ReadLines(ctx, task, text)
 }
 
 // asUTF8 decodes a body by its byte order mark, or else by its charset.
 func asUTF8(body io.Reader, charset string) (io.Reader, error) {
 	var decoder transform.Transformer = transform.Nop
-	if charset = strings.TrimSpace(charset); charset != "" {
+	if charset != "" {
 		encoding, err := htmlindex.Get(charset)
 		if err != nil {
 			return nil, model.Errorf(model.UnsupportedMediaType,

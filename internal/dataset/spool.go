@@ -3,10 +3,10 @@ package dataset
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"slices"
 	"sync"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -20,120 +20,133 @@ const maxBlockNumbers = 1 << 19
 // Spool is all rows of a body, in order. It must be closed.
 type Spool struct {
 	Summary
-	network  *model.Network
-	Keep     []string
-	maxBytes int64
-	weighted bool
-	narrow   bool // a state fits in a signed byte
+	Keep               []string // the names of the kept columns
+	network            *model.Network
+	maxBytes           int64
+	weighted, measured bool
 
 	mutex    sync.Mutex
 	blocks   []spooledBlock
 	inMemory int
-	file     *tempFile
+	memory   []budget.Reservation
+	file     *table.TempFile
 }
 
-// spooledBlock is a block as bytes: its columns, its weights, and the ends and data of each kept column.
+// spooledBlock is a block as bytes: for each node a byte that is 1 if its column
+// follows and 0 if that is all gaps, the weights, the numbers, and the ends and data of each kept column.
 type spooledBlock struct {
-	piece, rows int
-	gaps        bool
-	data        []byte // nil if it is in the file
-	offset      int64
-	size        int
+	piece, rows  int
+	gaps         bool
+	unknownNodes []int
+	data         []byte // nil if it is in the file
+	offset       int64
+	size         int
 }
 
-// The first byte of a spooled column says how its states are stored.
-const (
-	emptyColumn  = iota // not at all: they are Missing
-	narrowColumn        // a byte each
-	wideColumn          // as they are
-)
-
-// Load reads a whole body, so that it can be answered row by row.
+// Load reads a whole body, so that it can be answered row by row. A line of empty cells is a row.
 func Load(ctx context.Context, source Source, network *model.Network, options Options) (*Spool, error) {
-	s := &Spool{network: network, maxBytes: source.MaxBytes, weighted: options.Weight != "", narrow: true}
-	numbers := 0
-	for node := range network.Nodes {
-		s.narrow = s.narrow && network.Arity(node) <= 128
-		if len(options.Targets) == 0 {
-			numbers += network.Arity(node)
-		}
-	}
-	for _, node := range options.Targets {
-		numbers += network.Arity(node)
-	}
-	r := newReading(ctx, network, options)
-	r.ordered, r.sink, r.blockRows = true, s.add, min(r.blockRows, max(1, maxBlockNumbers/numbers))
-	var err error
-	if s.Summary, err = r.run(source); err != nil {
+	s := &Spool{network: network, maxBytes: source.MaxBytes, weighted: options.Weight != "",
+		measured: options.Measured != nil}
+	r := newReading(network, options)
+	r.ordered, r.sink = true, s.add
+	r.blockRows = min(r.blockRows, max(1, maxBlockNumbers/numbersPerRow(network, options.Targets)))
+	summary, err := r.run(ctx, source)
+	if err != nil {
 		s.Close()
 		return nil, err
 	}
-	s.Keep = r.options.Keep
+	s.Summary, s.Keep = summary, r.columns.options.Keep
 	slices.SortStableFunc(s.blocks, func(a, b spooledBlock) int { return cmp.Compare(a.piece, b.piece) })
 	return s, nil
 }
 
+// numbersPerRow counts the states of the targets, or without any those of all nodes.
+func numbersPerRow(network *model.Network, targets []int) (numbers int) {
+	for _, node := range targets {
+		numbers += network.Arity(node)
+	}
+	for node := 0; node < len(network.Nodes) && len(targets) == 0; node++ {
+		numbers += network.Arity(node)
+	}
+	return numbers
+}
+
 // Close frees the memory and the file.
 func (s *Spool) Close() error {
+	for i := range s.memory {
+		s.memory[i].Release()
+	}
 	file := s.file
-	if s.blocks, s.file = nil, nil; file == nil {
+	s.blocks, s.file = nil, nil
+	if file == nil {
 		return nil
 	}
 	return file.Close()
 }
 
-func (s *Spool) add(w *worker) (err error) {
-	b, data := &w.block, w.scratch[:0]
+func (s *Spool) add(w *worker) error {
+	b := &w.block
+	var parts [][]byte
+	isGiven := func(state model.State) bool { return state != model.Missing }
 	for node := range s.network.Nodes {
-		switch column := b.Column(node); {
-		case b.Gaps && !slices.ContainsFunc(column, func(state model.State) bool { return state != model.Missing }):
-			data = append(data, emptyColumn)
-		case s.narrow:
-			data = appendNarrow(append(data, narrowColumn), column)
-		default:
-			data = append(append(data, wideColumn), model.BytesOf(column)...)
+		if column := b.Column(node); slices.ContainsFunc(column, isGiven) {
+			parts = append(parts, columnFollows, model.BytesOf(column))
+		} else {
+			parts = append(parts, columnIsGaps)
 		}
 	}
-	data = append(data, model.BytesOf(b.Weights)...)
-	for _, kept := range w.kept {
-		data = append(append(data, model.BytesOf(kept.ends)...), kept.data...)
+	parts = append(parts, model.BytesOf(b.Weights))
+	if s.measured {
+		parts = append(parts, model.BytesOf(w.numbers[:b.Len]))
 	}
-	w.scratch = data
-	stored := spooledBlock{piece: w.piece, rows: b.Len, gaps: b.Gaps, size: len(data)}
-
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.inMemory+len(data) <= spoolMemory {
-		s.inMemory += len(data)
-		stored.data = slices.Clone(data)
-	} else if stored.offset, err = s.spill(data); err != nil {
+	for _, kept := range w.kept {
+		parts = append(parts, model.BytesOf(kept.Ends), kept.Data)
+	}
+	stored := spooledBlock{piece: w.piece, rows: b.Len, gaps: b.Gaps, unknownNodes: slices.Clone(w.unknownNodes)}
+	for _, part := range parts {
+		stored.size += len(part)
+	}
+	reservation, err := budget.Reserve(w.ctx, int64(stored.size))
+	if err != nil {
 		return err
 	}
-	s.blocks = append(s.blocks, stored)
-	return nil
+	stored.data = slices.Concat(parts...)
+	return s.store(stored, reservation)
 }
 
-func (s *Spool) spill(data []byte) (offset int64, err error) {
+var columnIsGaps, columnFollows = []byte{0}, []byte{1}
+
+// store keeps a block in memory with its reservation, or else in the file.
+func (s *Spool) store(stored spooledBlock, reservation budget.Reservation) (err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.inMemory+stored.size <= spoolMemory {
+		s.inMemory += stored.size
+		s.blocks, s.memory = append(s.blocks, stored), append(s.memory, reservation)
+		return nil
+	}
+	defer reservation.Release()
 	if s.file == nil {
-		if s.file, err = newTempFile(); err != nil {
-			return 0, err
+		s.file, err = table.NewTempFile()
+		if err != nil {
+			return err
 		}
 	}
-	if offset = s.file.size; s.maxBytes > 0 && offset+int64(len(data)) > s.maxBytes {
-		return 0, inflatesPast(s.maxBytes)
+	stored.offset = s.file.Size()
+	if s.maxBytes > 0 && stored.offset+int64(stored.size) > s.maxBytes {
+		return table.InflatesPast(s.maxBytes)
 	}
-	_, err = s.file.Write(data)
-	return offset, err
+	_, err = s.file.Write(stored.data)
+	stored.data = nil
+	s.blocks = append(s.blocks, stored)
+	return err
 }
-
-// loadedBlock is a block of a Spool, in memory that can be reused.
-type loadedBlock = table.Block
 
 // Blocks returns the number of blocks.
 func (s *Spool) Blocks() int { return len(s.blocks) }
 
-// Load fills b with the block that has an index.
-func (s *Spool) Load(index int, b *loadedBlock) error {
+// Load fills b with the block that has an index. It may be called concurrently.
+func (s *Spool) Load(index int, b *table.Block) error {
 	stored := &s.blocks[index]
 	data := stored.data
 	if data == nil {
@@ -143,61 +156,39 @@ func (s *Spool) Load(index int, b *loadedBlock) error {
 		}
 		data = b.Buffer
 	}
-	b.Len, b.Stride, b.Gaps = stored.rows, strideFor(stored.rows), stored.gaps
+	next := func(size int) []byte {
+		part := data[:size]
+		data = data[size:]
+		return part
+	}
+	b.Len, b.Stride, b.Gaps = stored.rows, table.Stride(stored.rows), stored.gaps
 	b.Cells = model.Resized(b.Cells, len(s.network.Nodes)*b.Stride)
 	for node := range s.network.Nodes {
-		form := data[0]
-		switch data = data[1:]; form {
-		case emptyColumn:
+		if next(1)[0] == columnFollows[0] {
+			copy(model.BytesOf(b.Column(node)), next(2*b.Len))
+		} else {
 			model.Fill(b.Column(node), model.Missing)
-		case narrowColumn:
-			data = data[widenStates(b.Column(node), data):]
-		case wideColumn:
-			data = data[copy(model.BytesOf(b.Column(node)), data):]
 		}
 	}
 	if s.weighted {
 		b.Weights = model.Resized(b.Weights, b.Len)
-		data = data[copy(model.BytesOf(b.Weights), data):]
+		copy(model.BytesOf(b.Weights), next(8*b.Len))
+	}
+	if s.measured {
+		b.Numbers = model.Resized(b.Numbers, b.Len)
+		copy(model.BytesOf(b.Numbers), next(8*b.Len))
 	}
 	b.Kept = atLeast(b.Kept, len(s.Keep))
-	for i := range b.Kept {
+	for i := range s.Keep {
 		kept := &b.Kept[i]
 		kept.Ends = model.Resized(kept.Ends, b.Len)
-		data = data[copy(model.BytesOf(kept.Ends), data):]
-		kept.Data, data = data[:kept.Ends[b.Len-1]], data[kept.Ends[b.Len-1]:]
+		copy(model.BytesOf(kept.Ends), next(4*b.Len))
+		kept.Data = next(int(kept.Ends[b.Len-1]))
 	}
+	b.Unknown = b.Unknown[:0]
+	for _, node := range stored.unknownNodes {
+		replaceUnknown(b.Column(node), func(row int) { b.Unknown = append(b.Unknown, table.Place{Row: row, Node: node}) })
+	}
+	slices.SortStableFunc(b.Unknown, func(a, b table.Place) int { return a.Row - b.Row })
 	return nil
-}
-
-const evenBytes = 0x00FF00FF00FF00FF
-
-// appendNarrow appends the low byte of each state. Eight at a time are interleaved, which takes no shuffling.
-func appendNarrow(dst []byte, states []model.State) []byte {
-	dst = slices.Grow(dst, len(states))
-	whole := len(states) &^ 7
-	for wide := model.BytesOf(states[:whole]); len(wide) >= 16; wide = wide[16:] {
-		first, second := binary.NativeEndian.Uint64(wide), binary.NativeEndian.Uint64(wide[8:])
-		dst = binary.NativeEndian.AppendUint64(dst, first&evenBytes|second&evenBytes<<8)
-	}
-	for _, state := range states[whole:] {
-		dst = append(dst, byte(state))
-	}
-	return dst
-}
-
-// widenStates undoes appendNarrow, and returns how many bytes it used. Extending the sign restores Missing.
-func widenStates(states []model.State, narrow []byte) int {
-	const signs = 0x0080008000800080
-	whole := len(states) &^ 7
-	for wide, rest := model.BytesOf(states[:whole]), narrow; len(wide) >= 16; wide, rest = wide[16:], rest[8:] {
-		word := binary.NativeEndian.Uint64(rest)
-		first, second := word&evenBytes, word>>8&evenBytes
-		binary.NativeEndian.PutUint64(wide, first|first&signs*0x1FE)
-		binary.NativeEndian.PutUint64(wide[8:], second|second&signs*0x1FE)
-	}
-	for i := whole; i < len(states); i++ {
-		states[i] = model.State(int8(narrow[i]))
-	}
-	return len(states)
 }

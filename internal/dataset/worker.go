@@ -1,82 +1,103 @@
 package dataset
 
 import (
+	"context"
+	"math"
 	"slices"
 	"sync"
 
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/dataset/lookup"
+	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
-// tableBudget bounds the bytes of one worker's cell tables.
-const tableBudget = 8 << 20
+// maxLookupBytes bounds the lookup tables of one worker.
+const maxLookupBytes = 8 << 20
 
-// worker parses pieces into a block of its own.
+// worker is the sink of one parser. It gathers rows in a block of its own.
 type worker struct {
+	ctx       context.Context
 	reading   *reading
 	piece     int
 	pieceRows int64 // finished so far
+	flushed   int   // rows of all its earlier blocks
 
-	block   model.Block
-	weights []float64
-	kept    []keptColumn
-	tables  []cellTable // by node
-	budget  int
-	absent  bool // some node had no cell in some row of the block
+	block        model.Block
+	weights      []float64
+	numbers      []float64 // of the measured node, NaN until a cell gives one; nil without that
+	kept         []table.Kept
+	absent       bool  // some node had no cell in some row of the block
+	unknownNodes []int // those with unknownState in the block, while the sink has it
 
-	chunk   chunk
-	csv     csvScanner
-	json    jsonScanner
-	members members
-	scratch []byte
+	nodes       []nodeCells
+	lookupBytes int
+	keys        []*field // of a body without a header
+	uses        columnUses
+	memory      table.Memory
+}
+
+// nodeCells is what a node's cells have been so far.
+type nodeCells struct {
+	states        lookup.Table
+	gaps, unknown bool
 }
 
 var workers = sync.Pool{New: func() any { return new(worker) }}
 
-func newWorker(r *reading) *worker {
+// newWorker returns one that must be released, even with an error.
+func newWorker(ctx context.Context, r *reading) (*worker, error) {
 	w := workers.Get().(*worker)
-	w.reading, w.piece, w.budget, w.absent = r, 0, tableBudget, false
-	w.block = model.Block{Stride: strideFor(r.blockRows), Cells: w.block.Cells[:0]}
-	if r.options.Weight != "" {
+	*w = worker{
+		ctx: ctx, reading: r, nodes: w.nodes[:0], weights: w.weights,
+		block: model.Block{Stride: table.Stride(r.blockRows), Cells: w.block.Cells},
+		kept:  make([]table.Kept, len(r.columns.options.Keep)),
+	}
+	nodes := r.columns.Nodes()
+	if err := w.reserve(nodes); err != nil {
+		return w, err
+	}
+	if r.columns.options.Weight != "" {
 		w.weights = model.Resized(w.weights, r.blockRows)
 	}
-	w.members.prepare(r)
-	w.kept = atLeast(w.kept, len(r.options.Keep))
-	w.tables = atLeast(w.tables, r.nodeCount())
-	w.block.Cells = model.Resized(w.block.Cells, len(w.tables)*w.block.Stride)
-	return w
+	if r.columns.options.Measured != nil {
+		w.numbers = slices.Repeat([]float64{math.NaN()}, r.blockRows)
+	}
+	w.nodes = atLeast(w.nodes, nodes)
+	w.block.Cells = model.Resized(w.block.Cells, nodes*w.block.Stride)
+	return w, nil
 }
 
-// strideFor keeps the columns of a block from sharing the same few cache sets.
-func strideFor(rows int) int { return (rows+31)&^31 | 32 }
+// reserve covers a block of so many nodes, and what has grown beside it.
+func (w *worker) reserve(nodes int) error {
+	const nodeBytes = 128
+	bytes := nodes*(2*w.block.Stride+nodeBytes) + 16*w.block.Stride + w.lookupBytes
+	for i := range w.kept {
+		bytes += 2 * (cap(w.kept[i].Data) + 4*cap(w.kept[i].Ends)) // once more in a Spool
+	}
+	return w.memory.Cover(w.ctx, bytes)
+}
 
 func (w *worker) release() {
-	clear(w.tables)
-	w.reading, w.kept, w.tables = nil, nil, w.tables[:0]
-	if max(cap(w.chunk.text), cap(w.scratch), cap(w.csv.bounds), w.members.keyBytes) <= 4<<20 {
+	w.memory.Release()
+	clear(w.nodes)
+	*w = worker{nodes: w.nodes, weights: w.weights, block: model.Block{Cells: w.block.Cells}}
+	if cap(w.block.Cells) <= 1<<20 {
 		workers.Put(w)
 	}
 }
 
-func (r *reading) nodeCount() int {
-	if r.network == nil {
-		return len(r.rawNames)
+func (w *worker) parse(parser table.Parser, piece int) error {
+	w.piece, w.pieceRows = piece, 0
+	if err := budget.Yield(w.ctx); err != nil {
+		return err
 	}
-	return len(r.network.Nodes)
-}
-
-func (r *reading) nodeName(node int) string {
-	if r.network == nil {
-		return r.rawNames[node]
+	err := parser.Parse(w.ctx, w)
+	w.reading.countRows(piece, w.pieceRows)
+	if err == nil && w.reading.ordered {
+		return w.flush()
 	}
-	return r.network.Nodes[node].Name
-}
-
-// widen adds a column of gaps for each node that has been discovered since.
-func (w *worker) widen() {
-	for len(w.tables) < w.reading.nodeCount() {
-		w.tables = append(w.tables, cellTable{})
-		w.block.Cells = append(w.block.Cells, slices.Repeat([]model.State{model.Missing}, w.block.Stride)...)
-	}
+	return err
 }
 
 // room returns how many more rows the block takes, which is at least one.
@@ -87,28 +108,10 @@ func (w *worker) states(node, rows int) []model.State {
 	return w.block.Cells[node*w.block.Stride+w.block.Len:][:rows]
 }
 
-// leaveOut makes some nodes Missing in the next rows of the block.
-func (w *worker) leaveOut(nodes []int, rows int) {
-	for _, node := range nodes {
-		w.absent = true
-		model.Fill(w.states(node, rows), model.Missing)
-	}
-}
-
-// absentNodes returns the nodes whose states no field gives.
-func (r *reading) absentNodes(fields []field) (absent []int) {
-	given := make([]bool, r.nodeCount())
-	for _, f := range fields {
-		if f.node != none {
-			given[f.node] = true
-		}
-	}
-	for node := range given {
-		if !given[node] {
-			absent = append(absent, node)
-		}
-	}
-	return absent
+// leaveOut makes a node Missing in the next rows of the block.
+func (w *worker) leaveOut(node, rows int) {
+	w.absent = true
+	model.Fill(w.states(node, rows), model.Missing)
 }
 
 // advance counts the next rows of the block as finished.
@@ -127,23 +130,47 @@ func (w *worker) flush() error {
 	if b.Len == 0 {
 		return nil
 	}
-	b.Gaps = w.absent
-	for node := 0; node < len(w.tables) && !b.Gaps; node++ {
-		b.Gaps = w.tables[node].gaps && slices.Contains(b.Column(node), model.Missing)
+	w.countUnknown()
+	b.Gaps = w.absent || len(w.unknownNodes) > 0
+	for node := 0; node < len(w.nodes) && !b.Gaps; node++ {
+		b.Gaps = w.nodes[node].gaps && slices.Contains(b.Column(node), model.Missing)
 	}
-	if w.reading.options.Weight != "" {
+	if w.reading.columns.options.Weight != "" {
 		b.Weights = w.weights[:b.Len]
 	}
 	for i := range w.kept {
-		w.kept[i].padTo(b.Len)
+		w.kept[i].PadTo(b.Len)
 	}
-	err := w.reading.sink(w)
-	b.Len, w.absent = 0, false
-	for i := range w.kept {
-		w.kept[i].reset()
-	}
-	if err != nil {
+	if err := w.reserve(len(w.nodes)); err != nil {
 		return err
 	}
-	return w.reading.ctx.Err()
+	if err := w.reading.sink(w); err != nil {
+		return err
+	}
+	w.flushed += b.Len
+	model.Fill(w.numbers, math.NaN())
+	b.Len, w.absent = 0, false
+	for i, kept := range w.kept {
+		w.kept[i] = table.Kept{Data: kept.Data[:0], Ends: kept.Ends[:0]}
+	}
+	return budget.Yield(w.ctx)
+}
+
+func (w *worker) countUnknown() {
+	w.unknownNodes = w.unknownNodes[:0]
+	for node := range w.nodes {
+		if !w.nodes[node].unknown {
+			continue
+		}
+		count := 0
+		for _, state := range w.block.Column(node) {
+			if state == unknownState {
+				count++
+			}
+		}
+		if count > 0 {
+			w.unknownNodes = append(w.unknownNodes, node)
+			w.reading.countUnknown(node, count)
+		}
+	}
 }

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"sort"
 	"strconv"
@@ -60,7 +62,7 @@ func (n *Names) Exact(text string) (int, bool) {
 
 // Find returns the index of the name that equals text, or else of the one name
 // that it matches apart from surrounding space, normal form, the spelling of a
-// number, letter case, or the quote that guards a spreadsheet formula.
+// number or date, letter case, or the quote that guards a spreadsheet formula.
 func (n *Names) Find(text string) (int, bool) {
 	if i, found := n.find(text); found {
 		return i, true
@@ -97,14 +99,42 @@ func NeedsGuard(text string) bool {
 	return !isNumber
 }
 
+// Tidy drops what is no part of a name or state: surrounding space, and the quote that guards a formula.
+func Tidy(text string) string {
+	if rest, guarded := strings.CutPrefix(text, "'"); guarded && NeedsGuard(rest) {
+		text = rest
+	}
+	return norm.NFC.String(PlainDate(strings.TrimSpace(text)))
+}
+
 // Canonical returns a key that is equal for texts that differ only in
-// surrounding space, Unicode normal form or the spelling of a number.
+// surrounding space, Unicode normal form or the spelling of a number or date.
 func Canonical(text string) string {
 	text = strings.TrimSpace(text)
 	if number, ok := canonicalNumber(text); ok {
 		return number
 	}
-	return norm.NFC.String(text)
+	return norm.NFC.String(PlainDate(text))
+}
+
+var dateAndTime = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?(\.\d+)?(?:Z|\+00:00)?$`)
+
+// PlainDate respells an ISO 8601 time, local or in UTC, as "2024-01-31 12:30:00", and one
+// at midnight as "2024-01-31". It leaves other text as it is.
+func PlainDate(text string) string {
+	if len(text) < len("2024-01-31 12:30") || text[4] != '-' {
+		return text
+	}
+	parts := dateAndTime.FindStringSubmatch(text)
+	if parts == nil {
+		return text
+	}
+	fraction := strings.TrimSuffix(strings.TrimRight(parts[4], "0"), ".")
+	clock := parts[2] + cmp.Or(parts[3], ":00") + fraction
+	if clock == "00:00:00" {
+		return parts[1]
+	}
+	return parts[1] + " " + clock
 }
 
 // Folded is Canonical, and also disregards letter case.
@@ -194,6 +224,12 @@ func (n *Network) NodeNamed(name string) (int, error) {
 	err := Errorf(UnknownNode, "there is no node %s; the nodes are %s", Quote(name), QuoteList(n.NodeNames()))
 	err.Node = name
 	return 0, err
+}
+
+// Declares reports whether text is exactly one of a node's states.
+func (n *Network) Declares(node int, text string) bool {
+	_, found := n.names().states[node].Exact(text)
+	return found
 }
 
 // StateOf returns the state that a cell of data or evidence stands for, or

@@ -1,18 +1,14 @@
 package table
 
-import (
-	"context"
-
-	"github.com/bayesd/bayesd/internal/budget"
-	"github.com/bayesd/bayesd/internal/model"
-)
+import "github.com/bayesd/bayesd/internal/model"
 
 // Block is some rows that are to be answered, with what their results repeat of them.
 type Block struct {
 	model.Block
 	Kept    []Kept
-	Unknown []Place // the cells that were taken as gaps because they name no state, by row and then by node
-	Buffer  []byte  // for whoever fills the block
+	Numbers []float64 // by row, of a node that was measured; NaN where its cell is no number
+	Unknown []Place   // the cells that were taken as gaps because they name no state, by row and then by node
+	Buffer  []byte    // for whoever fills the block
 }
 
 // Place is one cell of a Block.
@@ -63,28 +59,4 @@ func (k *Kept) Cell(row int) (Kind, []byte) {
 		return Null, nil
 	}
 	return Kind(k.Data[start]), k.Data[start+1 : k.Ends[row]]
-}
-
-// Memory is a reservation for buffers that are reused, and so only grow.
-type Memory struct {
-	reservation budget.Reservation
-	bytes       int
-}
-
-// Cover makes the reservation at least so large.
-func (m *Memory) Cover(ctx context.Context, bytes int) error {
-	if bytes <= m.bytes {
-		return nil
-	}
-	if err := m.reservation.Grow(ctx, int64(bytes-m.bytes)); err != nil {
-		return err
-	}
-	m.bytes = bytes
-	return nil
-}
-
-// Release gives the memory back.
-func (m *Memory) Release() {
-	m.reservation.Release()
-	m.bytes = 0
 }

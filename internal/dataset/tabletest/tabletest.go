@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bayesd/bayesd/internal/dataset"
+	"github.com/bayesd/bayesd/internal/dataset/scan"
 	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -87,6 +90,81 @@ func Load(network *model.Network, source dataset.Source, options dataset.Options
 		}
 	}
 	return rows, spool.Summary, nil
+}
+
+// ExpectRows checks that Load gives the rows that are separated by " / " in want.
+func ExpectRows(t T, network *model.Network, source dataset.Source, options dataset.Options,
+	want string) dataset.Summary {
+	t.Helper()
+	rows, summary, err := Load(network, source, options)
+	if got := strings.Join(rows, " / "); err != nil || got != want || summary.Rows != int64(len(rows)) {
+		t.Fatalf("got %d rows %q and the error %v, want %q", summary.Rows, got, err, want)
+	}
+	return summary
+}
+
+// Learn returns the rows of a source as the routes that learn read them, sorted.
+func Learn(network *model.Network, source dataset.Source, options dataset.Options) ([]string, dataset.Summary, error) {
+	var rows []string
+	var mutex sync.Mutex
+	summary, err := dataset.Read(context.Background(), source, network, options, func(b *model.Block) error {
+		mutex.Lock()
+		defer mutex.Unlock()
+		for row := range b.Len {
+			rows = append(rows, RowText(network, b, row))
+		}
+		return nil
+	})
+	slices.Sort(rows)
+	return rows, summary, err
+}
+
+// Raw reads a source without a model. It returns each column as name=cell|cell, and the skipped lines if there are any.
+func Raw(source dataset.Source, options dataset.Options) (string, error) {
+	var columns rawColumns
+	summary, err := dataset.ReadRaw(context.Background(), source, options, &columns)
+	var parts []string
+	for i, name := range columns.names {
+		parts = append(parts, name+"="+strings.Join(columns.cells[i], "|"))
+	}
+	if len(summary.SkippedLines) > 0 {
+		parts = append(parts, fmt.Sprint(summary.SkippedLines))
+	}
+	return strings.Join(parts, " / "), err
+}
+
+type rawColumns struct {
+	names []string
+	cells [][]string
+}
+
+func (c *rawColumns) Column(name string) (int, error) {
+	if !slices.Contains(c.names, name) {
+		c.names, c.cells = append(c.names, name), append(c.cells, nil)
+	}
+	return slices.Index(c.names, name), nil
+}
+
+func (c *rawColumns) Code(column, _ int, cell dataset.Cell) (model.State, error) {
+	c.cells[column] = append(c.cells[column], cell.Text)
+	return dataset.Uncoded, nil
+}
+
+func (c *rawColumns) Add(*model.Block) error { return nil }
+
+// WithChunks makes the bodies of a test fall into many pieces.
+func WithChunks(size int) (restore func()) {
+	before := scan.ChunkBytes
+	scan.ChunkBytes = size
+	return func() { scan.ChunkBytes = before }
+}
+
+// ExpectCleanEnd is the property of every fuzz target: rows, or an error that a client may see.
+func ExpectCleanEnd(t T, err error) {
+	t.Helper()
+	if err != nil && model.CodeOf(err) == model.Internal {
+		t.Fatalf("%v", err)
+	}
 }
 
 // ExpectError checks the code, row and line of an error, and that its detail holds that of want.

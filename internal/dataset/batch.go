@@ -1,0 +1,97 @@
+package dataset
+
+import (
+	"bytes"
+
+	"github.com/bayesd/bayesd/internal/dataset/table"
+)
+
+// tileRows is how many rows are looked up a column at a time. Their cells and
+// positions stay in the first-level cache from one column to the next.
+const tileRows = 64
+
+func (w *worker) PutBatch(batch *table.Batch) error {
+	for first := 0; first < batch.Rows; {
+		rows := min(batch.Rows-first, tileRows, w.room())
+		if err := w.putTile(batch, first, rows); err != nil {
+			return err
+		}
+		if err := w.advance(rows); err != nil {
+			return err
+		}
+		first += rows
+	}
+	return nil
+}
+
+// putTile reads some rows a column at a time. A fault shortens the tile, so that the first bad row is named.
+func (w *worker) putTile(batch *table.Batch, first, rows int) (fault error) {
+	columns := &w.reading.columns
+	for _, node := range columns.absent {
+		w.leaveOut(node, rows)
+	}
+	for column, f := range columns.header {
+		var good int
+		var err error
+		switch {
+		case f.special():
+			good, err = w.putCells(batch, column, first, rows)
+		case f.node != none:
+			good, err = w.putStates(f, &batch.Columns[column], first, rows)
+		}
+		if err != nil {
+			line := int64(0)
+			if batch.Line != nil {
+				line = batch.Line(first+good, column)
+			}
+			fault, rows = table.InRow(err, line), good
+		}
+	}
+	if fault != nil {
+		w.pieceRows += int64(rows)
+	}
+	return fault
+}
+
+// putStates returns how many rows came before any fault, as putCells does.
+func (w *worker) putStates(f *field, cells *table.Column, first, rows int) (good int, err error) {
+	known, states := &w.nodes[f.node].states, w.states(f.node, rows)
+	for ; ; good++ {
+		good += known.FindColumn(cells, first+good, states[good:])
+		if good == rows {
+			return good, nil
+		}
+		states[good], err = w.resolve(f, good, cells.Cell(first+good))
+		if err != nil {
+			return good, err
+		}
+	}
+}
+
+func (w *worker) putCells(batch *table.Batch, column, first, rows int) (good int, err error) {
+	f := w.reading.columns.header[column]
+	for row := range rows {
+		err := w.put(f, row, batch.Columns[column].Cell(first+row))
+		if err != nil && f.weight && w.isEmptyRow(batch, first+row) {
+			w.weights[w.block.Len+row] = 0
+		} else if err != nil {
+			return row, err
+		}
+	}
+	return rows, nil
+}
+
+// isEmptyRow reports whether no cell in use holds anything. Such a row counts for nothing, so it needs no weight.
+func (w *worker) isEmptyRow(batch *table.Batch, row int) bool {
+	for column, f := range w.reading.columns.header {
+		if f.used() && !w.isEmpty(batch.Columns[column].Cell(row)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *worker) isEmpty(cell []byte) bool {
+	value, err := w.decode(cell)
+	return err == nil && len(bytes.TrimSpace(value.Text)) == 0
+}

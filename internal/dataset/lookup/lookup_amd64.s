@@ -1,0 +1,96 @@
+//go:build !purego
+
+#include "go_asm.h"
+#include "textflag.h"
+
+// Both loops are Table.findPortable, for tables without long spellings.
+// R8 counts up to zero, since SI and DI point past the rows and the states.
+#define SETUP \
+	MOVQ    t+0(FP), AX;               \
+	MOVQ    Table_slots(AX), R9;      \
+	MOVQ    Table_multiplier(AX), R10; \
+	MOVBLZX Table_shift(AX), R11;     \
+	MOVQ    text+8(FP), R12;           \
+	MOVQ    bounds+16(FP), R13;        \
+	MOVQ    rows+24(FP), SI;           \
+	MOVQ    states+32(FP), DI;         \
+	MOVQ    count+40(FP), R8;          \
+	LEAQ    (SI)(R8*4), SI;            \
+	LEAQ    (DI)(R8*2), DI;            \
+	NEGQ    R8
+
+// CELL gives the bound before the cell in BX, and its span in DX.
+#define CELL \
+	MOVL    (SI)(R8*4), AX;   \
+	MOVLQSX (R13)(AX*4), BX;  \
+	MOVL    4(R13)(AX*4), DX; \
+	SUBL    BX, DX
+
+// PROBE turns a mixed key in AX into its slot's offset in words, and compares the head in BX and the span.
+#define PROBE \
+	IMULQ R10, AX;                      \
+	SHRXQ R11, AX, AX;                  \
+	LEAQ  (AX)(AX*2), AX;               \
+	CMPQ  BX, key_head(R9)(AX*8);   \
+	JNE   done;                         \
+	CMPL  DX, slot_span(R9)(AX*8);      \
+	JNE   done
+
+#define STORE \
+	MOVWLZX slot_state(R9)(AX*8), AX; \
+	MOVW    AX, (DI)(R8*2);           \
+	INCQ    R8
+
+// No spelling is longer than a word, so every tail is zero, and a longer cell fails on its span.
+// func findNarrowBMI(t *Table, text *byte, bounds, rows *uint32, states *uint16, count int) int
+TEXT ·findNarrowBMI(SB), NOSPLIT, $0-56
+	SETUP
+	PCALIGN $64
+
+row:
+	CELL
+	LEAL  -8(DX*8), AX
+	BZHIQ AX, 1(R12)(BX*1), BX
+	MOVQ  BX, AX
+	PROBE
+	STORE
+	JNZ   row
+
+done:
+	ADDQ count+40(FP), R8
+	MOVQ R8, ret+48(FP)
+	RET
+
+// func findWideBMI(t *Table, text *byte, bounds, rows *uint32, states *uint16, count int) int
+TEXT ·findWideBMI(SB), NOSPLIT, $0-56
+	SETUP
+	MOVQ    $const_tailMixer, R15
+	XORL    R14, R14
+	PCALIGN $64
+
+row:
+	CELL
+	LEAQ    -9(DX), CX
+	CMPL    DX, $9
+	CMOVQLS R14, CX
+	ADDQ    BX, CX
+	MOVQ    1(R12)(CX*1), CX
+	ADDQ    DX, CX
+	CMPL    DX, $9
+	CMOVQLS R14, CX
+	LEAL    -8(DX*8), AX
+	BZHIQ   AX, 1(R12)(BX*1), BX
+	MOVQ    CX, AX
+	IMULQ   R15, AX
+	ROLQ    $32, AX
+	ADDQ    BX, AX
+	PROBE
+	CMPQ    CX, key_tail(R9)(AX*8)
+	JNE     done
+	STORE
+	JNZ     row
+
+done:
+	ADDQ count+40(FP), R8
+	MOVQ R8, ret+48(FP)
+	RET
