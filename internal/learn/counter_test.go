@@ -82,7 +82,7 @@ func TestIncompleteRowsAreScoredWithTheirGapsSummedOut(t *testing.T) {
 	for seed := range 120 {
 		random := nettest.Random(seed)
 		truth := nettest.Awkward.Net(random)
-		before := learned(t, withAlpha(truth.Network, float64(seed%2)), truth.Sample(random, 20, 0))
+		before := learned(t, withAlpha(truth.Network, float64(seed%2)), truth.Sample(random, 20*min(seed%5, 1), 0))
 		rows := learned(t, before.Definition, truth.Sample(random, []int{1, 6, 90}[seed%3], 0.12)).Incomplete.Rows()
 		var want Score
 		for i, weight := range rows.Weights {

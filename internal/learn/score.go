@@ -3,6 +3,7 @@ package learn
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
@@ -82,6 +83,9 @@ func (p *Posterior) logLikelihoods(
 	if err != nil {
 		return nil, err
 	}
+	if ignoreParents(tables) {
+		return independentLogLikelihoods(ctx, tables, rows)
+	}
 	logs := make([]float64, rows.Len())
 	return logs, gaps.EachBlock(ctx, part.Network, rows, func(ctx context.Context, first int, block *model.Block) error {
 		var answers model.Answers
@@ -89,6 +93,41 @@ func (p *Posterior) logLikelihoods(
 		copy(logs[first:], answers.LogLikelihoods)
 		return err
 	})
+}
+
+// ignoreParents reports whether each table has the same row throughout, as before a model's first batch.
+func ignoreParents(tables infer.FlatTables) bool {
+	for node := range tables.Network.Nodes {
+		table, width := tables.Table(node), tables.Network.Arity(node)
+		if !slices.Equal(table[width:], table[:len(table)-width]) {
+			return false
+		}
+	}
+	return true
+}
+
+// independentLogLikelihoods needs no inference, since the tables ignore their parents. It overwrites them.
+func independentLogLikelihoods(ctx context.Context, tables infer.FlatTables, rows model.Rows) ([]float64, error) {
+	entries := make([][]float64, rows.Width)
+	for node := range entries {
+		entries[node] = tables.Table(node)[:tables.Network.Arity(node)]
+		for state, probability := range entries[node] {
+			entries[node][state] = math.Log(probability)
+		}
+	}
+	logs := make([]float64, rows.Len())
+	var pace gaps.Pace
+	for row := range logs {
+		for node, state := range rows.Row(row) {
+			if state != model.Missing {
+				logs[row] += entries[node][state]
+			}
+		}
+		if err := pace.Step(ctx, rows.Width); err != nil {
+			return nil, err
+		}
+	}
+	return logs, nil
 }
 
 // findImpossibleOutside sets to −∞ the logs of the rows that meet a zero in a table that the part lacks.

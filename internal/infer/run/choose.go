@@ -54,10 +54,32 @@ func binomial(random *rand.Rand, n, p float64) float64 {
 	if p > 1-1e-12 {
 		return n
 	}
+	if p > 0.5 {
+		return n - binomial(random, n, 1-p)
+	}
+	if n*p < 30 {
+		return binomialByInversion(random.Float64(), n, p)
+	}
 	if n > 1e12 { // the spread is under a millionth, and gonum's rejection test loses its precision
 		return math.Round(n * p)
 	}
 	return distuv.Binomial{N: n, P: p, Src: random}.Rand()
+}
+
+// binomialByInversion returns the quantile u of a binomial distribution with a small mean. gonum's
+// sampler sets up a rejection method on each call, which costs several times as much.
+func binomialByInversion(u, n, p float64) (successes float64) {
+	const most = 150 // the tail beyond it is below rounding
+	if u < 1-n*p {   // which is at most the probability of 0
+		return 0
+	}
+	odds, probability := p/(1-p), math.Exp(n*math.Log1p(-p))
+	for u >= probability && successes < min(n, most) {
+		u -= probability
+		probability *= odds * (n - successes) / (successes + 1)
+		successes++
+	}
+	return successes
 }
 
 // Choose picks states, where Distribute shares mass among all of them.

@@ -15,12 +15,11 @@ import (
 const (
 	mostCompletions, fewestCompletions = 500, 50
 	mostCompletionCells                = 4 << 20
-	// The chain is thinned until the counts of neighbouring completions have a good
-	// correlation, or after the usual work a tolerable one, or until a bound is reached.
-	goodCorrelation, tolerableCorrelation = 0.5, 0.9
-	usualWork, mostWork                   = 2.5e8, 2e9 // in cells of rows
-	workPerTableCell                      = 2
-	mostThinning                          = 64
+	// The chain is thinned until the counts of neighbouring completions have a good correlation,
+	// or after the usual work a fair one. After the most work or thinning, a tolerable one will do.
+	goodCorrelation, fairCorrelation, tolerableCorrelation = 0.5, 0.8, 0.9
+	usualWork, mostWork                                    = 8e7, 1e9 // in cells of rows that are drawn once
+	mostThinning                                           = 64
 	// fewestDispersedSweeps is the least length of a chain from a dispersed start.
 	fewestDispersedSweeps = 20
 	// unresolvedCount is a count whose noise is lost in rounding, so that no chain moves it.
@@ -78,7 +77,7 @@ func newChain(ctx context.Context, engine *infer.Engine, p *learn.Posterior) (*c
 		return nil, err
 	}
 	copy(c.counts.Cells, c.start.Cells)
-	c.wanted = min(mostCompletions, mostCompletionCells/c.completionCells(), int(mostWork/c.sweepWork()))
+	c.wanted = min(mostCompletions, mostCompletionCells/c.completionCells(), int(2*mostWork/c.sweepWork()))
 	c.wanted = max(c.wanted, fewestCompletions)
 	c.next = c.wanted / 10
 	return c, nil
@@ -121,7 +120,11 @@ func (c *chain) completionCells() int {
 }
 
 func (c *chain) sweepWork() float64 {
-	return float64(len(c.rows.Cells) + workPerTableCell*len(c.counts.Cells))
+	rowCells := len(c.rows.Cells)
+	if c.offset.Cells != nil { // a subsample's rows are drawn many times each
+		rowCells *= 2
+	}
+	return float64(rowCells + 2*len(c.counts.Cells))
 }
 
 // bytes returns the memory that the chain holds between requests.
@@ -227,9 +230,11 @@ func (c *chain) judge(ctx context.Context) error {
 		return err
 	}
 	worst, work := slices.Max(correlations), float64(c.sweeps)*c.sweepWork()
-	exhausted := work > mostWork/2 || c.every == mostThinning
+	exhausted := work > mostWork || c.every == mostThinning
 	switch {
-	case worst <= goodCorrelation || worst <= tolerableCorrelation && (work > usualWork || exhausted):
+	case worst <= goodCorrelation,
+		worst <= fairCorrelation && work > usualWork,
+		worst <= tolerableCorrelation && exhausted:
 		return c.finish(ctx)
 	case exhausted:
 		c.slow = make([]bool, len(correlations))
