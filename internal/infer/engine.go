@@ -52,6 +52,9 @@ func NewEngine(options Options) *Engine {
 	return e
 }
 
+// QueryBytes returns the memory that one exact computation may take.
+func (e *Engine) QueryBytes() int64 { return e.options.QueryBytes }
+
 // Stats returns the current figures.
 func (e *Engine) Stats() Stats {
 	e.cacheLock.Lock()

@@ -15,9 +15,9 @@ import (
 	"github.com/bayesd/bayesd/internal/parallel"
 )
 
-// zeroLog stands in for the logarithm of a table's 0 when learning. A row that the
+// ZeroLog stands in for the logarithm of a table's 0 when learning. A row that the
 // tables call impossible is then completed in the ways that break the fewest zeros.
-const zeroLog = -1e6
+const ZeroLog = -1e6
 
 // Likelihood is the log probability of weighted rows.
 type Likelihood struct {
@@ -42,7 +42,7 @@ func (l Likelihood) Plus(other Likelihood) Likelihood {
 func LikelihoodOf(counts model.Delta, tables FlatTables) (l Likelihood) {
 	for i, cell := range counts.Cells {
 		entry := tables.Cells[cell]
-		l = l.Plus(Likelihood{counts.Weights[i] * max(math.Log(entry), zeroLog), entry == 0})
+		l = l.Plus(Likelihood{counts.Weights[i] * max(math.Log(entry), ZeroLog), entry == 0})
 	}
 	return l
 }
@@ -95,7 +95,7 @@ func (e *Engine) NewExpectation(
 		from, to := parallel.Share(rows.Len(), index, len(x.shards))
 		grid := run.Grid{Cells: rows.Cells[from*rows.Width:], RowStep: rows.Width, NodeStep: 1}
 		s.w = workspace{ctx: ctx, engine: e, graph: prune.GraphOf(network)}
-		s.w.runner.Inputs = run.Inputs{Grid: grid, ZeroLog: zeroLog, Counts: s.counts}
+		s.w.runner.Inputs = run.Inputs{Grid: grid, ZeroLog: ZeroLog, Counts: s.counts}
 		return s.prepare(&question, rows.Weights[from:to])
 	})
 	if err != nil {
@@ -209,7 +209,7 @@ func (s *shard) pass(finish func() error) (likelihood Likelihood, err error) {
 	clear(s.counts.Cells)
 	visit := func() error {
 		for i, logZ := range w.runner.LogZ {
-			likelihood = likelihood.Plus(Likelihood{w.runner.Batch[i].Weight * logZ, logZ < zeroLog/2})
+			likelihood = likelihood.Plus(Likelihood{w.runner.Batch[i].Weight * logZ, logZ < ZeroLog/2})
 		}
 		return finish()
 	}

@@ -20,12 +20,19 @@ var (
 	Add      = fastest.add      // other += tile
 )
 
-type set struct{ fill, multiply, add Pair }
+type set struct {
+	fill, multiply, add    Pair
+	sumProduct, maxProduct func(dst, vector, matrix []float64)
+	backward               func(dst, vector, matrix, adjoint, sums []float64)
+}
 
 var portable = set{
-	fill:     Pair{fillAlong, fillAcross},
-	multiply: Pair{multiplyAlong, multiplyAcross},
-	add:      Pair{addAlong, addAcross},
+	fill:       Pair{fillAlong, fillAcross},
+	multiply:   Pair{multiplyAlong, multiplyAcross},
+	add:        Pair{addAlong, addAcross},
+	sumProduct: sumProduct,
+	maxProduct: maxProduct,
+	backward:   backward,
 }
 
 var fastest = func() set {

@@ -6,11 +6,23 @@ import "golang.org/x/sys/cpu"
 
 func vectorKernels() (kernels set, available bool) {
 	return set{
-		fill:     Pair{fillAlongAVX2, fillAcrossAVX2},
-		multiply: Pair{multiplyAlongAVX2, multiplyAcrossAVX2},
-		add:      Pair{addAlongAVX2, addAcrossAVX2},
+		fill:       Pair{fillAlongAVX2, fillAcrossAVX2},
+		multiply:   Pair{multiplyAlongAVX2, multiplyAcrossAVX2},
+		add:        Pair{addAlongAVX2, addAcrossAVX2},
+		sumProduct: sumProductAVX2,
+		maxProduct: maxProductAVX2,
+		backward:   backwardAVX2,
 	}, cpu.X86.HasAVX2
 }
+
+//go:noescape
+func sumProductAVX2(dst, vector, matrix []float64)
+
+//go:noescape
+func maxProductAVX2(dst, vector, matrix []float64)
+
+//go:noescape
+func backwardAVX2(dst, vector, matrix, adjoint, sums []float64)
 
 //go:noescape
 func fillAlongAVX2(tile, other []float64, offsets []int32, scale, run int)

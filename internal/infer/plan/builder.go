@@ -18,6 +18,7 @@ type builder struct {
 	sums        int // arena cells given to sums
 
 	step   []int32 // by variable: the number of its bucket
+	outlet int32   // the number of the bucket that takes all that is left over the outgoing variables
 	latest []int32 // by bucket: 1 + the last of its items, or 0
 	items  []item
 
@@ -56,14 +57,18 @@ func (b *builder) build(ctx context.Context, vs *variables, e *order.Elimination
 		b.strides = make([]int32, len(vs.graph.Arities))
 	}
 	b.assign()
-	for step, yielded := 0, 0; step < len(e.Order); step++ {
-		b.addBucket(step)
+	for step, yielded := 0, 0; step < int(b.outlet); step++ {
+		separator := e.Separators.List(step)
+		b.addBucket(step, b.shapeBucket(e.Order[step], separator), separator)
 		if len(b.plan.Indexes)-yielded > indexesPerYield {
 			yielded = len(b.plan.Indexes)
 			if err := budget.Yield(ctx); err != nil {
 				return nil, err
 			}
 		}
+	}
+	if len(vs.shape.Outgoing) > 0 {
+		b.addBucket(int(b.outlet), b.shapeOutlet(), nil)
 	}
 	b.placeSums()
 	return &b.plan, nil
@@ -77,6 +82,13 @@ func (b *builder) assign() {
 	clear(b.latest)
 	for step, v := range b.elimination.Order {
 		b.step[v] = int32(step)
+	}
+	b.outlet = int32(len(b.elimination.Order) - len(b.shape.Outgoing))
+	for i, v := range b.outgoingScope() {
+		b.step[v] = b.outlet + int32(i)
+	}
+	if len(b.shape.Incoming) > 0 {
+		b.enqueue(b.firstStep(b.incomingScope()), Incoming, 0)
 	}
 	for _, node := range b.shape.Wanted {
 		b.enqueue(b.step[b.of(node)], Marginal, node)
@@ -104,13 +116,12 @@ func (b *builder) firstStep(scope []int32) int32 {
 }
 
 func (b *builder) enqueue(step int32, kind Kind, node int32) {
+	step = min(step, b.outlet)
 	b.items = append(b.items, item{kind, node, b.latest[step]})
 	b.latest[step] = int32(len(b.items))
 }
 
-func (b *builder) addBucket(step int) {
-	separator := b.elimination.Separators.List(step)
-	bucket := b.shapeBucket(b.elimination.Order[step], separator)
+func (b *builder) addBucket(step int, bucket Bucket, separator []int32) {
 	factors, ownTable := 0, false
 	bucket.Operands.From = int32(len(b.plan.Operands))
 	for at := b.latest[step]; at > 0; at = b.items[at-1].previous {
@@ -157,8 +168,18 @@ func (b *builder) shapeBucket(v int32, separator []int32) Bucket {
 	b.axes = append(b.axes[:0], v)
 	b.axes = append(b.axes, separator...)
 
-	bucket := Bucket{Node: b.shape.Free[v], Arity: b.Arity[v], Width: int32(b.Cells(separator)), Tile: 1}
-	bucket.Maximises = b.shape.Maximises(bucket.Node)
+	node := b.shape.Free[v]
+	return b.tiled(Bucket{Node: node, Arity: b.Arity[v], Maximises: b.shape.Maximises(node)}, separator)
+}
+
+// shapeOutlet is shapeBucket for a variable of one state, whose separator is the outgoing variables.
+func (b *builder) shapeOutlet() Bucket {
+	b.axes = append(b.axes[:0], b.outgoingScope()...)
+	return b.tiled(Bucket{Node: -1, Arity: 1, Outlet: true, Distributes: true}, b.axes)
+}
+
+func (b *builder) tiled(bucket Bucket, separator []int32) Bucket {
+	bucket.Width, bucket.Tile = int32(b.Cells(separator)), 1
 	enough := int32(tileCells)
 	if b.plan.Batched {
 		enough = batchedTileCells

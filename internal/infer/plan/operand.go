@@ -22,16 +22,19 @@ func (b *builder) addOperand(it item) *Operand {
 			o.Sums = child.Mass
 		}
 	case Weights:
-		o.Extent = b.layOut(b.axes[:1])
+		o.Extent = b.layOut([]int32{b.of(it.node)})
 		o.Factor, o.Values = true, b.allocate(o.Extent)
 		if b.plan.Gradient {
 			o.Sums = b.allocateSums(o.Extent)
 		}
 	case Marginal:
-		o.Extent = b.layOut(b.axes[:1])
+		o.Extent = b.layOut([]int32{b.of(it.node)})
 		o.Sums = b.allocateSums(o.Extent)
 	case Utility:
 		b.layOutInPlace(o, b.graph.UtilityAxes[o.Node])
+	case Incoming:
+		o.Extent = b.layOut(b.incomingScope())
+		o.Factor, o.Values, o.Sums = true, b.allocate(o.Extent), b.allocateSums(o.Extent)
 	case Joint:
 		o.Extent = b.layOut(b.jointScope())
 		o.Sums = b.allocateSums(o.Extent)

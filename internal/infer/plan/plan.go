@@ -45,6 +45,7 @@ type Bucket struct {
 	Separator   Span // of Indexes: its nodes, the last changing fastest
 	Maximises   bool // its message is of maxima, not of sums
 	Neutral     bool // its message is all ones, because it only sums a table over its own node
+	Outlet      bool // it eliminates nothing, and its message is what is left over the shape's Outgoing
 	Distributes bool // it has a mass: it or a bucket below it has sums or a utility
 }
 
@@ -64,7 +65,8 @@ const (
 	Weights       // of a soft variable's states
 	Marginal      // of a wanted variable
 	Joint
-	Utility // a utility node's values, read in place
+	Utility  // a utility node's values, read in place
+	Incoming // the factor from the step before
 )
 
 // Operand is an array over some of a bucket's variables, always including the

@@ -83,6 +83,11 @@ func (p *Planner) memoryFor(elimination *order.Elimination) float64 {
 	for _, node := range vs.shape.Joint {
 		cells *= float64(vs.graph.Arities[node])
 	}
+	for _, scope := range [...][]int32{vs.incomingScope(), vs.outgoingScope()} {
+		if len(scope) > 0 {
+			cells += 2 * vs.Cells(scope)
+		}
+	}
 	cells += elimination.Cells / tileCells
 	for step := range elimination.Order {
 		cells += 2 * vs.Cells(elimination.Separators.List(step))

@@ -28,6 +28,10 @@ func (vs *variables) jointScope() []int32 { return vs.Scopes.List(len(vs.shape.T
 
 func (vs *variables) utilityScope(i int) []int32 { return vs.Scopes.List(len(vs.shape.Tables) + 1 + i) }
 
+func (vs *variables) incomingScope() []int32 { return vs.utilityScope(len(vs.shape.Utilities)) }
+
+func (vs *variables) outgoingScope() []int32 { return vs.utilityScope(len(vs.shape.Utilities) + 1) }
+
 func (vs *variables) start(g *prune.Graph, s *prune.Shape) {
 	vs.graph, vs.shape = g, s
 	if len(vs.number) < len(g.Arities) {
@@ -48,13 +52,22 @@ func (vs *variables) start(g *prune.Graph, s *prune.Shape) {
 	for _, node := range s.Tables {
 		vs.addScope(g.Families[node])
 	}
-	for _, node := range s.Joint {
-		vs.Scopes.Items = append(vs.Scopes.Items, vs.of(node))
-	}
-	vs.Scopes.Close()
+	vs.addNodes(s.Joint)
 	for _, utility := range s.Utilities {
 		vs.addScope(g.UtilityAxes[utility])
 	}
+	vs.addNodes(s.Incoming)
+	vs.addNodes(s.Outgoing)
+	for _, v := range vs.outgoingScope() {
+		vs.Stage[v] = 2
+	}
+}
+
+func (vs *variables) addNodes(nodes []int32) {
+	for _, node := range nodes {
+		vs.Scopes.Items = append(vs.Scopes.Items, vs.of(node))
+	}
+	vs.Scopes.Close()
 }
 
 func (vs *variables) addScope(axes []prune.Axis) {

@@ -3,13 +3,16 @@ package prune
 // Shape is all that a plan depends on. It holds no observed states and no table
 // values, so one plan serves other evidence on the same nodes and outlives learning.
 type Shape struct {
-	Free      []int32  // the variables to eliminate; any other member of a table is observed
-	Tables    []int32  // the nodes whose tables take part; each has a free member
-	Soft      []int32  // free variables whose states are weighted
-	Wanted    []int32  // free variables whose marginals are asked for
-	Joint     []int32  // free variables whose joint is asked for, the last changing fastest
-	Utilities []int32  // the utility nodes that take part; each has a free parent
-	Domains   *Domains // the free variables' possible states, or nil for all
+	Free      []int32 // the variables to eliminate; any other member of a table is observed
+	Tables    []int32 // the nodes whose tables take part; each has a free member
+	Soft      []int32 // free variables whose states are weighted
+	Wanted    []int32 // free variables whose marginals are asked for
+	Joint     []int32 // free variables whose joint is asked for, the last changing fastest
+	Utilities []int32 // the utility nodes that take part; each has a free parent
+	// A step of a dynamic network has a factor over the free variables Incoming, and leaves one over
+	// Outgoing, which are not eliminated. Such a shape has no Key, and no domains or stages.
+	Incoming, Outgoing []int32
+	Domains            *Domains // the free variables' possible states, or nil for all
 	// Stages, by node, constrains the order: lower stages are eliminated first, the even
 	// ones by sums and the odd ones by maxima. It is nil where any order will do.
 	Stages []int32

@@ -34,6 +34,8 @@ func (r *Runner) collect(batch []Row, inLogs bool) error {
 		}
 		if b.IsRoot() {
 			r.addRoot(r.region(b.Message, 1))
+		} else if b.Outlet && !inLogs {
+			r.checkOutlet(r.region(b.Message, b.Width))
 		}
 	}
 	return nil

@@ -2,7 +2,6 @@ package run
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -24,6 +23,8 @@ func (r *Runner) descend(divide func(b *plan.Bucket) error) error {
 			for i, row := range r.Batch {
 				mass[i] = row.Weight
 			}
+		} else if b.Outlet {
+			r.Neighbours.OutgoingMass(r.region(b.Mass, b.Width), r.Batch)
 		}
 		if err := divide(b); err != nil {
 			return err
@@ -169,10 +170,4 @@ func (r *Runner) eachSums(kind plan.Kind, visit func(node int32, sums []float64)
 }
 
 // Joint returns the marginal of the shape's joint, laid out as EachMarginal's are, or nil if it has none.
-func (r *Runner) Joint() []float64 {
-	at := slices.IndexFunc(r.plan.Operands, func(o plan.Operand) bool { return o.Kind == plan.Joint })
-	if at < 0 {
-		return nil
-	}
-	return r.sumsOf(at)
-}
+func (r *Runner) Joint() []float64 { return r.sumsOfKind(plan.Joint) }

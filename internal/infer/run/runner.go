@@ -27,6 +27,7 @@ type Inputs struct {
 	ZeroLog     float64      // what the logarithm of a table's 0 counts as: −∞, or far below any other
 	Counts      prune.Tables // to which the marginals of families are added
 	Utilities   [][]float64  // by utility node
+	Neighbours  Neighbours   // of a step of a dynamic network
 	InLogs      bool         // plain arithmetic is not even tried
 	Parallel    bool         // the cores share large buckets, which does not change the result
 }
@@ -150,6 +151,8 @@ func (r *Runner) load() {
 		switch o.Kind {
 		case plan.Table:
 			r.loadTable(o, i)
+		case plan.Incoming:
+			r.Neighbours.Incoming(r.sources[i], r.Batch, r.inLogs)
 		case plan.Utility:
 			r.selectBases(o, i)
 		case plan.Weights:
@@ -235,6 +238,9 @@ func (r *Runner) product(b *plan.Bucket, index int, w *worker) []float64 {
 			pair = &kernel.Multiply
 		}
 	}
+	if pair == &kernel.Fill { // an outlet may have no factor
+		model.Fill(tile, 1)
+	}
 	return tile
 }
 
@@ -249,9 +255,9 @@ func (r *Runner) addLogs(tile []float64, index int, operands plan.Span, scratch 
 	}
 }
 
-// takeLogs turns numbers read from a factor into logarithms, which a message holds already.
+// takeLogs turns numbers read from a factor into logarithms, which messages hold already.
 func (r *Runner) takeLogs(o *plan.Operand, numbers []float64) {
-	if o.Kind == plan.Message {
+	if o.Kind == plan.Message || o.Kind == plan.Incoming {
 		return
 	}
 	floor := math.Inf(-1)
