@@ -428,7 +428,7 @@ paths:
                   log_marginal_likelihood:
                     type: [number, "null"]
                     format: double
-                    description: "`null` where it has no closed form (incomplete rows) or no meaning (an observed cell without prior)."
+                    description: "`null` where it has no closed form (incomplete rows) or no meaning (an observed cell without prior, or a learned prior)."
                   tables:
                     type: object
                     additionalProperties: {$ref: "#/components/schemas/TableReport"}
@@ -1515,6 +1515,12 @@ components:
           description: "The pseudo-count of every cell, or one row or a whole table of them. 0 is maximum likelihood."
           anyOf: [{type: number, format: double, minimum: 0}, {$ref: "#/components/schemas/Row"}, {$ref: "#/components/schemas/Table"}]
         bdeu: {type: number, format: double, minimum: 0, description: "An equivalent sample size, shared evenly among the table's cells."}
+        learned:
+          type: boolean
+          enum: [true]
+          description: >-
+            The counts choose the prior: each row's is centred on what other rows say of it. `tables` shows it as
+            `alpha`, which may lag behind the counts by a hundredth of the rows.
     Patch:
       type: object
       additionalProperties: false

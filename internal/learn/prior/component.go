@@ -33,37 +33,44 @@ type component struct {
 	// centre, has this much more than the others, which share strength evenly.
 	peak float64
 
-	kind  int     // components of one kind share a weight throughout the model
-	usual float64 // the weight before any data, up to a factor
+	kind    int     // components of one kind share a weight throughout the model
+	usual   float64 // the weight before any data, up to a factor
+	dropped bool    // it has earned too little to be tried on the rows beyond the sample
 }
 
+// The grids of components, and their weights before any data. The
+// results depend little on these numbers; docs/priors.md says how they were chosen.
 var (
-	centredStrengths = []float64{0.05, 0.3, 1.8, 11, 65, 390}
-	// uniformAlphas are for each cell, and peakRatios are the others' pseudo-counts over the peak's.
-	uniformAlphas = []float64{0.025, 0.15, 0.4, 0.9, 2.5, 15}
-	peakRatios    = []float64{0.25, 0.07, 0.014, 0.003}
+	centredStrengths = [strengthForms]float64{0.05, 0.3, 1.8, 11, 65, 390}
+	uniformAlphas    = [strengthForms]float64{0.025, 0.15, 0.4, 0.9, 2.5, 15} // for each cell
+	peaks            = [peakForms]float64{16, 57, 290, 1300}
 
 	usualWeights = [origins]float64{
-		fromUniform: 10, fromBaseRate: 1, fromParent: 1, fromTwins: 1, fromRegression: 2, fromAdjacent: 1, fromPeer: 5,
+		fromUniform: 10, fromBaseRate: 0.7, fromParent: 1.5, fromTwins: 1, fromRegression: 2, fromAdjacent: 1, fromPeer: 5,
 	}
-	usualStrength, strengthSpread = 4.0, 3.0
-	usualAlpha, alphaSpread       = 0.75, 1.5
-	usualPeak, usualEqual         = 0.2, 1.0
-	peakFloor                     = 5.0
-	orderedBonus                  = 5.0
 )
 
-// formsPerOrigin is room for the kinds of one origin: its strengths, its peaks, and equality.
 const (
-	firstPeakForm  = 6
-	equalForm      = 10
-	formsPerOrigin = 11
-	kinds          = int(origins) * formsPerOrigin
+	usualStrength, strengthSpread = 4, 3 // of a log-normal bell over centredStrengths
+	usualAlpha, alphaSpread       = 0.75, 1.5
+	usualPeak                     = 0.2
+	belowPeak                     = 4 // the pseudo-count of each of two states; less for each of more
+	orderedFactor                 = 5 // by which fromAdjacent is likelier for bins
 )
 
-// baseRateSource is the place of the source on which most others fall back. That of fromUniform is 0.
-const baseRateSource = 1
+// A kind is an origin and a form: one of the strengths, one of the peaks, or equality.
+const (
+	strengthForms, peakForms = 6, 4
+	firstPeakForm            = strengthForms
+	equalForm                = firstPeakForm + peakForms
+	formsPerOrigin           = equalForm + 1
+	kinds                    = int(origins) * formsPerOrigin
+)
 
+// The places of the sources on which others fall back.
+const uniformSource, baseRateSource = 0, 1
+
+// listComponents lists the sources in the order on which poolSource and bestGuess rely.
 func (t *table) listComponents() {
 	t.addSource(source{origin: fromUniform}, 1)
 	if len(t.parents) > 0 {
@@ -90,6 +97,27 @@ func (t *table) listComponents() {
 	}
 }
 
+// poolSource returns the first of the two sources of a pool. They come in the order base rate, parents, twins.
+func poolSource(pool int) int { return baseRateSource + 2*pool }
+
+func (t *table) twinSource() int {
+	if len(t.parents) == 1 {
+		return poolSource(1)
+	}
+	return poolSource(1 + len(t.parents))
+}
+
+// bestGuess returns the source on which fromAdjacent falls back: the regression, the base rate or the uniform one.
+func (t *table) bestGuess() int {
+	switch {
+	case t.regression == nil:
+		return min(len(t.parents), baseRateSource)
+	case t.sources[len(t.sources)-1].origin == fromAdjacent:
+		return len(t.sources) - 2
+	}
+	return len(t.sources) - 1
+}
+
 func (t *table) addPool(origin origin, which, among int) {
 	t.addSource(source{origin, which, false}, among)
 	t.addSource(source{origin, which, true}, among)
@@ -99,16 +127,18 @@ func (t *table) addPool(origin origin, which, among int) {
 func (t *table) addSource(s source, among int) {
 	weight := usualWeights[s.origin] / float64(among)
 	if s.origin == fromAdjacent && t.child.Ordered {
-		weight *= orderedBonus
+		weight *= orderedFactor
 	}
 	add := func(form int, strength, peak, usual float64) {
-		kind := int(s.origin)*formsPerOrigin + form
-		t.components = append(t.components, component{len(t.sources), strength, peak, kind, weight * usual})
+		t.components = append(t.components, component{
+			source: len(t.sources), strength: strength, peak: peak,
+			kind: int(s.origin)*formsPerOrigin + form, usual: weight * usual,
+		})
 	}
 	width := float64(t.width)
 	switch {
 	case s.equal:
-		add(equalForm, 0, 0, usualEqual)
+		add(equalForm, 0, 0, 1)
 	case s.origin == fromUniform:
 		for form, alpha := range uniformAlphas {
 			add(form, alpha*width, 0, logNormal(alpha/usualAlpha, alphaSpread))
@@ -119,8 +149,8 @@ func (t *table) addSource(s source, among int) {
 		}
 	}
 	if s.origin == fromUniform || s.origin == fromRegression {
-		for form, ratio := range peakRatios {
-			add(firstPeakForm+form, peakFloor*math.Sqrt(2*width), peakFloor/ratio, usualPeak)
+		for form, peak := range peaks {
+			add(firstPeakForm+form, belowPeak*math.Sqrt(2*width), peak, usualPeak)
 		}
 	}
 	t.sources = append(t.sources, s)

@@ -29,7 +29,7 @@ func (t *table) mixEmpty() {
 		}
 		z := t.weights[k] / (strength + c.peak)
 		if c.peak > 0 {
-			amounts[0] += z * strength
+			amounts[uniformSource] += z * strength
 			strength = c.peak
 		}
 		amounts[source] += z * strength
@@ -40,7 +40,7 @@ func (t *table) mixEmpty() {
 	w := t.newWorkspace()
 	defer w.release()
 	t.empty = emptyMixture{amounts, make([]float64, t.width), make([]float64, t.width)}
-	t.all.addCentre(t.empty.baseRate, 1, nothing, w.uniform, basePull)
+	t.all.addCentre(t.empty.baseRate, 1, nothing, w.uniform, t.basePull(nothing))
 	for i, s := range t.sources {
 		if s.origin == fromUniform || s.origin == fromBaseRate || s.origin == fromPeer {
 			w.addEmpty(t.empty.shared, i, -1)
@@ -55,7 +55,7 @@ func (w *workspace) addEmpty(dst []float64, source, index int) {
 // emptyAlpha writes the pseudo-counts of a row without counts.
 func (w *workspace) emptyAlpha(dst []float64, index int) {
 	parents := len(w.parents)
-	for parent := w.firstChanged(index); parent < parents; parent++ {
+	for parent := w.moveTo(index); parent < parents; parent++ {
 		mean, logits := w.means.row(parent+1), w.logits.row(parent+1)
 		copy(mean, w.means.row(parent))
 		if parents > 1 {
@@ -80,38 +80,28 @@ func (w *workspace) emptyAlpha(dst []float64, index int) {
 	}
 }
 
-// poolSource returns the first of the two sources of a pool. They come in the order base rate, parents, twins.
-func poolSource(pool int) int { return baseRateSource + 2*pool }
-
-func (t *table) twinSource() int {
-	if len(t.parents) == 1 {
-		return poolSource(1)
+// moveTo sets states to those of a row, and returns the first parent whose running sums no longer hold.
+func (w *workspace) moveTo(index int) (changed int) {
+	if w.last < 0 {
+		w.startSums()
 	}
-	return poolSource(1 + len(t.parents))
-}
-
-// firstChanged sets states to those of a row, and returns the first parent whose running sums no longer hold.
-func (w *workspace) firstChanged(index int) (parent int) {
-	parents := len(w.parents)
-	if len(w.states) == 0 {
-		w.states = model.Resized(w.states, parents)
-		model.Fill(w.states, -1)
-		w.last = -1
-		w.means.reset(parents+1, w.width)
-		copy(w.means.row(0), w.empty.shared)
-		if w.regression != nil {
-			w.logits.reset(parents+2, w.width)
-			copy(w.logits.row(0), w.regression.intercepts)
-		}
-	}
-	parent = parents
-	for parent > 0 {
-		parent--
-		w.states[parent] = w.state(index, parent)
-		if span := w.strides[parent] * w.parents[parent].States; w.last >= 0 && w.last/span == index/span {
+	for changed = len(w.parents) - 1; ; changed-- {
+		w.states[changed] = w.state(index, changed)
+		if changed == 0 || w.last >= 0 && w.last/w.strides[changed-1] == index/w.strides[changed-1] {
 			break
 		}
 	}
 	w.last = index
-	return parent
+	return changed
+}
+
+func (w *workspace) startSums() {
+	parents := len(w.parents)
+	w.states = model.Resized(w.states, parents)
+	w.means.reset(parents+1, w.width)
+	copy(w.means.row(0), w.empty.shared)
+	if w.regression != nil {
+		w.logits.reset(parents+2, w.width)
+		copy(w.logits.row(0), w.regression.intercepts)
+	}
 }

@@ -9,17 +9,16 @@ import (
 	"github.com/bayesd/bayesd/internal/model"
 )
 
-// likelihoods finds a row's centres, and writes the probability of its observed counts under each
-// component, up to a factor.
+// likelihoods writes the probability of the current row's observed counts under each component, up to a factor.
 func (w *workspace) likelihoods(dst []float64, r *row) {
-	w.findCentres(r)
 	for k, c := range w.components {
 		centre, strength := w.centres.row(c.source), w.strengthOf(c)
 		switch s := w.sources[c.source]; {
-		case s.origin == fromPeer && w.peers[s.which] == r:
+		case s.origin == fromPeer && w.peers[s.which] == r, c.dropped:
 			dst[k] = math.Inf(-1)
 		case c.peak > 0:
-			dst[k] = logLikelihood(r, w.uniform, strength, strength+c.peak) + w.findPeak(r, c)
+			peak := w.peakOf(c, r)
+			dst[k] = peak.logLikelihood + math.Log(peak.mean(centre, r))
 		default:
 			dst[k] = logLikelihood(r, centre, strength, strength)
 		}
@@ -52,13 +51,14 @@ func logLikelihood(r *row, centre []float64, strength, total float64) float64 {
 	return sum + math.Log(product)
 }
 
-// rising returns Γ(a+n) / Γ(a) as factor × exp(logFactor). Most counts are small and whole, and need no logarithm.
+// rising returns Γ(a+n) / Γ(a) as factor × exp(logFactor). Logarithms are most of an
+// estimate's cost. Most counts are small and whole, and need none; others need one or two.
 func rising(a, n float64) (factor, logFactor float64) {
 	const mostMultiplied = 16
 	if n > mostMultiplied || n != math.Trunc(n) {
-		after, _ := math.Lgamma(a + n)
-		before, _ := math.Lgamma(a)
-		return 1, after - before
+		after, logAfter := gamma(a + n)
+		before, logBefore := gamma(a)
+		return after / before, logAfter - logBefore
 	}
 	factor = 1
 	for i := 0.0; i < n; i++ {
@@ -67,28 +67,26 @@ func rising(a, n float64) (factor, logFactor float64) {
 	return factor, 0
 }
 
-// findPeak sets peaks to the posterior probability that each of a row's entries is the component's
-// peak, and then that none is. It returns the log of the factor by which the peak raises the likelihood.
-func (w *workspace) findPeak(r *row, c component) float64 {
-	centre, floor := w.centres.row(c.source), c.strength/float64(w.width)
-	w.peaks = model.Resized(w.peaks, len(r.entries)+1)
-	elsewhere := 1.0
-	for i, e := range r.entries {
-		with, logWith := rising(floor+c.peak, e.observed)
-		without, logWithout := rising(floor, e.observed)
-		w.peaks[i] = math.Log(centre[e.state]*with/without) + logWith - logWithout
-		elsewhere -= centre[e.state]
+// gamma returns Γ(x) as factor × exp(logFactor). Stirling's series is good to 1e-9 where it is used.
+func gamma(x float64) (factor, logFactor float64) {
+	if x < 7 {
+		return math.Gamma(x), 0
 	}
-	w.peaks[len(r.entries)] = math.Log(max(elsewhere, 0))
-	return exponentiate(w.peaks)
+	const rootOfTwoPi = math.Sqrt2 * math.SqrtPi
+	inverse := 1 / x
+	square := inverse * inverse
+	return rootOfTwoPi, (x-0.5)*math.Log(x) - x + inverse*(1.0/12-square*(1.0/360-square/1260))
 }
 
 // exponentiate turns logarithms into weights that sum to 1, and returns the log of their sum before that.
 func exponentiate(logs []float64) float64 {
-	const negligible = -40 // and yet above 0, so that no centre rules a state out
+	const negligible, least = -30, 9.357622968840175e-14 // its exp: above 0, so that no state is ruled out
 	largest, total := slices.Max(logs), 0.0
 	for i, x := range logs {
-		logs[i] = math.Exp(max(x-largest, negligible))
+		logs[i] = least
+		if x-largest > negligible {
+			logs[i] = math.Exp(x - largest)
+		}
 		total += logs[i]
 	}
 	floats.Scale(1/total, logs)
@@ -99,7 +97,15 @@ func exponentiate(logs []float64) float64 {
 // pseudo-counts αₖ, strengths sₖ and posterior weights wₖ, its posterior mean is Σ wₖ (n + αₖ) / (N + sₖ).
 // With zₖ = wₖ / (N + sₖ), that is the posterior mean under the one prior Σ zₖ αₖ / Σ zₖ.
 func (w *workspace) countedAlpha(dst []float64, r *row) {
-	z := w.posteriorWeights(r)
+	w.findCentres(r)
+	w.shares = model.Resized(w.shares, len(w.components))
+	z := w.shares
+	if r.posterior != nil {
+		copy(z, r.posterior)
+	} else {
+		w.likelihoods(z, r)
+		floats.Mul(z, w.weights)
+	}
 	for k, c := range w.components {
 		z[k] /= r.observed + w.strengthOf(c) + c.peak
 	}
@@ -108,11 +114,12 @@ func (w *workspace) countedAlpha(dst []float64, r *row) {
 	w.amounts = model.Resized(w.amounts, len(w.sources))
 	clear(w.amounts)
 	for k, c := range w.components {
-		if c.peak > 0 {
-			w.amounts[0] += z[k] * c.strength
-			w.addPeak(dst, z[k]*c.peak, r, c)
-		} else {
+		const negligible = 1e-6
+		if c.peak == 0 {
 			w.amounts[c.source] += z[k] * w.strengthOf(c)
+		} else if z[k] > negligible {
+			w.amounts[uniformSource] += z[k] * c.strength
+			w.peakOf(c, r).addPosterior(dst, z[k]*c.peak, w.centres.row(c.source), r)
 		}
 	}
 	for source, amount := range w.amounts {
@@ -120,43 +127,23 @@ func (w *workspace) countedAlpha(dst []float64, r *row) {
 	}
 }
 
-// posteriorWeights returns the weight of each component given a row's counts, up to a factor.
-func (w *workspace) posteriorWeights(r *row) []float64 {
-	w.posterior = model.Resized(w.posterior, 2*len(w.components))
-	likelihoods, weights := w.posterior[:len(w.components)], w.posterior[len(w.components):]
-	w.likelihoods(likelihoods, r)
-	floats.MulTo(weights, w.weights, likelihoods)
-	if !r.sampled {
-		return weights
-	}
-	// The row's posterior is itself a part of the table's weights. So it is the solution
-	// of p = (weights − p) × likelihoods / total, where total makes it sum to 1.
-	total := floats.Sum(weights)
-	for range 5 {
-		for k, likelihood := range likelihoods {
-			weights[k] = max(w.weights[k]*total/(total+likelihood), w.suggested[k]) * likelihood
-		}
-		total = floats.Sum(weights)
-	}
-	return weights
-}
+const keptShare = 0.25
 
-// addPeak shares an amount among the states by their posterior probability of being a component's peak.
-func (w *workspace) addPeak(dst []float64, amount float64, r *row, c component) {
-	w.findPeak(r, c)
-	centre, elsewhere := w.centres.row(c.source), 1.0
-	for _, e := range r.entries {
-		elsewhere -= centre[e.state]
-	}
-	const rounding = 1e-12
-	scale := w.peaks[len(r.entries)] / max(elsewhere, rounding)
-	entries := r.entries
-	for state, probability := range centre {
-		if len(entries) > 0 && entries[0].state == state {
-			dst[state] += amount * w.peaks[len(r.entries)-len(entries)]
-			entries = entries[1:]
-		} else {
-			dst[state] += amount * scale * probability
+// widen takes from a row's prior most of the part that is in proportion to its posterior. That part moves no
+// probability. It only narrows intervals, by evidence that other rows use too, whereas the interval of a query
+// takes the rows to be independent. Each pseudo-count α keeps at least keptShare × min(α, √α).
+func widen(alpha []float64, r *row) {
+	share, next := 1.0, 0
+	for state, a := range alpha {
+		count := 0.0
+		if next < len(r.entries) && r.entries[next].state == state {
+			count = r.counts[next]
+			next++
 		}
+		share = min(share, (a-keptShare*min(a, math.Sqrt(a)))/(count+a))
+	}
+	floats.Scale(1-share, alpha)
+	for i, e := range r.entries {
+		alpha[e.state] -= share * r.counts[i]
 	}
 }

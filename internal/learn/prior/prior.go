@@ -45,7 +45,7 @@ type Prior struct {
 const (
 	mostWholeCells  = 128
 	mostCachedCells = 1 << 22
-	pageCells       = 32
+	pageCells       = 16
 )
 
 // Estimate returns a prior for each of one model's tables. They are estimated together, since what
@@ -145,6 +145,7 @@ func (t *table) compute(dst []float64, firstRow int) {
 	for index := firstRow; len(dst) > 0; index++ {
 		if len(counted) > 0 && counted[0].index == index {
 			w.countedAlpha(dst[:t.width], &counted[0])
+			widen(dst[:t.width], &counted[0])
 			counted = counted[1:]
 		} else {
 			w.emptyAlpha(dst[:t.width], index)

@@ -23,19 +23,18 @@ type table struct {
 	regression *regression // or nil
 	sources    []source
 	components []component
-	// A component's weight is what the model's other tables suggest, and what this one's sampled rows add.
-	suggested, weights []float64
-	empty              emptyMixture
+	weights    []float64 // by component
+	empty      emptyMixture
 }
 
 // row is a table row with counts.
 type row struct {
 	pool
-	index int
-	// sampled says that the table's weights were fitted to this row, among others.
-	sampled bool
-	// coefficients are those of the regression without this row, or nil if it was not fitted to it.
-	coefficients []float64
+	index  int
+	counts []float64 // by entry, observed and expected
+	// A row of the sample has its posterior weight of each component, and
+	// the regression's centre, both from fits to the rest of the sample.
+	posterior, predicted []float64
 }
 
 // mostEvidence bounds the total of a row or pool, beyond which log-gamma differences drown in rounding.
@@ -60,7 +59,7 @@ func newTable(given Table) *table {
 		for ; to < len(cells) && int(cells[to]) < first+t.width; to++ {
 			entries[to] = entry{int(cells[to]) - first, observed[to], given.Counts.Weights[to]}
 		}
-		t.rows = append(t.rows, row{pool: poolOfRow(entries[from:to]), index: index})
+		t.rows = append(t.rows, row{pool: poolOfRow(entries[from:to]), index: index, counts: given.Counts.Weights[from:to]})
 	}
 	return t
 }
@@ -103,20 +102,18 @@ func (t *table) prepare() *trial {
 		t.regression = w.fitRegression(sample)
 	}
 	t.listComponents()
-	trial := newTrial(t, len(sample))
+	trial := newTrial(t, sample)
 	for i, r := range sample {
+		w.findCentres(r)
 		w.likelihoods(trial.likelihoods[i], r)
 	}
 	return trial
 }
 
-var (
-	mostSampled, fewestSampled = 128.0, 32.0
-	sampledCells               = 2000.0
-	mostPeers                  = 12.0
-)
+// A sample has about sampledCells cells, but keeps its number of rows within bounds.
+const sampledCells, fewestSampled, mostSampled = 1500, 24, 128
 
-// sample marks and returns the rows to which the table's weights are fitted. A hash
+// sample returns the rows to which the table's weights are fitted. A hash
 // of the index chooses them, so that the choice changes little as rows are added.
 func (t *table) sample() []*row {
 	var observed []*row
@@ -126,10 +123,7 @@ func (t *table) sample() []*row {
 		}
 	}
 	chance := min(max(sampledCells/float64(t.width), fewestSampled), mostSampled) / float64(len(observed))
-	for _, r := range observed {
-		r.sampled = hashFraction(r.index) < chance
-	}
-	return slices.DeleteFunc(observed, func(r *row) bool { return !r.sampled })
+	return slices.DeleteFunc(observed, func(r *row) bool { return hashFraction(r.index) >= chance })
 }
 
 // hashFraction spreads indexes evenly from 0 to 1, whatever their pattern.
@@ -164,6 +158,8 @@ func (t *table) poolRows(m *merger) {
 	}
 }
 
+const mostPeers = 8
+
 // choosePeers compares totals roughly, since replicas may differ in the last digits of faded counts.
 func (t *table) choosePeers() {
 	for i := range t.rows {
@@ -172,8 +168,8 @@ func (t *table) choosePeers() {
 		for at > 0 && float32(t.peers[at-1].observed) < float32(r.observed) {
 			at--
 		}
-		if at < int(mostPeers) && r.observed > 0 {
-			t.peers = slices.Insert(t.peers[:min(len(t.peers), int(mostPeers)-1)], at, r)
+		if at < mostPeers && r.observed > 0 {
+			t.peers = slices.Insert(t.peers[:min(len(t.peers), mostPeers-1)], at, r)
 		}
 	}
 }

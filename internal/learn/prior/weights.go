@@ -3,6 +3,7 @@ package prior
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -13,25 +14,27 @@ import (
 type trial struct {
 	*table
 	likelihoods, posteriors [][]float64 // by sampled row and component
-	earned                  []float64   // the sum of the posteriors
+	// A component's weight is what the whole model suggests, plus the sum of its posteriors.
+	suggested, earned []float64
 }
 
-func newTrial(t *table, rows int) *trial {
+func newTrial(t *table, sample []*row) *trial {
 	count := len(t.components)
-	t.suggested, t.weights = make([]float64, count), make([]float64, count)
-	trial := &trial{table: t, earned: make([]float64, count)}
-	cells := make([]float64, 2*rows*count)
-	for ; len(cells) > 0; cells = cells[2*count:] {
-		trial.likelihoods = append(trial.likelihoods, cells[:count])
-		trial.posteriors = append(trial.posteriors, cells[count:2*count])
+	trial := &trial{table: t, suggested: make([]float64, count), earned: make([]float64, count)}
+	trial.likelihoods = slices.Collect(slices.Chunk(make([]float64, len(sample)*count), count))
+	trial.posteriors = slices.Collect(slices.Chunk(make([]float64, len(sample)*count), count))
+	for i, r := range sample {
+		r.posterior = trial.posteriors[i]
 	}
 	return trial
 }
 
-var (
-	rounds = 10.0
+const (
+	rounds = 12
 	// In a table's weights the model's are worth so many rows, and in the model's the usual ones.
-	modelRows, usualRows = 6.0, 8.0
+	modelRows, usualRows = 5, 6
+	// leastWeight is that below which a component is not worth its time.
+	leastWeight = 0.01
 )
 
 // record is what the components of each kind have earned throughout the model.
@@ -53,7 +56,7 @@ func (r *record) factor(kind int) float64 {
 // model's, and found by collapsed variational Bayes (CVB0), which leaves each row out of its own weights.
 func weigh(ctx context.Context, trials []*trial) error {
 	var last [2]record // of roots, and of the other tables
-	for range int(rounds) {
+	for range rounds {
 		var next [2]record
 		for _, t := range trials {
 			if err := budget.Yield(ctx); err != nil {
@@ -67,7 +70,7 @@ func weigh(ctx context.Context, trials []*trial) error {
 		last = next
 	}
 	for _, t := range trials {
-		floats.AddTo(t.weights, t.suggested, t.earned)
+		t.conclude()
 	}
 	return nil
 }
@@ -111,5 +114,15 @@ func (t *trial) report(next, last *record) {
 		entry.earned += votes * t.earned[k] / rows
 		entry.offered += votes * t.suggested[k] / modelRows / last.factor(c.kind)
 		entry.usual = max(entry.usual, shares[c.kind])
+	}
+}
+
+func (t *trial) conclude() {
+	floats.Add(t.earned, t.suggested)
+	normalise(t.earned)
+	t.weights = t.earned
+	for k := range t.components {
+		c := &t.components[k]
+		c.dropped = t.weights[k] < leastWeight && (c.source != uniformSource || c.peak > 0)
 	}
 }

@@ -13,14 +13,16 @@ type workspace struct {
 	*table
 	merger merger
 
-	uniform            []float64
-	centres            matrix    // by source, for the current row
-	strengths          []float64 // by source, where it sets them
-	features           matrix
-	posterior, amounts []float64 // by component, and by source
-	peaks              []float64
+	uniform []float64
 
-	// For rows without counts: the last one's parents' states, and the running sums over those parents.
+	// For the current row.
+	centres         matrix    // by source
+	strengths       []float64 // by source, where it sets them
+	features        matrix
+	peaks           [peakForms]peak
+	shares, amounts []float64 // by component, and by source
+
+	// For rows without counts: the index of the last one or −1, its parents' states, and running sums over those.
 	last          int
 	states        []int
 	means, logits matrix
@@ -30,7 +32,7 @@ var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 func (t *table) newWorkspace() *workspace {
 	w := workspaces.Get().(*workspace)
-	w.table, w.states = t, w.states[:0]
+	w.table, w.last = t, -1
 	w.uniform = model.Resized(w.uniform, t.width)
 	model.Fill(w.uniform, 1/float64(t.width))
 	return w
@@ -56,10 +58,19 @@ func (m *matrix) reset(height, width int) {
 func (m *matrix) row(i int) []float64 { return m.cells[i*m.width:][:m.width] }
 
 // The mass with which each centre is drawn towards the one that it falls back on.
-var basePull, parentPull, twinPull, adjacentPull = 1.0, 2.0, 1.0, 2.0
+const parentPull, twinPull, adjacentPull = 4, 1, 2
 
-// findCentres sets centres and strengths for a row.
+// basePull is that mass for the base rate without own: what a few observations have, so that a rare state stays rare.
+func (t *table) basePull(own *pool) float64 {
+	const observations = 5
+	return observations * (max(t.all.mass-own.mass, 0) + 1) / (max(t.all.observed-own.observed, 0) + 1)
+}
+
+// findCentres makes a row the current one.
 func (w *workspace) findCentres(r *row) {
+	for i := range w.peaks {
+		w.peaks[i].factors = w.peaks[i].factors[:0]
+	}
 	w.centres.reset(len(w.sources), w.width)
 	w.strengths = model.Resized(w.strengths, len(w.sources))
 	for i, s := range w.sources {
@@ -75,14 +86,6 @@ func (w *workspace) findCentres(r *row) {
 	}
 }
 
-// bestGuess returns the source on which fromAdjacent falls back.
-func (t *table) bestGuess() int {
-	if t.regression != nil {
-		return len(t.sources) - 2
-	}
-	return min(len(t.parents), baseRateSource)
-}
-
 // addPooled adds weight × the centre of a source that is a pool of rows, for the row with
 // this index and these counts. It returns the strength, where the source sets it.
 func (w *workspace) addPooled(dst []float64, weight float64, s source, index int, own *pool, base []float64) float64 {
@@ -91,7 +94,7 @@ func (w *workspace) addPooled(dst []float64, weight float64, s source, index int
 	case fromUniform:
 		own, fallback = nothing, w.uniform
 	case fromBaseRate:
-		rows, fallback, pull = w.all, w.uniform, basePull
+		rows, fallback, pull = w.all, w.uniform, w.basePull(own)
 	case fromParent:
 		rows, pull = w.byParent[s.which][w.state(index, s.which)], parentPull
 	case fromTwins:
