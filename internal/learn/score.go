@@ -106,23 +106,23 @@ func ignoreParents(tables infer.FlatTables) bool {
 	return true
 }
 
-// independentLogLikelihoods needs no inference, since the tables ignore their parents. It overwrites them.
+// independentLogLikelihoods needs no inference, since the tables ignore their parents.
 func independentLogLikelihoods(ctx context.Context, tables infer.FlatTables, rows model.Rows) ([]float64, error) {
-	entries := make([][]float64, rows.Width)
+	entries := make([][]float64, rows.Width) // by node, and state + 1, which wraps Missing around to 0
 	for node := range entries {
-		entries[node] = tables.Table(node)[:tables.Network.Arity(node)]
-		for state, probability := range entries[node] {
-			entries[node][state] = math.Log(probability)
+		entries[node] = make([]float64, 1+tables.Network.Arity(node))
+		for state, probability := range tables.Table(node)[:tables.Network.Arity(node)] {
+			entries[node][state+1] = math.Log(probability)
 		}
 	}
 	logs := make([]float64, rows.Len())
 	var pace gaps.Pace
 	for row := range logs {
+		total := 0.0
 		for node, state := range rows.Row(row) {
-			if state != model.Missing {
-				logs[row] += entries[node][state]
-			}
+			total += entries[node][state+1]
 		}
+		logs[row] = total
 		if err := pace.Step(ctx, rows.Width); err != nil {
 			return nil, err
 		}

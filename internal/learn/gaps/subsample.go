@@ -25,7 +25,7 @@ const (
 
 // Subsample stands in for many rows: their expected counts are about its own plus Offset.
 // That is exact under the tables of its anchor, so sampling errs only in how the counts
-// respond when the tables move (a control variate; Chen, Zhu, Teh and Zhang, 2018).
+// respond when the tables move (a control variate; Chen and others, 2018).
 // A row that stands for n is drawn n times, so drawn counts vary as much as those of all rows.
 type Subsample struct {
 	Rows   model.Rows

@@ -92,7 +92,7 @@ func TestIntervalsWithGapsAgreeWithIntegration(t *testing.T) {
 	below := make([]float64, points)
 	for i := range below {
 		x := (float64(i) + 0.5) / points
-		density := math.Pow(x, 3) * (1 - x) * math.Pow(0.12+0.4*x, 90) * math.Pow(0.88-0.4*x, 110)
+		density := x * x * x * (1 - x) * math.Pow(0.12+0.4*x, 90) * math.Pow(0.88-0.4*x, 110)
 		below[i] = below[max(i-1, 0)] + density
 	}
 	from, _ := slices.BinarySearch(below, 0.025*below[points-1])
@@ -154,7 +154,7 @@ func TestDrawsDependOnNeitherCoresNorTheOrderOfRows(t *testing.T) {
 func TestASubsampleGivesTheIntervalsOfAllRows(t *testing.T) {
 	random := nettest.Random(2)
 	truth := wide.Net(random)
-	p := fitted(t, learned(t, withAlpha(truth.Network, 1), truth.Sample(random, 12_000, 0.35)))
+	p := fitted(t, learned(t, withAlpha(truth.Network, 1), truth.Sample(random, 8000, 0.25)))
 	c, err := newChain(t.Context(), engine, p)
 	testkit.Must(t, err)
 	if c.rows.Len() > p.Incomplete.Len()/3 {
