@@ -1,6 +1,9 @@
 package model
 
 import (
+	"cmp"
+	"iter"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -66,6 +69,19 @@ func (n *Network) Previous(node int) (previous []int) {
 // Continues reports whether a sequence goes on from a step that was learned before.
 func (d *Dynamics) Continues(sequence []State) bool { return sequence[d.Interface[0]] != Missing }
 
+// Measure returns the number and the weight of some rows, a sequence counting once for each of its steps.
+func (n *Network) Measure(rows iter.Seq2[[]State, float64]) (count int, weight float64) {
+	for row, own := range rows {
+		steps := 1
+		if n.Dynamics != nil {
+			steps = len(row)/len(n.Dynamics.Step.Nodes) - 1
+		}
+		count += steps
+		weight += own * float64(steps)
+	}
+	return count, weight
+}
+
 // IsDynamic reports whether any node has parents in the step before.
 func (d *Definition) IsDynamic() bool {
 	return slices.ContainsFunc(d.Nodes, func(node NodeDefinition) bool { return len(node.Previous) > 0 })
@@ -129,21 +145,33 @@ func (d *NodeDefinition) checkDynamic() error {
 
 // atFirstStep returns the node X@0.
 func (d *NodeDefinition) atFirstStep() NodeDefinition {
-	first := NodeDefinition{Name: d.Name + InitialSuffix, States: d.States, Parents: d.Parents, Cuts: d.Cuts}
-	if given := d.Initial; given != nil {
-		first.Prior, first.Table, first.Strength, first.Fixed = given.Prior, given.Table, given.Strength, given.Fixed
-		first.NoisyOr, first.NoisyMax = given.NoisyOr, given.NoisyMax
-	}
+	first := cmp.Or(d.Initial, new(InitialDefinition)).AsNode()
+	first.Name, first.States, first.Parents, first.Cuts = d.Name+InitialSuffix, d.States, d.Parents, d.Cuts
 	return first
+}
+
+// AsNode returns a node that has nothing but this prior.
+func (d *InitialDefinition) AsNode() NodeDefinition {
+	return NodeDefinition{
+		Prior: d.Prior, Table: d.Table, NoisyOr: d.NoisyOr, NoisyMax: d.NoisyMax, Strength: d.Strength, Fixed: d.Fixed,
+	}
+}
+
+// InitialOf is the inverse of AsNode. It returns nil for a node that says nothing of its prior.
+func InitialOf(node *NodeDefinition) *InitialDefinition {
+	initial := InitialDefinition{node.Prior, node.Table, node.NoisyOr, node.NoisyMax, node.Strength, node.Fixed}
+	if reflect.ValueOf(initial).IsZero() {
+		return nil
+	}
+	return &initial
 }
 
 // OneSlice is the inverse of TwoSlices.
 func (d *Definition) OneSlice() Definition {
 	initial := map[string]*InitialDefinition{}
 	for _, node := range d.Nodes {
-		name, isInitial := strings.CutSuffix(node.Name, InitialSuffix)
-		if isInitial && (node.Prior != nil || node.Table != nil || node.NoisyOr != nil || node.NoisyMax != nil) {
-			initial[name] = &InitialDefinition{node.Prior, node.Table, node.NoisyOr, node.NoisyMax, node.Strength, node.Fixed}
+		if name, isInitial := strings.CutSuffix(node.Name, InitialSuffix); isInitial {
+			initial[name] = InitialOf(&node)
 		}
 	}
 	slice := *d
@@ -181,6 +209,9 @@ func (d *Definition) dynamicNetwork(limits Limits) (twoSlices Definition, networ
 		return twoSlices, nil, err
 	}
 	limits.Nodes = NoLimits.Nodes
+	if d.KeepRows {
+		return twoSlices, nil, Errorf(Invalid, `a model with "previous" cannot have "keep_rows"; leave out one of them`)
+	}
 	if twoSlices, err = d.TwoSlices(); err != nil {
 		return twoSlices, nil, err
 	}

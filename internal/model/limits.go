@@ -18,7 +18,7 @@ const MaxStates = 65000
 var NoLimits = Limits{Nodes: math.MaxInt32, TableCells: math.MaxInt32, IncompleteRows: math.MaxInt32,
 	KeptBytes: math.MaxInt64}
 
-// CheckIncomplete refuses so many distinct incomplete rows if they are past the limit.
+// CheckIncomplete refuses so many distinct incomplete rows, or steps of such sequences, if they are past the limit.
 func (l Limits) CheckIncomplete(rows int) error {
 	if rows <= l.IncompleteRows {
 		return nil

@@ -182,6 +182,15 @@ func (s RowSet) Rows() Rows {
 	return rows
 }
 
+// MostCells returns at least the number of cells in all rows, without a pass over them.
+func (s RowSet) MostCells() int {
+	if s.length == 0 {
+		return 0
+	}
+	all, _ := s.shared.snapshot()
+	return len(all.Cells)
+}
+
 // TotalWeight returns the sum of the weights.
 func (s RowSet) TotalWeight() (total float64) {
 	for _, weight := range s.All() {

@@ -121,7 +121,7 @@ func (g *group) change(r *request) (Result, error) {
 		now.posterior, now.kept = learn.NewPosterior(now.model), now.model.Kept
 	}
 	receipt := r.receipt(now.model)
-	if err := g.record(r.Model, change); err != nil {
+	if err := g.record(r.Model, change, now.model); err != nil {
 		return Result{}, err
 	}
 	g.remember(r.Key, receipt)
@@ -160,7 +160,7 @@ func (g *group) remember(key Key, body []byte) {
 }
 
 // record adds a change to its model's entry, and to that of its kept rows.
-func (g *group) record(name string, change edit.Change) (err error) {
+func (g *group) record(name string, change edit.Change, after *model.Model) (err error) {
 	if !g.store.journal.Durable() {
 		return nil
 	}
@@ -169,7 +169,7 @@ func (g *group) record(name string, change edit.Change) (err error) {
 	}
 	entry := g.entry(name, edit.Supersedes(change))
 	if entry.Kind == journal.Changes {
-		if entry.Data, err = codec.AppendChange(entry.Data, change); err != nil {
+		if entry.Data, err = codec.AppendChange(entry.Data, change, after.Network); err != nil {
 			return err
 		}
 	}

@@ -303,7 +303,8 @@ func (h *history) carry(node *model.NodeDefinition, gained []string) {
 	}
 	testkit.Must(h.t, err)
 	// Without its given table, the node can take any later edit.
-	h.patchNode(edit.NodePatch{Name: node.Name, Prior: &model.PriorDefinition{BDeu: new(1.0)}})
+	h.patchNode(edit.NodePatch{Name: node.Name,
+		PriorPatch: edit.PriorPatch{Prior: &model.PriorDefinition{BDeu: new(1.0)}}})
 	node.Parents = parents
 	for _, row := range h.rows {
 		row.carried[node.Name] = true

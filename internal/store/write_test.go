@@ -189,7 +189,7 @@ func BenchmarkDelta(b *testing.B) {
 				testkit.Must(b, err)
 				var data []byte
 				for b.Loop() {
-					data, _ = codec.AppendChange(data[:0], change)
+					data, _ = codec.AppendChange(data[:0], change, batch.Network)
 				}
 				b.ReportMetric(float64(len(data)), "bytes/delta")
 			})

@@ -55,7 +55,7 @@ func TestIntervalsRestOnTheRowsOfTheEstimate(t *testing.T) {
 	during := add(input, 900, 0.5)
 	change, err := fitOf(t, input)(during.Model)
 	testkit.Must(t, err)
-	entry, err := codec.AppendChange(nil, change)
+	entry, err := codec.AppendChange(nil, change, input.Network)
 	testkit.Must(t, err)
 	replayed, err := codec.Replay(stored(t, during)[0].Model, entry)
 	testkit.Must(t, err)

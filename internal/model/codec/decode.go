@@ -232,8 +232,28 @@ func (d *decoder) delta(network *model.Network) model.Delta {
 }
 
 func (d *decoder) rows(network *model.Network) model.Rows {
-	return d.rowsOf(len(network.Nodes), network.Arity)
+	width := stepCells(network)
+	if width == 0 {
+		return d.rowsOf(len(network.Nodes), network.Arity)
+	}
+	var sequences model.Rows
+	var cells []model.State
+	for range d.count(2) {
+		weight, steps := d.weight(), d.count(width)
+		if steps < 2 {
+			d.fail("it has a sequence without steps")
+			break
+		}
+		cells = model.Resized(cells, steps*width)
+		for i := range cells {
+			cells[i] = d.state(network.Arity(i % width))
+		}
+		sequences.Append(cells, weight)
+	}
+	return sequences
 }
+
+func (d *decoder) state(arity int) model.State { return model.State(d.below(arity+1)) - 1 }
 
 func (d *decoder) rowsOf(width int, arity func(node int) int) model.Rows {
 	count := d.count(width + 1)
@@ -241,7 +261,7 @@ func (d *decoder) rowsOf(width int, arity func(node int) int) model.Rows {
 	for i := range count {
 		rows.Weights[i] = d.weight()
 		for node := range width {
-			rows.Cells[i*width+node] = model.State(d.below(arity(node)+1)) - 1
+			rows.Cells[i*width+node] = d.state(arity(node))
 		}
 	}
 	return rows

@@ -3,6 +3,7 @@ package codec
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -34,11 +35,12 @@ type Data struct {
 	FitDue            bool      `json:"fit_due"`
 	IncompleteWeights model.Row `json:"incomplete_weights"` // one per distinct incomplete row
 	// the weights with which the fit took those rows in, unless they are the same
-	FittedWeights model.Row  `json:"fitted_weights,omitzero"`
-	PriorLag      *PriorLag  `json:"prior_lag,omitzero"`
-	KeptWeights   model.Row  `json:"kept_weights,omitzero"` // one per distinct kept row
-	Rounding      *Rounding  `json:"rounding,omitzero"`
-	Nodes         []NodeData `json:"nodes"` // in the order of the definition
+	FittedWeights   model.Row  `json:"fitted_weights,omitzero"`
+	PriorLag        *PriorLag  `json:"prior_lag,omitzero"`
+	IncompleteSteps []int      `json:"incomplete_steps,omitzero"` // of a dynamic model: the steps of each of those
+	KeptWeights     model.Row  `json:"kept_weights,omitzero"`     // one per distinct kept row
+	Rounding        *Rounding  `json:"rounding,omitzero"`
+	Nodes           []NodeData `json:"nodes"` // in the order of the definition
 }
 
 // NodeData is one node's part of a backup.
@@ -135,18 +137,26 @@ func Describe(m *model.Model) Document {
 
 // Backup returns the whole model.
 func Backup(m *model.Model) Document {
+	network, width := m.Network, len(m.Network.Step().Nodes)
 	rows, fitted := backupRows(m)
 	data := &Data{CompleteWeight: m.CompleteWeight, Faded: m.Faded, FitDue: m.FitDue(), PriorLag: priorLagOf(m),
-		IncompleteWeights: rows.Weights, FittedWeights: fitted, Nodes: make([]NodeData, len(m.Network.Nodes))}
+		IncompleteWeights: rows.Weights, FittedWeights: fitted, Nodes: make([]NodeData, network.Tables())}
 	for node := range data.Nodes {
-		part := NodeData{Name: m.Network.Nodes[node].Name, Counts: tableOf(m, m.Counts, node),
-			IncompleteStates: columnOf(rows, node)}
+		part := NodeData{Name: network.Nodes[node].Name, Counts: tableOf(m, m.Counts, node)}
+		if node < width {
+			part.IncompleteStates = columnOf(rows, node, width)
+		}
 		if m.Fit != nil {
 			part.ExpectedCounts = tableOf(m, m.Fit.Expected, node)
 		}
 		data.Nodes[node] = part
-		data.Uneven = data.Uneven || !sumsTo(part.Counts, m.CompleteWeight)
 	}
+	if network.Dynamics != nil {
+		for sequence := range rows.All() {
+			data.IncompleteSteps = append(data.IncompleteSteps, len(sequence)/width-1)
+		}
+	}
+	data.Uneven = data.unevenNode(network) != nil
 	data.Rounding = roundingOf(m)
 	data.addKept(m)
 	document := Describe(m)
@@ -175,10 +185,25 @@ func backupRows(m *model.Model) (rows model.Rows, fitted []float64) {
 	return rows, fitted
 }
 
-func columnOf(rows model.Rows, node int) StateColumn {
-	column := make(StateColumn, rows.Len())
-	for row := range column {
-		column[row] = rows.Cells[row*rows.Width+node]
+// unevenNode returns the first node whose counts, with those of its first table, do not sum to the complete weight.
+func (d *Data) unevenNode(network *model.Network) *NodeData {
+	for node := range network.Step().Nodes {
+		counts := d.Nodes[node].Counts
+		if dynamics := network.Dynamics; dynamics != nil && dynamics.Initial[node] != node {
+			counts = slices.Concat(counts, d.Nodes[dynamics.Initial[node]].Counts)
+		}
+		if !sumsTo(counts, d.CompleteWeight) {
+			return &d.Nodes[node]
+		}
+	}
+	return nil
+}
+
+// columnOf returns a node's state in each row, or in each step of each sequence.
+func columnOf(rows model.Rows, node, width int) StateColumn {
+	column := make(StateColumn, len(rows.Cells)/width)
+	for i := range column {
+		column[i] = rows.Cells[i*width+node]
 	}
 	return column
 }

@@ -26,9 +26,10 @@ const (
 	tagFitting2     = 9
 )
 
-// AppendChange appends the encoding of a change that does not supersede. Replay reads a run of them.
-func AppendChange(dst []byte, change edit.Change) ([]byte, error) {
-	e := encoder{bytes: dst}
+// AppendChange appends the encoding of a change that does not supersede, of a model with this network.
+// Replay reads a run of them.
+func AppendChange(dst []byte, change edit.Change, network *model.Network) ([]byte, error) {
+	e := encoder{bytes: dst, stepCells: stepCells(network)}
 	switch c := change.(type) {
 	case edit.Learning:
 		e.integer(tagLearning2)
@@ -55,7 +56,7 @@ func AppendChange(dst []byte, change edit.Change) ([]byte, error) {
 
 // Encode returns the whole model, except for its name, version and kept rows. Loader.Decode reads it.
 func Encode(m *model.Model) ([]byte, error) {
-	var e encoder
+	e := encoder{stepCells: stepCells(m.Network)}
 	for _, n := range []int64{tagModel2, m.Born, m.Last.Defined, m.Last.Changed, m.Last.FitWanted, m.Last.FitVoided,
 		m.Last.Fitted, m.Pending, m.Received, m.Fades.Exponent} {
 		e.integer(n)
@@ -82,8 +83,17 @@ func Encode(m *model.Model) ([]byte, error) {
 }
 
 type encoder struct {
-	bytes []byte
-	err   error
+	bytes     []byte
+	err       error
+	stepCells int
+}
+
+// stepCells returns the number of cells in each step of a network's sequences, or 0 if it is not dynamic.
+func stepCells(network *model.Network) int {
+	if network.Dynamics == nil {
+		return 0
+	}
+	return len(network.Step().Nodes)
 }
 
 func (e *encoder) integer(n int64) { e.bytes = binary.AppendUvarint(e.bytes, uint64(n)) }
@@ -117,11 +127,15 @@ func (e *encoder) delta(delta model.Delta) {
 }
 
 // rows writes each state plus 1, which wraps Missing around to 0.
+// A sequence also has the number of its steps, with the step before.
 func (e *encoder) rows(rows model.Rows) {
 	e.bytes = slices.Grow(e.bytes, len(rows.Cells)+2*rows.Len())
 	e.integer(int64(rows.Len()))
 	for i, weight := range rows.Weights {
 		e.weight(weight)
+		if e.stepCells > 0 {
+			e.integer(int64(len(rows.Row(i)) / e.stepCells))
+		}
 		for _, state := range rows.Row(i) {
 			e.integer(int64(state + 1))
 		}

@@ -49,7 +49,7 @@ func TestDamagedBytesNeverPanic(t *testing.T) {
 		edit.Amend(edit.Patch{}, model.NoLimits, nil),
 		edit.Retract(m, mt.ColliderBatch(m, mt.Cab(1, 1, 2), mt.Cab(0, mt.Gap, mt.Gap)), true)} {
 		change, _ := e(m)
-		data, _ := codec.AppendChange(nil, change)
+		data, _ := codec.AppendChange(nil, change, m.Network)
 		readers[string(data)] = func(data []byte) (*model.Model, error) { return codec.Replay(m, data) }
 	}
 	for text, read := range readers {

@@ -52,7 +52,7 @@ func (d *Data) addKept(m *model.Model) {
 	d.KeptWeights = rows.Weights
 	d.Uneven = d.Uneven || !sumsTo(model.Table{rows.Weights}, m.CompleteWeight)
 	for node := range d.Nodes {
-		d.Nodes[node].KeptStates = columnOf(rows, node)
+		d.Nodes[node].KeptStates = columnOf(rows, node, len(d.Nodes))
 	}
 }
 
@@ -67,10 +67,12 @@ func (d *Data) restoreKept(m *model.Model, limits model.Limits) error {
 	if err := limits.CheckKept(len(d.KeptWeights), len(d.Nodes)); err != nil {
 		return err
 	}
-	rows, err := d.rows(m.Network, "kept", d.KeptWeights, func(part NodeData) StateColumn { return part.KeptStates })
+	column := func(part NodeData) StateColumn { return part.KeptStates }
+	cells, err := d.cells(m.Network, "kept", len(d.KeptWeights), column)
 	if err != nil {
 		return err
 	}
+	rows := model.Rows{Width: len(d.Nodes), Cells: cells, Weights: d.KeptWeights}
 	for row, weight := range rows.Weights {
 		if weight == 0 || !model.IsCount(weight) {
 			return model.Errorf(model.Invalid, "kept row %d has the weight %v; it must be above 0 and at most %g",

@@ -2,9 +2,8 @@ package codec
 
 import (
 	"cmp"
+	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
@@ -46,9 +45,9 @@ func (d *Document) checkBackup(network *model.Network) error {
 		return model.Errorf(model.Invalid, `the backup has no "data"; send it as it was exported, `+
 			`or leave out "format_version" to create the model without data`)
 	}
-	if len(d.Data.Nodes) != len(network.Nodes) {
+	if len(d.Data.Nodes) != network.Tables() {
 		return model.Errorf(model.Invalid, "the backup has data for %d nodes, but defines %d", len(d.Data.Nodes),
-			len(network.Nodes))
+			network.Tables())
 	}
 	incomplete := len(d.Data.IncompleteWeights)
 	switch {
@@ -77,24 +76,24 @@ func (d *Document) checkBackup(network *model.Network) error {
 
 func (d *Document) restore(spec *model.Spec, limits model.Limits) (m *model.Model, err error) {
 	data, network := d.Data, spec.Network
-	m = &model.Model{Spec: spec, CompleteWeight: data.CompleteWeight, IncompleteWeight: floats.Sum(data.IncompleteWeights),
+	m = &model.Model{Spec: spec, CompleteWeight: data.CompleteWeight,
 		Pending: d.PendingRows, Faded: data.Faded, Version: 1}
 	m.Counts, err = data.counts(network, `"counts"`, func(part NodeData) model.Table { return part.Counts })
 	if err != nil {
 		return nil, err
 	}
-	for _, part := range data.Nodes {
-		if !data.Uneven && !sumsTo(part.Counts, data.CompleteWeight) {
-			return nil, model.NodeErrorf(model.Invalid, part.Name,
-				"its counts must sum to the backup's complete_weight, %v, and do not", data.CompleteWeight)
-		}
+	if part := data.unevenNode(network); part != nil && !data.Uneven {
+		return nil, model.NodeErrorf(model.Invalid, part.Name,
+			"its counts must sum to the backup's complete_weight, %v, and do not", data.CompleteWeight)
 	}
 	rows, err := data.incompleteRows(network)
 	if err != nil {
 		return nil, err
 	}
 	m.Incomplete = model.RowSet{}.Plus(rows)
-	if err := limits.CheckIncomplete(m.Incomplete.Len()); err != nil {
+	var incomplete int
+	incomplete, m.IncompleteWeight = network.Measure(m.Incomplete.All())
+	if err := limits.CheckIncomplete(incomplete); err != nil {
 		return nil, err
 	}
 	if m.Incomplete.Len() == 0 && d.Fit != nil {
@@ -135,34 +134,76 @@ func (d *Data) counts(network *model.Network, what string, table func(NodeData) 
 	return model.Counts{}.Plus(model.DeltaOf(all)), nil
 }
 
-// rows validates the columns of one kind of rows.
-func (d *Data) rows(
-	network *model.Network, kind string, weights []float64, column func(NodeData) StateColumn,
-) (model.Rows, error) {
-	for _, part := range d.Nodes {
-		if len(column(part)) != len(weights) {
-			return model.Rows{}, model.NodeErrorf(model.Invalid, part.Name,
-				"it has %d %s_states, but needs %d: one per %[2]s weight", len(column(part)), kind, len(weights))
+// cells validates the columns of so many rows or steps of one kind, and returns those one after the other.
+func (d *Data) cells(
+	network *model.Network, kind string, count int, column func(NodeData) StateColumn,
+) ([]model.State, error) {
+	width := len(network.Step().Nodes)
+	for _, part := range d.Nodes[:width] {
+		if len(column(part)) != count {
+			return nil, model.NodeErrorf(model.Invalid, part.Name,
+				"it has %d %s_states, but needs %d: one per %[2]s weight, or per step of a sequence and the step before it",
+				len(column(part)), kind, count)
 		}
 	}
-	width := len(network.Nodes)
-	rows := model.Rows{Width: width, Cells: make([]model.State, width*len(weights)), Weights: weights}
-	for node, part := range d.Nodes {
+	cells := make([]model.State, width*count)
+	for node, part := range d.Nodes[:width] {
 		for row, state := range column(part) {
 			if state != model.Missing && int(state) >= network.Arity(node) {
-				return rows, model.NodeErrorf(model.Invalid, part.Name,
+				return nil, model.NodeErrorf(model.Invalid, part.Name,
 					"%s row %d has the state index %d; it must be from 0 to %d, or null",
 					kind, row+1, state, network.Arity(node)-1)
 			}
-			rows.Cells[row*width+node] = state
+			cells[row*width+node] = state
 		}
+	}
+	return cells, nil
+}
+
+// incompleteLayout returns the incomplete rows without their cells.
+func (d *Data) incompleteLayout(network *model.Network) (model.Rows, error) {
+	rows := model.Rows{Width: len(network.Step().Nodes), Weights: d.IncompleteWeights}
+	if network.Dynamics == nil && d.IncompleteSteps == nil {
+		return rows, nil
+	}
+	isWrong := func(steps int) bool { return steps < 1 || steps > math.MaxInt32 }
+	if network.Dynamics == nil || len(d.IncompleteSteps) != rows.Len() || slices.ContainsFunc(d.IncompleteSteps, isWrong) {
+		return rows, model.Errorf(model.Invalid,
+			`the backup's incomplete_steps are for a model with "previous", and need a number from 1 on per incomplete weight`)
+	}
+	end := 0
+	for _, steps := range d.IncompleteSteps {
+		end += (1 + steps) * rows.Width
+		rows.Ends = append(rows.Ends, end)
 	}
 	return rows, nil
 }
 
+// checkGaps refuses a row that could not have been stored as incomplete.
+func checkGaps(network *model.Network, number int, row []model.State) error {
+	if dynamics := network.Dynamics; dynamics != nil {
+		before := row[:len(dynamics.Step.Nodes)]
+		if slices.ContainsFunc(dynamics.Interface, func(node int) bool {
+			return (before[node] != model.Missing) != dynamics.Continues(row)
+		}) {
+			return model.Errorf(model.Invalid,
+				`the step before incomplete sequence %d must show all "previous" parents, or none`, number)
+		}
+		row = row[len(before):]
+	}
+	if !model.HasGap(row) {
+		return model.Errorf(model.Invalid, "incomplete row %d has no null; complete rows belong in the counts", number)
+	}
+	return nil
+}
+
 func (d *Data) incompleteRows(network *model.Network) (model.Rows, error) {
+	rows, err := d.incompleteLayout(network)
+	if err != nil {
+		return rows, err
+	}
 	column := func(part NodeData) StateColumn { return part.IncompleteStates }
-	rows, err := d.rows(network, "incomplete", d.IncompleteWeights, column)
+	rows.Cells, err = d.cells(network, "incomplete", rows.Start(rows.Len())/rows.Width, column)
 	if err != nil {
 		return rows, err
 	}
@@ -179,9 +220,8 @@ func (d *Data) incompleteRows(network *model.Network) (model.Rows, error) {
 			return rows, model.Errorf(model.Invalid,
 				"incomplete row %d has the weight %v; it must be above 0 and at most %g", row+1, weight, model.MaxCount)
 		}
-		if !slices.Contains(rows.Row(row), model.Missing) {
-			return rows, model.Errorf(model.Invalid,
-				"incomplete row %d has no null; complete rows belong in the counts", row+1)
+		if err := checkGaps(network, row+1, rows.Row(row)); err != nil {
+			return rows, err
 		}
 	}
 	return rows, nil

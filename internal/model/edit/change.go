@@ -4,8 +4,6 @@ import (
 	"reflect"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -127,7 +125,8 @@ func (l Learning) apply(next *model.Model) {
 	next.Kept = l.kept.Apply(next.Kept)
 	if rows := l.Batch.Incomplete; rows.Len() > 0 {
 		next.Incomplete = next.Incomplete.Plus(rows)
-		next.IncompleteWeight += floats.Sum(rows.Weights)
+		_, weight := next.Network.Measure(rows.All())
+		next.IncompleteWeight += weight
 		next.Pending += l.Batch.IncompleteRows
 		next.Received += l.Batch.IncompleteRows
 	}

@@ -30,7 +30,7 @@ func (h *history) do(t *rapid.T, e edit.Edit) {
 		h.replica = mt.Reloaded(t, h.m, h.replica)
 		return
 	}
-	data, err := codec.AppendChange(nil, change)
+	data, err := codec.AppendChange(nil, change, h.m.Network)
 	if err == nil {
 		h.replica, err = codec.Replay(h.replica, data)
 	}

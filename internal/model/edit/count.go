@@ -38,7 +38,7 @@ func (s *sums) delta() model.Delta {
 func countRows(network *model.Network, rows iter.Seq2[[]model.State, float64], count int, only []bool) model.Delta {
 	var nodes []int
 	var tables []sums
-	for node := range network.Nodes {
+	for node := range network.Tables() {
 		if only == nil || only[node] {
 			nodes = append(nodes, node)
 			tables = append(tables, newSums(network.TableSize(node), count))

@@ -34,23 +34,24 @@ func (nodes drafts) definitions() []model.NodeDefinition {
 	return definitions
 }
 
-// mapping validates the graph. It covers the network's nodes, which the utility nodes follow.
-func (nodes drafts) mapping(from *model.Network, limits model.Limits) (*mapping, error) {
+// network validates the graph.
+func (nodes drafts) network(limits model.Limits) (*model.Network, error) {
 	graph := model.Definition{Nodes: nodes.definitions()}
 	for i := range graph.Nodes {
 		if node := &graph.Nodes[i]; node.Kind == model.UtilityNode { // its numbers have yet to follow
 			node.Parents, node.Utilities = nil, model.Row{0}
 		}
 	}
-	to, err := graph.Network(limits)
-	if err != nil {
-		return nil, err
-	}
+	return graph.Network(limits)
+}
+
+// mapping covers the network's nodes, which the utility nodes follow.
+func (nodes drafts) mapping(from, to *model.Network) *mapping {
 	m := &mapping{from, to, make([]int, len(to.Nodes)), make([][]model.State, len(to.Nodes))}
 	for i := range to.Nodes {
 		m.sources[i], m.states[i] = nodes[i].source, nodes[i].states
 	}
-	return m, nil
+	return m
 }
 
 // finder returns a function that finds a node as Network.NodeNamed does.
@@ -162,6 +163,11 @@ func (nodes drafts) rename(names map[string]string) error {
 func (nodes drafts) rewriteArrows(rewrite func(parents model.NameList) model.NameList) {
 	for i := range nodes {
 		nodes[i].Parents = rewrite(slices.Clone(nodes[i].Parents))
+		previous := rewrite(slices.Clone(nodes[i].Previous))
+		if len(previous) == 0 {
+			previous, nodes[i].Initial = nil, nil
+		}
+		nodes[i].Previous = previous
 	}
 }
 
@@ -185,7 +191,11 @@ func (nodes drafts) change(patches []NodePatch) error {
 		if err := node.orderStates(); err != nil {
 			return err
 		}
+		node.mergeInitial()
 		patch.merge(&node.NodeDefinition)
+		if patch.Previous != nil && len(node.Previous) == 0 && patch.Initial == nil {
+			node.Initial = nil
+		}
 	}
 	return nil
 }

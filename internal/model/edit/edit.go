@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -86,7 +84,8 @@ func learn(m *model.Model, batch *model.Batch, fade float64, fitLater bool, limi
 	if err := m.CheckLearnable(); err != nil {
 		return Learning{}, err
 	}
-	if !model.IsCount(m.TotalWeight()*fade + batch.CompleteWeight + floats.Sum(batch.Incomplete.Weights)) {
+	_, incompleteWeight := m.Network.Measure(batch.Incomplete.All())
+	if !model.IsCount(m.TotalWeight()*fade + batch.CompleteWeight + incompleteWeight) {
 		return Learning{}, model.Errorf(model.Invalid,
 			"the rows would take the model's total weight past %g; use smaller weights", model.MaxCount)
 	}
@@ -99,29 +98,36 @@ func learn(m *model.Model, batch *model.Batch, fade float64, fitLater bool, limi
 	}
 	checkKept := func(rows int) error { return limits.CheckKept(rows, len(m.Network.Nodes)) }
 	return change, cmp.Or(
-		checkRoom(m.Incomplete, fade, batch.Incomplete, limits.CheckIncomplete),
-		checkRoom(m.Kept, fade, batch.Kept, checkKept),
+		checkRoom(m.Network, m.Incomplete, fade, batch.Incomplete, limits.CheckIncomplete),
+		checkRoom(m.Network, m.Kept, fade, batch.Kept, checkKept),
 	)
 }
 
 // checkRoom refuses distinct rows that would take a set past a limit. Rows that it already holds always have room.
-func checkRoom(set model.RowSet, fade float64, rows model.Rows, check func(rows int) error) error {
+func checkRoom(
+	network *model.Network, set model.RowSet, fade float64, rows model.Rows, check func(rows int) error,
+) error {
 	if fade == 0 {
 		set = model.RowSet{}
 	}
-	if check(set.Len()+rows.Len()) == nil {
+	if check((set.MostCells()+len(rows.Cells))/len(network.Step().Nodes)) == nil {
 		return nil
 	}
-	unseen := 0
-	for row := range rows.All() {
+	var unseen model.Rows
+	for row, weight := range rows.All() {
 		if set.Weight(row) == 0 {
-			unseen++
+			unseen.Append(row, weight)
 		}
 	}
-	if unseen == 0 {
+	if unseen.Len() == 0 {
 		return nil
 	}
-	return check(set.Len() + unseen)
+	held := set.Len()
+	if network.Dynamics != nil {
+		held, _ = network.Measure(set.All())
+	}
+	coming, _ := network.Measure(unseen.All())
+	return check(held + coming)
 }
 
 // adopt returns a batch that was parsed against an earlier version, numbered by the model's cells.

@@ -95,6 +95,9 @@ func placeStates(seen, parsed, current *model.Network) (labels map[int][]string,
 			}
 			places[node] = append(places[node], state)
 		}
+		if node >= len(seen.Step().Nodes) { // it follows its node of a step
+			delete(labels, node)
+		}
 	}
 	return labels, places
 }

@@ -18,7 +18,7 @@ type givenMove struct {
 func (g givenMove) carry(current *model.Model, predict Predictor) error {
 	name := g.definition.Name
 	switch {
-	case g.definition.Kind == model.UtilityNode || len(g.gainedParents(g.node)) == 0:
+	case g.definition.Kind == model.UtilityNode || len(g.gainedParents(g.node)) == 0 && !g.splitsOff(g.node):
 		return model.NodeErrorf(model.Invalid, name, `"carry" is for a chance node that gains a parent, and it gains none`)
 	case current.Definition.KeepRows:
 		return model.NodeErrorf(model.Invalid, name, `the model keeps its rows and counts them again, so leave out "carry"`)

@@ -43,12 +43,13 @@ func isIdentity(states []model.State) bool {
 
 // keepsRows reports whether each row has the same numbers in both networks.
 func (m *mapping) keepsRows() bool {
-	for node, source := range m.sources {
+	width := len(m.to.Step().Nodes)
+	for node, source := range m.sources[:width] {
 		if source != node || !isIdentity(m.states[node]) {
 			return false
 		}
 	}
-	return len(m.sources) == len(m.from.Nodes)
+	return width == len(m.from.Step().Nodes) && (m.from.Dynamics == nil) == (m.to.Dynamics == nil)
 }
 
 // keepsStates reports whether a node has the states that it had, in their order, under whatever names.
@@ -64,12 +65,12 @@ func (m *mapping) keepsTable(node int) bool {
 
 // keepsCells reports whether rows and counts are numbered alike in both networks.
 func (m *mapping) keepsCells() bool {
-	for node := range m.sources {
-		if !m.keepsTable(node) {
+	for node, source := range m.sources {
+		if source != node || !m.keepsTable(node) {
 			return false
 		}
 	}
-	return m.keepsRows()
+	return len(m.sources) == len(m.from.Nodes)
 }
 
 // gainedParents returns those of a node's parents that it did not have. An added node has gained none.
@@ -85,24 +86,42 @@ func (m *mapping) gainedParents(node int) (gained []int) {
 	return gained
 }
 
-// moveRow writes into dst, which has a place for each node of m.to, what a row has become.
-func (m *mapping) moveRow(dst, row []model.State) {
-	for node, source := range m.sources {
-		dst[node] = model.Missing
-		if source != added && row[source] != model.Missing {
-			dst[node] = m.states[node][row[source]]
+// appendMoved appends what a row, or each step of a sequence, has become.
+func (m *mapping) appendMoved(dst, row []model.State) []model.State {
+	sources := m.sources[:len(m.to.Step().Nodes)]
+	for step := range slices.Chunk(row, len(m.from.Step().Nodes)) {
+		for node, source := range sources {
+			state := model.Missing
+			if source != added && step[source] != model.Missing {
+				state = m.states[node][step[source]]
+			}
+			dst = append(dst, state)
 		}
 	}
+	return dst
 }
 
+// moveRows makes a sequence of each row if the model becomes dynamic, and a row of each step if it ceases to be.
 func (m *mapping) moveRows(rows model.Rows) model.Rows {
 	if m.keepsRows() {
 		return rows
 	}
-	width := len(m.sources)
-	moved := model.Rows{Width: width, Cells: make([]model.State, width*rows.Len()), Weights: rows.Weights}
-	for i := range rows.Len() {
-		m.moveRow(moved.Row(i), rows.Row(i))
+	width := len(m.to.Step().Nodes)
+	moved := model.Rows{Width: width}
+	var before, cells []model.State
+	if m.from.Dynamics == nil && m.to.Dynamics != nil {
+		before = slices.Repeat([]model.State{model.Missing}, width)
+	}
+	for row, weight := range rows.All() {
+		if m.to.Dynamics != nil {
+			cells = m.appendMoved(append(cells[:0], before...), row)
+			moved.Append(cells, weight)
+			continue
+		}
+		cells = m.appendMoved(cells[:0], stepsOf(m.from, row))
+		for step := range slices.Chunk(cells, width) {
+			moved.Append(step, weight)
+		}
 	}
 	return moved
 }
@@ -128,56 +147,77 @@ func (m *mapping) moveBatch(batch *model.Batch) *model.Batch {
 // over gained parents. It leaves out the nodes that are marked in skipped, which may be nil.
 func (m *mapping) moveCounts(counts model.Delta, skipped []bool) model.Delta {
 	var moved model.Delta
-	for node, source := range m.sources {
-		if source == added || skipped != nil && skipped[node] {
+	for node := range m.to.Tables() {
+		former := m.formerTables(node)
+		if len(former) == 0 || skipped != nil && skipped[node] {
 			continue
 		}
-		first := m.from.Offset(source)
-		table := counts.Within(first, m.from.TableSize(source))
-		if !m.keepsTable(node) {
-			table, first = m.moveTable(node, table), 0
+		var table model.Delta
+		shift := m.to.Offset(node)
+		if len(former) == 1 && m.keepsTable(node) {
+			table = tableIn(m.from, counts, former[0])
+			shift -= m.from.Offset(former[0])
+		} else {
+			table = m.moveTable(node, former, counts)
 		}
-		for i, cell := range table.Cells {
-			moved.Append(uint32(int(cell)-first+m.to.Offset(node)), table.Weights[i])
+		for cell, weight := range table.All() {
+			moved.Append(uint32(cell+shift), weight)
 		}
 	}
 	return moved
 }
 
-// moveTable takes a node's counts by the cell of m.from, and returns them by the cell of its new table.
-func (m *mapping) moveTable(node int, counts model.Delta) model.Delta {
-	if len(counts.Cells) == 0 {
-		return counts
-	}
-	source := m.sources[node]
-	formerFamily := family(m.from, source)
-	shifts := make([][]int, len(formerFamily)) // by former axis and state: its part in the new cell; nil if dropped
-	spread := []int{0}                         // the part of each configuration of the gained parents
-	stride := 1
-	for _, member := range slices.Backward(family(m.to, node)) {
-		if axis := slices.Index(formerFamily, m.sources[member]); axis >= 0 {
-			for _, state := range m.states[member] {
-				shifts[axis] = append(shifts[axis], int(state)*stride)
-			}
-		} else {
-			spread = withAxis(spread, m.to.Arity(member), stride)
+// tableIn returns the counts of one node.
+func tableIn(network *model.Network, counts model.Delta, node int) model.Delta {
+	return counts.Within(network.Offset(node), network.TableSize(node))
+}
+
+// moveTable returns the counts of some former nodes by the cell of a node's new table.
+func (m *mapping) moveTable(node int, former []int, counts model.Delta) model.Delta {
+	table := newSums(m.to.TableSize(node), len(tableIn(m.from, counts, former[0]).Cells))
+	for _, source := range former {
+		own := tableIn(m.from, counts, source)
+		if len(own.Cells) == 0 {
+			continue
 		}
-		stride *= m.to.Arity(member)
-	}
-	table := newSums(m.to.TableSize(node), len(counts.Cells)*len(spread))
-	for i, number := range counts.Cells {
-		rest, cell := int(number)-m.from.Offset(source), 0
-		for axis, member := range slices.Backward(formerFamily) {
-			if shifts[axis] != nil {
-				cell += shifts[axis][rest%m.from.Arity(member)]
+		axes := family(m.from, source)
+		shifts, spread := m.placeAxes(node, axes)
+		for number, weight := range own.All() {
+			rest, cell := number-m.from.Offset(source), 0
+			for axis, member := range slices.Backward(axes) {
+				if shifts[axis] != nil {
+					cell += shifts[axis][rest%m.from.Arity(member)]
+				}
+				rest /= m.from.Arity(member)
 			}
-			rest /= m.from.Arity(member)
-		}
-		for _, shift := range spread {
-			table.add(cell+shift, counts.Weights[i]/float64(len(spread)))
+			for _, shift := range spread {
+				table.add(cell+shift, weight/float64(len(spread)))
+			}
 		}
 	}
 	return table.delta()
+}
+
+// placeAxes returns what each state of each former axis adds to the number of a cell in a node's
+// new table, or nil for a dropped axis, and what each configuration of the gained parents adds.
+func (m *mapping) placeAxes(node int, formerAxes []int) (shifts [][]int, spread []int) {
+	shifts, spread = make([][]int, len(formerAxes)), []int{0}
+	stride := 1
+	for _, member := range slices.Backward(family(m.to, node)) {
+		axis := slices.Index(formerAxes, m.sources[member])
+		if member == node {
+			axis = len(formerAxes) - 1
+		}
+		if axis < 0 {
+			spread = withAxis(spread, m.to.Arity(member), stride)
+		} else {
+			for _, state := range m.states[member] {
+				shifts[axis] = append(shifts[axis], int(state)*stride)
+			}
+		}
+		stride *= m.to.Arity(member)
+	}
+	return shifts, spread
 }
 
 // family returns the axes of a node's table, the last changing fastest.

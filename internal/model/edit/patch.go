@@ -24,8 +24,7 @@ type Patch struct {
 	Nodes  []NodePatch            `json:"nodes,omitzero"`
 }
 
-// NodePatch changes one node. A prior replaces a table with its strength and
-// clamp, and a table in any form replaces a prior.
+// NodePatch changes one node.
 type NodePatch struct {
 	Name        string    `json:"name"`
 	Title       *string   `json:"title,omitzero"`
@@ -39,16 +38,24 @@ type NodePatch struct {
 	Latent       *bool             `json:"latent,omitzero"`
 	Cuts         model.Row         `json:"cuts,omitzero"`   // an empty list takes them away
 	Values       model.Row         `json:"values,omitzero"` // likewise
+	Previous     model.NameList    `json:"previous,omitzero"`
 
+	PriorPatch
+	Initial *PriorPatch `json:"initial,omitzero"`
+
+	Kind      *model.Kind `json:"kind,omitzero"` // it cannot change
+	Utilities model.Row   `json:"utilities,omitzero"`
+}
+
+// PriorPatch changes the prior of one table. A prior replaces a table with its
+// strength and clamp, and a table in any form replaces a prior.
+type PriorPatch struct {
 	Prior    *model.PriorDefinition `json:"prior,omitzero"`
 	Table    model.Table            `json:"table,omitzero"`
 	NoisyOr  *model.NoisyOr         `json:"noisy_or,omitzero"`
 	NoisyMax *model.NoisyMax        `json:"noisy_max,omitzero"`
 	Strength *model.Numbers         `json:"strength,omitzero"` // without Fixed, it releases a clamped table
 	Fixed    *bool                  `json:"fixed,omitzero"`
-
-	Kind      *model.Kind `json:"kind,omitzero"` // it cannot change
-	Utilities model.Row   `json:"utilities,omitzero"`
 }
 
 // Predictor returns the cells of a node's predictive table.
@@ -86,27 +93,35 @@ func (p *Patch) compile(
 	}
 	limits.Nodes = max(limits.Nodes, len(current.Definition.Nodes))
 	limits.TableCells = max(limits.TableCells, current.Network.Cells())
-	m, err = nodes.mapping(current.Network, limits)
+	network, err := nodes.network(limits)
+	if err == nil && network.Dynamics != nil {
+		nodes, err = nodes.twoSlices(current.Network, network)
+	}
 	if err != nil {
 		return nil, nil, nil, err
 	}
+	m = nodes.mapping(current.Network, network)
+	nodes.shareCarries(m)
 	definition := p.mergeDefaults(current.Definition)
-	definition.Nodes = nodes.definitions()
 	carried = make([]bool, len(nodes))
 	for node := range nodes {
-		move := givenMove{m, node, &definition.Nodes[node], &nodes[node].patch}
+		move := givenMove{m, node, &nodes[node].NodeDefinition, &nodes[node].patch}
 		carried[node] = move.patch.Carry != nil
 		if carried[node] {
 			err = move.carry(current, predict)
 		}
-		if err == nil && node < len(m.sources) {
+		if err == nil && node < network.Tables() {
 			err = move.follow(definition.Prior, p.Prior != nil)
-		} else if err == nil {
+		} else if err == nil && nodes[node].Kind == model.UtilityNode {
 			err = move.followUtilities(nodes[node].source, limits)
 		}
 		if err != nil {
 			return nil, nil, nil, err
 		}
+	}
+	definition.Nodes = nodes.definitions()
+	if network.Dynamics != nil {
+		definition = definition.OneSlice()
 	}
 	spec, err = model.Compile(definition, limits)
 	return spec, m, carried, err
@@ -154,7 +169,7 @@ func setList[List ~[]T, T any](field *List, given List) {
 	}
 }
 
-func (p *NodePatch) givesForm() bool {
+func (p *PriorPatch) givesForm() bool {
 	return p.Prior != nil || p.Table != nil || p.NoisyOr != nil || p.NoisyMax != nil
 }
 
@@ -168,6 +183,11 @@ func (p *NodePatch) merge(node *model.NodeDefinition) {
 	setList(&node.Cuts, p.Cuts)
 	setList(&node.Values, p.Values)
 	setList(&node.Utilities, p.Utilities)
+	setList(&node.Previous, p.Previous)
+	p.PriorPatch.merge(node)
+}
+
+func (p *PriorPatch) merge(node *model.NodeDefinition) {
 	if p.givesForm() {
 		node.Prior, node.Table, node.NoisyOr, node.NoisyMax = p.Prior, p.Table, p.NoisyOr, p.NoisyMax
 	}

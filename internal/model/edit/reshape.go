@@ -2,7 +2,6 @@ package edit
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -32,6 +31,9 @@ func reshape(current *model.Model, spec *model.Spec, m *mapping, carried []bool,
 	if err != nil {
 		return reshaping{}, err
 	}
+	if err := checkContinuations(m, current.Incomplete); err != nil {
+		return reshaping{}, err
+	}
 	next := *current
 	next.Spec = spec
 	next.Counts = model.Counts{}.Plus(m.moveCounts(counts, gained))
@@ -44,17 +46,18 @@ func reshape(current *model.Model, spec *model.Spec, m *mapping, carried []bool,
 		return reshaping{}, err
 	}
 	next.Fit = nil
-	if current.Fit != nil && !promoted && !gainsHiddenParent(&next, m) {
+	incomplete, _ := m.to.Measure(next.Incomplete.All())
+	if current.Fit != nil && !promoted && !gainsHiddenParent(&next, m) && m.keepsFirstTables() {
 		fit := *current.Fit
 		fit.Rows = next.Incomplete.With(next.Incomplete.Differences(m.moveSet(fit.Rows)))
 		fit.Expected = model.Counts{}.Plus(m.moveCounts(fit.Expected.Delta(), nil))
 		next.Fit = &fit
 	} else if current.Fit != nil || promoted {
-		next.Pending = int64(next.Incomplete.Len()) // how many rows were merged into these is not known
+		next.Pending = int64(incomplete) // how many rows were merged into these is not known
 	}
 	change := reshaping{&next, !m.keepsRows() || demoted}
 	if demoted {
-		err = limits.CheckIncomplete(next.Incomplete.Len())
+		err = limits.CheckIncomplete(incomplete)
 	}
 	if next.KeptBytes() > current.KeptBytes() {
 		err = cmp.Or(err, limits.CheckKept(next.Kept.Len(), len(m.sources)))
@@ -65,13 +68,14 @@ func reshape(current *model.Model, spec *model.Spec, m *mapping, carried []bool,
 // checkGains marks the nodes that gain a parent, and refuses one whose counts would be lost.
 func checkGains(current *model.Model, m *mapping, counts model.Delta, carried []bool) ([]bool, error) {
 	gained := make([]bool, len(m.sources))
-	for node, source := range m.sources {
+	for node := range m.sources {
 		parents := m.gainedParents(node)
 		gained[node] = len(parents) > 0
 		if !gained[node] || current.Definition.KeepRows || carried[node] {
 			continue
 		}
-		if own := counts.Within(m.from.Offset(source), m.from.TableSize(source)); len(own.Cells) > 0 {
+		hasCounts := func(former int) bool { return len(tableIn(m.from, counts, former).Cells) > 0 }
+		if slices.ContainsFunc(m.formerTables(node), hasCounts) {
 			return nil, model.NodeErrorf(model.Conflict, m.to.Nodes[node].Name,
 				`its counts cannot be divided by the new parent %s, since the model was not created with "keep_rows"; `+
 					`give the node "carry": N to turn what it has learned into a prior worth N observations a row, `+
@@ -90,7 +94,7 @@ func recountKept(next *model.Model, m *mapping, gained []bool) bool {
 			arrows = append(arrows, [2]int{parent, node})
 		}
 	}
-	if len(arrows) == 0 {
+	if len(arrows) == 0 || next.Kept.Len() == 0 {
 		return false
 	}
 	older := model.Rows{Width: len(m.sources)}
@@ -120,9 +124,9 @@ func countCompleted(next *model.Model, m *mapping) bool {
 	if m.keepsRows() {
 		return false
 	}
-	completed := model.Rows{Width: len(m.sources)}
+	var completed model.Rows
 	for row, weight := range next.Incomplete.All() {
-		if !model.HasGap(row) {
+		if !model.HasGap(stepsOf(m.to, row)) {
 			completed.Append(row, weight)
 		}
 	}
@@ -130,9 +134,14 @@ func countCompleted(next *model.Model, m *mapping) bool {
 		return false
 	}
 	next.Incomplete = next.Incomplete.Minus(completed)
-	next.IncompleteWeight = next.Incomplete.TotalWeight()
-	next.Counts = next.Counts.Plus(countRows(m.to, completed.All(), completed.Len(), nil))
-	next.CompleteWeight += floats.Sum(completed.Weights)
+	_, next.IncompleteWeight = m.to.Measure(next.Incomplete.All())
+	rows := completed.All()
+	count, weight := m.to.Measure(rows)
+	if m.to.Dynamics != nil {
+		rows = slicesOf(m.to, completed)
+	}
+	next.Counts = next.Counts.Plus(countRows(m.to, rows, count, nil))
+	next.CompleteWeight += weight
 	if next.Definition.KeepRows {
 		next.Kept = next.Kept.Plus(completed)
 	}
@@ -169,10 +178,17 @@ func checkDecisionsShown(next *model.Model, gained []bool) error {
 func gainsHiddenParent(next *model.Model, m *mapping) bool {
 	for node := range m.sources {
 		for _, parent := range m.gainedParents(node) {
-			if !anyRow(next.Incomplete, func(row []model.State) bool { return row[parent] != model.Missing }) {
+			if !shows(next, inStep(m.to, parent)) {
 				return true
 			}
 		}
+	}
+	return false
+}
+
+func shows(m *model.Model, node int) bool {
+	for range statesOf(m.Network, m.Incomplete, node) {
+		return true
 	}
 	return false
 }
@@ -184,66 +200,4 @@ func anyRow(set model.RowSet, holds func(row []model.State) bool) bool {
 		}
 	}
 	return false
-}
-
-// checkBins refuses cuts under which numbers that have been counted might belong to another state.
-func checkBins(current *model.Model, m *mapping) error {
-	for node, source := range m.sources {
-		if source == added {
-			continue
-		}
-		before, after := &m.from.Nodes[source], &m.to.Nodes[node]
-		if len(before.Cuts) == 0 || len(after.Cuts) == 0 {
-			continue
-		}
-		var used []bool
-		for former, state := range m.states[node] {
-			low, high := binEnds(before.Cuts, former)
-			newLow, newHigh := binEnds(after.Cuts, int(state))
-			if newLow <= low && high <= newHigh {
-				continue
-			}
-			if used == nil {
-				used = usedStates(current, source)
-			}
-			if used[former] {
-				return model.NodeErrorf(model.Conflict, after.Name,
-					"the state %s has counted numbers from %v to %v, and would now hold those from %v to %v; no numbers "+
-						"are kept, so a bin with rows can only widen, unless the rows are forgotten and sent again",
-					model.Quote(before.States[former]), low, high, newLow, newHigh)
-			}
-		}
-	}
-	return nil
-}
-
-func binEnds(cuts []float64, state int) (low, high float64) {
-	low, high = math.Inf(-1), math.Inf(1)
-	if state > 0 {
-		low = cuts[state-1]
-	}
-	if state < len(cuts) {
-		high = cuts[state]
-	}
-	return low, high
-}
-
-// usedStates marks the states of a node that any count or incomplete row has.
-func usedStates(m *model.Model, node int) []bool {
-	network := m.Network
-	used := make([]bool, network.Arity(node))
-	counts := m.Counts.Delta()
-	row := make([]model.State, len(network.Nodes))
-	for _, owner := range append([]int{node}, network.Children[node]...) {
-		for _, cell := range counts.Within(network.Offset(owner), network.TableSize(owner)).Cells {
-			network.FamilyStates(row, owner, int(cell)-network.Offset(owner))
-			used[row[node]] = true
-		}
-	}
-	for row := range m.Incomplete.All() {
-		if row[node] != model.Missing {
-			used[row[node]] = true
-		}
-	}
-	return used
 }

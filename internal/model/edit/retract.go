@@ -39,7 +39,7 @@ type Retraction struct {
 
 func (r Retraction) apply(next *model.Model) {
 	rows, before := r.Batch.Incomplete, next.Rounding
-	incompleteWeight := floats.Sum(rows.Weights)
+	_, incompleteWeight := next.Network.Measure(rows.All())
 	next.Counts, next.Rounding = before.Subtract(next.Counts, r.Batch.Complete)
 	next.Rounding = next.Rounding.Loosened(r.Batch.CompleteWeight + incompleteWeight)
 	next.CompleteWeight = totalLeft(next.CompleteWeight, r.Batch.CompleteWeight, func() float64 {
@@ -48,7 +48,10 @@ func (r Retraction) apply(next *model.Model) {
 	next.Kept = r.kept.Apply(next.Kept)
 	if rows.Len() > 0 {
 		next.Incomplete = next.Incomplete.Minus(withoutResidues(before, next.Incomplete, rows))
-		next.IncompleteWeight = totalLeft(next.IncompleteWeight, incompleteWeight, next.Incomplete.TotalWeight)
+		next.IncompleteWeight = totalLeft(next.IncompleteWeight, incompleteWeight, func() float64 {
+			_, weight := next.Network.Measure(next.Incomplete.All())
+			return weight
+		})
 		next.Last.FitVoided = next.Version
 		if next.Fit == nil { // only then is it known that the rows were among the pending ones
 			next.Pending = max(next.Pending-r.Batch.IncompleteRows, int64(next.Incomplete.Len()))
@@ -73,8 +76,12 @@ func totalLeft(total, taken float64, sumParts func() float64) float64 {
 // heaviestTable returns the greatest total of any node's counts.
 func heaviestTable(network *model.Network, counts model.Counts) (heaviest float64) {
 	all := counts.Delta()
-	for node := range network.Nodes {
-		heaviest = max(heaviest, floats.Sum(all.Within(network.Offset(node), network.TableSize(node)).Weights))
+	for node := range network.Step().Nodes {
+		total := floats.Sum(tableIn(network, all, node).Weights)
+		if first := firstTable(network, node); first != node {
+			total += floats.Sum(tableIn(network, all, first).Weights)
+		}
+		heaviest = max(heaviest, total)
 	}
 	return heaviest
 }
@@ -135,7 +142,7 @@ func checkHolds(m *model.Model, batch *model.Batch) error {
 		if held := m.Incomplete.Weight(row); m.Rounding.Exceeds(taken, held) {
 			return model.Errorf(model.Conflict,
 				"the rows would take %v from the weight of the incomplete row {%s}, which is %v; %s, with the same gaps",
-				taken, describeRow(network, row), held, retractionAdvice)
+				taken, describeRow(network, stepsOf(network, row)), held, retractionAdvice)
 		}
 	}
 	for row, taken := range batch.Kept.All() {
@@ -176,7 +183,7 @@ func describeRow(n *model.Network, row []model.State) string {
 			cells = append(cells, "…")
 			break
 		}
-		cells = append(cells, describeState(n, node, int(state)))
+		cells = append(cells, describeState(n, node%len(n.Step().Nodes), int(state)))
 	}
 	return strings.Join(cells, ", ")
 }
