@@ -6,6 +6,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
@@ -19,6 +20,9 @@ type subject struct {
 }
 
 func (s subject) ask(question infer.Question) (infer.Result, error) {
+	if err := budget.Yield(s.ctx); err != nil {
+		return infer.Result{}, err
+	}
 	return s.engine.Ask(s.ctx, s.Network, s.Posterior, question)
 }
 

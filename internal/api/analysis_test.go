@@ -91,6 +91,32 @@ func TestOtherRoutesLeaveOutWhatADiagramLacks(t *testing.T) {
 		holds("Oil,Test,Seismic,Drill\n", ",no,,yes")
 }
 
+func TestRowsShowEveryDecision(t *testing.T) {
+	s := newSite(t).withOil()
+	const rows = "Test,Seismic,Drill,Profit\nyes,open,yes,50\n" // without Oil, and with a utility's column
+	s.ok("POST "+oil+"/samples", rows+",,,\n").holds(`"rows":1`, `"ignored_columns":["Profit"]`)
+	scored := decoded[struct {
+		LogLikelihood float64 `json:"log_likelihood"`
+	}](s.ok("POST "+oil+"/score", "Test,Seismic,Drill\nno,open,no\n"))
+	testkit.Close(t, "a row of decisions and what they make certain", []float64{scored.LogLikelihood}, []float64{0}, 1e-12)
+	for _, route := range []string{"samples", "retractions", "predict?target=Oil", "impute", "score",
+		"evaluate?target=Oil"} {
+		for body, row := range map[string]int64{
+			"Oil,Test,Drill\ndry,yes,no\ndry,yes,\ndry,,no\n":        2,
+			"Oil,Test\ndry,yes\n":                                    1,
+			`[{"Oil":"dry","Test":"no","Drill":"no"},{"Test":"no"}]`: 2,
+		} {
+			problem := s.do("POST "+oil+"/"+route, body).refused(model.Invalid, "every row must show")
+			if problem.Row != row || problem.Node != "Drill" {
+				t.Errorf("%s: %+v", route, problem)
+			}
+		}
+	}
+	s.do("POST "+oil+"/samples?unknown=missing", rows+"yes,open,maybe,0\n").refused(model.Invalid, "row 2")
+	s.do("POST "+oil+"/predict?target=Drill", rows).refused(model.Invalid, "cannot be a target")
+	s.expectRows(oil, 1)
+}
+
 func TestExplainingTheLawn(t *testing.T) {
 	s := newSite(t).withModels()
 	// P(damp, no rain) = 0.8 × 0.3, and P(damp, rain) = 0.2 × 0.25.

@@ -92,6 +92,10 @@ func (b *binder) prepare() error {
 	if len(b.options.Targets) > 0 {
 		b.targets = make([]bool, b.Nodes())
 		for _, node := range b.options.Targets {
+			if b.network.Nodes[node].Decision {
+				return model.NodeErrorf(model.Invalid, b.nodeName(node),
+					"it is a decision, which rows show, and cannot be a target")
+			}
 			b.targets[node] = true
 		}
 	}
@@ -202,6 +206,7 @@ func (b *binder) bind(name string) (f *field, err error) {
 func (b *binder) bindNode(f *field) {
 	node, found := b.network.FindNode(f.name)
 	if !found {
+		f.ignored = f.ignored || b.network.IsUtility(f.name)
 		f.stray = !f.ignored && f.keep == none && !table.IsBlank(f.name)
 		return
 	}

@@ -116,6 +116,9 @@ func (w *worker) leaveOut(node, rows int) {
 
 // advance counts the next rows of the block as finished.
 func (w *worker) advance(rows int) error {
+	if err := w.checkDecisions(rows); err != nil {
+		return err
+	}
 	w.block.Len += rows
 	w.pieceRows += int64(rows)
 	if w.room() == 0 {
