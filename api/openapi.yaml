@@ -331,7 +331,13 @@ paths:
         - $ref: "#/components/parameters/Ignore"
         - $ref: "#/components/parameters/Sheet"
         - $ref: "#/components/parameters/Header"
-        - $ref: "#/components/parameters/Unknown"
+        - name: unknown
+          in: query
+          schema: {type: string, enum: [missing, add]}
+          description: |
+            What to do with a cell that matches no state, in place of an error. `missing` reads it as a gap. `add` appends
+            such labels as states, in natural order, in the same version as the rows; it is `invalid` where a patch that
+            appends them and gives nothing again would be.
         - {name: fade, in: query, schema: {type: number, format: double, minimum: 0, maximum: 1, default: 1}, description: "First multiply everything learned so far, but not the prior, by this factor."}
         - {name: fit, in: query, schema: {type: string, enum: [later]}, description: "Leave incomplete rows pending until the next fit or change. Neither another such batch nor a restart starts one."}
         - $ref: "#/components/parameters/Prefer"
@@ -1555,6 +1561,10 @@ components:
             drift: {type: number, format: double, description: "The weight added, retracted or faded away since."}
             cells: {type: array, items: {type: integer}, description: "Numbered from 0 through all tables, in order."}
             counts: {$ref: "#/components/schemas/Row"}
+        incomplete_steps:
+          type: array
+          description: "Of a dynamic model: the steps of each incomplete sequence. In `incomplete_states` each has one more, the step before."
+          items: {type: integer}
         kept_weights: {$ref: "#/components/schemas/Row", description: "With `keep_rows`, one per distinct kept row."}
         rounding:
           type: object
@@ -1615,6 +1625,10 @@ components:
         ignored_columns: {$ref: "#/components/schemas/Names"}
         unknown_cells: {$ref: "#/components/schemas/UnknownCells"}
         skipped_lines: {$ref: "#/components/schemas/SkippedLines"}
+        added_states:
+          type: object
+          description: By node, the states that `unknown=add` appended. Absent if there were none.
+          additionalProperties: {$ref: "#/components/schemas/Names"}
         job: {$ref: "#/components/schemas/Job"}
     TableReport:
       type: object

@@ -112,3 +112,30 @@ func TestATableAsCSVHasALinePerCell(t *testing.T) {
 	s.ok("GET /v1/models/m/tables?node=A&interval=0.5", "", "Accept", "text/csv").holds("probability,lower,upper\n")
 	s.do("GET /v1/models/m/tables", "", "Accept", "text/csv").refused(model.Invalid, "one")
 }
+
+func TestUnknownLabelsCanBecomeStates(t *testing.T) {
+	s := newSite(t)
+	s.ok("POST /v1/models?keep_rows=true", loosePair)
+	const add = "POST /v1/models/pair/samples?unknown=add"
+	long := "A,B\nz10,p\n" + strings.Repeat("x,p\n", 100_000) + "z9,q\n Z9,Q\n"
+	for range 2 {
+		s.ok(add, long, "Content-Type", "text/csv", "Idempotency-Key", "k").
+			holds(`"version":2,`, `"added_states":{"A":["Z9","z10"]}`)
+	}
+	s.ok("PATCH /v1/models/pair", gainA)
+	s.ok("GET /v1/models/pair/tables?node=B", "").holds(`"counts":[[100000,0],[0,0],[0,2],[1,0]]`)
+	if again := s.sendPairRows(add); strings.Contains(string(again.body), "added_states") {
+		t.Errorf("got %s", again.body)
+	}
+
+	var many strings.Builder
+	for i := range model.MaxStates {
+		fmt.Fprintf(&many, "x,%d\n", i)
+	}
+	s.do(add, "A,B\n"+many.String(), "Content-Type", "text/csv").refused(model.TooLarge, "65000 states")
+	s.do(add, "A,B\nnew,p\nx,p,q\n", "Content-Type", "text/csv").refused(model.Malformed)
+	s.ok("PATCH /v1/models/pair", `{"nodes": [{"name": "B", "prior": {"alpha": [1, 2]}}]}`)
+	s.do(add, "A,B\nx,new\n", "Content-Type", "text/csv").refused(model.Invalid, "alpha")
+	s.do("POST /v1/models/pair/retractions?unknown=add", pairRows, "Content-Type", "text/csv").refused(model.Invalid)
+	s.ok("GET /v1/models/pair", "").holds(`"version":5,`)
+}

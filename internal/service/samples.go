@@ -20,11 +20,15 @@ func (s *Service) Learn(
 	if err := seen.CheckLearnable(); err != nil {
 		return wire.Receipt{}, err
 	}
-	counted, err := s.count(ctx, seen, rows, &params.RowParams)
+	count := s.count
+	if params.Unknown == "add" {
+		count = s.countWithNewStates
+	}
+	counted, err := count(ctx, seen, rows, params.Reading())
 	if err != nil {
 		return wire.Receipt{}, err
 	}
-	gaps, err := seen.ScoreIncomplete(ctx, s.engine, counted.batch.Incomplete)
+	gaps, err := counted.against.ScoreIncomplete(ctx, s.engine, counted.batch.Incomplete)
 	if err != nil {
 		return wire.Receipt{}, err
 	}
@@ -33,8 +37,14 @@ func (s *Service) Learn(
 	answer := counted.answer
 	answer.LogLoss = new(wire.Number(score.MeanLogLoss()))
 	answer.AwaitsFit = counted.batch.Incomplete.Len() > 0 && !later
-	learning := edit.Learn(seen.Model, counted.batch, wire.Or(params.Fade, 1), later, s.Limits.Model())
-	receipt, err := s.commit(ctx, terms, seen.Name, learning, answer.Receipt)
+	fade, limits := wire.Or(params.Fade, 1), s.Limits.Model()
+	learning := edit.Learn(seen.Model, counted.batch, fade, later, limits)
+	if counted.against != seen {
+		report := func(added map[string][]string) { answer.AddedStates = added }
+		learning = edit.LearnWithStates(seen.Model, counted.batch, fade, later, limits, report)
+	}
+	receiptOf := func(after *model.Model) wire.Receipt { return answer.Receipt(after) } // with what was reported
+	receipt, err := s.commit(ctx, terms, seen.Name, learning, receiptOf)
 	if err != nil || receipt.Repeated {
 		return receipt, err
 	}
@@ -84,9 +94,10 @@ func (s *Service) Forget(ctx context.Context, terms Terms, seen *Snapshot) (wire
 
 // countedRows is the rows of one request, counted but not yet committed.
 type countedRows struct {
-	batch  *model.Batch
-	score  learn.Score // of the complete rows
-	answer wire.BatchAnswer
+	against *Snapshot // that they were read and scored by
+	batch   *model.Batch
+	score   learn.Score // of the complete rows
+	answer  wire.BatchAnswer
 }
 
 // batcher turns blocks into a batch with all that its model needs. Add is safe for concurrent use.
@@ -130,7 +141,7 @@ func (s *Service) count(ctx context.Context, seen *Snapshot, rows Rows, params *
 		return nil, err
 	}
 	answer := wire.BatchAnswer{Rows: batch.Rows, IncompleteRows: batch.IncompleteRows, Reading: wire.ReadingOf(summary)}
-	return &countedRows{batch, score, answer}, nil
+	return &countedRows{seen, batch, score, answer}, nil
 }
 
 // placement says where a job is to put the model that it makes.

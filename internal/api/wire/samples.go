@@ -10,8 +10,16 @@ import (
 // SamplesParams says how to learn from a batch.
 type SamplesParams struct {
 	RowParams
-	Fade *float64 `query:"fade" validate:"omitnil,gte=0,lte=1"`
-	Fit  string   `query:"fit" validate:"omitempty,oneof=later"`
+	Unknown string   `query:"unknown" validate:"omitempty,oneof=missing add"` // in place of that of RowParams
+	Fade    *float64 `query:"fade" validate:"omitnil,gte=0,lte=1"`
+	Fit     string   `query:"fit" validate:"omitempty,oneof=later"`
+}
+
+// Reading returns the parameters by which the rows are read.
+func (p *SamplesParams) Reading() *RowParams {
+	params := p.RowParams
+	params.Unknown = p.Unknown
+	return &params
 }
 
 // BatchAnswer says what became of a batch that was learned or retracted.
@@ -21,7 +29,8 @@ type BatchAnswer struct {
 	IncompleteRows int64   `json:"incomplete_rows"`
 	LogLoss        *Number `json:"log_loss,omitzero"` // under the tables before the batch; nil for a retraction
 	Reading
-	Job *job.Job `json:"job,omitzero"`
+	AddedStates map[string][]string `json:"added_states,omitempty"` // by node
+	Job         *job.Job            `json:"job,omitzero"`
 
 	AwaitsFit bool `json:"-"`
 }

@@ -49,7 +49,7 @@ func (c *column) labels(rows *model.Block, foldCase bool) *labels {
 
 // sort returns the labels in natural order, and turns codes into places in it.
 func (l *labels) sort(cells []model.State) []string {
-	states := slices.SortedFunc(slices.Values(l.texts), naturalOrder)
+	states := slices.SortedFunc(slices.Values(l.texts), NaturalOrder)
 	places := make(map[string]model.State, len(states))
 	for place, state := range states {
 		places[state] = model.State(place)
@@ -95,15 +95,16 @@ func StateNumbers(node *model.Node) []float64 {
 	return numbers
 }
 
-// naturalOrder puts numbers first, by value, and then text without regard to case, its runs of digits by value.
-func naturalOrder(a, b string) int {
+// NaturalOrder puts numbers first, by value, and then text without regard to case, its runs of digits by value.
+func NaturalOrder(a, b string) int {
 	rank := func(text string) float64 {
 		if number, ok := model.ParseNumber(text); ok {
 			return number
 		}
 		return math.Inf(1)
 	}
-	return cmp.Or(cmp.Compare(rank(a), rank(b)), compareRuns(strings.ToLower(a), strings.ToLower(b)), strings.Compare(a, b))
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), compareRuns(strings.ToLower(a), strings.ToLower(b)),
+		strings.Compare(a, b))
 }
 
 func compareRuns(a, b string) int {
