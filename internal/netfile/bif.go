@@ -7,41 +7,39 @@ import (
 	"strings"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/netfile/scan"
 )
 
 // Square brackets are no marks, because bare state names hold them.
-var bifSyntax = newSyntax("{}();,|", "//", false)
+var bifSyntax = scan.NewSyntax("{}();,|", "//", false)
 
 // bifReader reads the Bayesian Interchange Format.
 type bifReader struct {
-	*lexer
+	*scan.Lexer
 	draft  *draft
-	tokens []token  // reused by tokensUntil
-	names  []string // reused by list
+	tokens []scan.Token // reused by tokensUntil
+	names  []string     // reused by list
 }
 
 func readBIF(d *draft) {
-	r := &bifReader{lexer: newLexer(&d.source, bifSyntax), draft: d}
-	for !r.atEnd() {
-		switch at := r.token.at; {
-		case r.accept("network"):
-			for r.tokensUntil("{"); r.until("}"); {
-				r.property()
+	r := &bifReader{Lexer: scan.NewLexer(&d.Source, bifSyntax), draft: d}
+	for !r.AtEnd() {
+		switch at := r.Token.At; {
+		case r.Accept("network"):
+			for r.tokensUntil("{"); r.Until("}"); {
+				d.noteProperty(r.property())
 			}
-		case r.accept("variable"):
+		case r.Accept("variable"):
 			r.variable(at)
-		case r.accept("probability"):
+		case r.Accept("probability"):
 			r.probability(at)
-		case !r.accept(";"):
-			r.expected(`"network", "variable" or "probability"`)
+		case !r.Accept(";"):
+			r.Expected(`"network", "variable" or "probability"`)
 		}
 	}
 }
 
-var (
-	bifStatement = regexp.MustCompile(`^[ \t]*((property|type|table|default)\s|[(}])`)
-	bifProperty  = regexp.MustCompile(`^(\w*)[\s\pZ=]*(.*)`)
-)
+var bifStatement = regexp.MustCompile(`^[ \t]*((property|type|table|default)\s|[(}])`)
 
 // propertyLength measures free text up to a semicolon outside quotes. Some
 // programs leave that out, so it also ends before a line that begins a statement.
@@ -65,31 +63,29 @@ func propertyLength(text string) int {
 
 // property takes a property and returns its first word and the rest.
 func (r *bifReader) property() (key, value string) {
-	if !r.is("property") {
-		r.expected(`"property" or "}"`)
+	if !r.Is("property") {
+		r.Expected(`"property" or "}"`)
 		return "", ""
 	}
-	rest := r.text[r.token.after:]
+	rest := r.Text[r.Token.After:]
 	length := propertyLength(rest)
-	r.seek(r.token.after + length)
-	r.accept(";")
-	match := bifProperty.FindStringSubmatch(strings.TrimSpace(rest[:length]))
-	return match[1], strings.Trim(match[2], `"`)
+	r.Seek(r.Token.After + length)
+	r.Accept(";")
+	return splitProperty(rest[:length])
 }
 
 func (r *bifReader) variable(at int) {
 	node := draftNode{at: at, name: r.join(r.tokensUntil("{"))}
-	for r.until("}") {
-		if r.accept("type") {
+	for r.Until("}") {
+		if r.Accept("type") {
 			r.variableType(&node)
 			continue
 		}
-		switch key, value := r.property(); key {
-		case "label":
-			node.label = value
-		case "state_label":
+		key, value := r.property()
+		if key == "state_label" {
 			node.stateLabels = append(node.stateLabels, value)
 		}
+		node.noteProperty(key, value)
 	}
 	r.draft.declare(node)
 }
@@ -97,49 +93,49 @@ func (r *bifReader) variable(at int) {
 var bifDiscrete = regexp.MustCompile(`^(?i:discrete)\s*\[\s*(\d+)\s*\]\s*=?$`)
 
 func (r *bifReader) variableType(node *draftNode) {
-	at := r.token.at
-	if r.is("continuous") {
-		r.refuseKind(at, node.name, "continuous")
+	at := r.Token.At
+	if r.Is("continuous") {
+		r.RefuseKind(at, node.name, "continuous")
 	}
 	match := bifDiscrete.FindStringSubmatch(r.join(r.tokensUntil("{")))
 	if match == nil || node.states != nil {
-		r.malformed(at, "expected one type for the variable, as in discrete [ 2 ] { yes, no };")
+		r.Malformed(at, "expected one type for the variable, as in discrete [ 2 ] { yes, no };")
 		return
 	}
 	count, _ := strconv.Atoi(match[1]) // the largest int if it overflows
 	node.states = r.draft.nameStates(at, node.name, count, r.list(r.tokensUntil("}"), count))
-	r.accept(";")
+	r.Accept(";")
 }
 
 // maxTokens is more than the longest list of states or row of numbers needs.
 const maxTokens = 16 * model.MaxStates
 
 // tokensUntil takes the tokens of one statement up to and with a mark, and returns those before it.
-func (r *bifReader) tokensUntil(closing string) []token {
+func (r *bifReader) tokensUntil(closing string) []scan.Token {
 	r.tokens = r.tokens[:0]
-	for r.until(closing) {
-		if t := r.token; t.isMark(";") || t.isMark("{") || t.isMark("}") || len(r.tokens) > maxTokens {
-			r.expected(strconv.Quote(closing))
+	for r.Until(closing) {
+		if t := r.Token; t.IsMark(";") || t.IsMark("{") || t.IsMark("}") || len(r.tokens) > maxTokens {
+			r.Expected(strconv.Quote(closing))
 		}
-		r.tokens = append(r.tokens, r.take())
+		r.tokens = append(r.tokens, r.Take())
 	}
 	return r.tokens
 }
 
 // join returns the name that some tokens spell together.
-func (r *bifReader) join(tokens []token) string {
+func (r *bifReader) join(tokens []scan.Token) string {
 	switch len(tokens) {
 	case 0:
 		return ""
 	case 1:
-		return tokens[0].text
+		return tokens[0].Text
 	}
-	return r.text[tokens[0].at:tokens[len(tokens)-1].after]
+	return r.Text[tokens[0].At:tokens[len(tokens)-1].After]
 }
 
 // list returns the names between commas, which may hold spaces and parentheses,
 // if there are count of them. Otherwise commas are optional and each token is a name.
-func (r *bifReader) list(tokens []token, count int) []string {
+func (r *bifReader) list(tokens []scan.Token, count int) []string {
 	r.names = r.names[:0]
 	for part := range splitTokens(tokens) {
 		r.names = append(r.names, r.join(part))
@@ -151,11 +147,11 @@ func (r *bifReader) list(tokens []token, count int) []string {
 }
 
 // splitTokens yields the runs of tokens between commas and bars.
-func splitTokens(tokens []token) iter.Seq[[]token] {
-	return func(yield func([]token) bool) {
+func splitTokens(tokens []scan.Token) iter.Seq[[]scan.Token] {
+	return func(yield func([]scan.Token) bool) {
 		start := 0
 		for i := range len(tokens) + 1 {
-			if i < len(tokens) && !tokens[i].isMark(",") && !tokens[i].isMark("|") {
+			if i < len(tokens) && !tokens[i].IsMark(",") && !tokens[i].IsMark("|") {
 				continue
 			}
 			if i > start && !yield(tokens[start:i]) {
@@ -166,20 +162,20 @@ func splitTokens(tokens []token) iter.Seq[[]token] {
 	}
 }
 
-func appendTexts(texts []string, tokens []token) []string {
+func appendTexts(texts []string, tokens []scan.Token) []string {
 	for _, t := range tokens {
-		if !t.isMark(",") {
-			texts = append(texts, t.text)
+		if !t.IsMark(",") {
+			texts = append(texts, t.Text)
 		}
 	}
 	return texts
 }
 
 func (r *bifReader) probability(at int) {
-	r.expect("(")
+	r.Expect("(")
 	head := r.tokensUntil("{")
-	if len(head) < 2 || !head[len(head)-1].isMark(")") {
-		r.malformed(at, "expected probability ( child | parent, parent ) {")
+	if len(head) < 2 || !head[len(head)-1].IsMark(")") {
+		r.Malformed(at, "expected probability ( child | parent, parent ) {")
 		return
 	}
 	var names []string
@@ -191,44 +187,44 @@ func (r *bifReader) probability(at int) {
 		}
 	}
 	if len(names) == 0 {
-		r.malformed(at, "expected the name of a variable after probability (")
+		r.Malformed(at, "expected the name of a variable after probability (")
 		return
 	}
-	body := *r.lexer
+	body := *r.Lexer
 	r.draft.relate(family{at, names[0], names[1:], func(t *table) {
-		*r.lexer = body
+		*r.Lexer = body
 		r.table(t)
 	}})
-	for atStatement := true; r.until("}"); {
+	for atStatement := true; r.Until("}"); {
 		switch {
-		case atStatement && r.is("property"):
+		case atStatement && r.Is("property"):
 			r.property()
-		case r.token.isMark("{"):
-			r.expected(`"}" before this block`)
+		case r.Token.IsMark("{"):
+			r.Expected(`"}" before this block`)
 		default:
-			atStatement = r.take().isMark(";")
+			atStatement = r.Take().IsMark(";")
 		}
 	}
 }
 
 func (r *bifReader) table(t *table) {
 	var row []float64
-	for r.until("}") {
-		switch at := r.token.at; {
-		case r.accept("("):
+	for r.Until("}") {
+		switch at := r.Token.At; {
+		case r.Accept("("):
 			states := r.rowLabel(len(t.parents()))
-			row = r.numbersOf(t, row[:0])
+			row = t.numbersOf(r.Lexer, row[:0])
 			t.setRow(at, t.rowNamed(at, states), row)
-		case r.accept("table"):
-			t.setChildSlowest(at, r.numbersOf(t, nil))
-		case r.accept("default"):
-			t.setDefault(at, r.numbersOf(t, nil))
-		case r.is("property"):
+		case r.Accept("table"):
+			t.setChildSlowest(at, t.numbersOf(r.Lexer, nil))
+		case r.Accept("default"):
+			t.setDefault(at, t.numbersOf(r.Lexer, nil))
+		case r.Is("property"):
 			if key, value := r.property(); key == "function" {
 				t.refuseFunction(at, value)
 			}
-		case !r.accept(";"):
-			r.expected(`a row, "table" or "default"`)
+		case !r.Accept(";"):
+			r.Expected(`a row, "table" or "default"`)
 		}
 	}
 	t.finishRows()
@@ -239,12 +235,12 @@ func (r *bifReader) table(t *table) {
 func (r *bifReader) rowLabel(count int) []string {
 	r.tokens = r.tokens[:0]
 	for {
-		if r.atEnd() || r.token.isMark(";") || r.token.isMark("}") || len(r.tokens) > maxTokens {
-			r.expected(`")" and the numbers of the row`)
+		if r.AtEnd() || r.Token.IsMark(";") || r.Token.IsMark("}") || len(r.tokens) > maxTokens {
+			r.Expected(`")" and the numbers of the row`)
 			return nil
 		}
-		t := r.take()
-		if t.isMark(")") && r.token.kind == word && strings.IndexByte("0123456789.+-", r.token.text[0]) >= 0 {
+		t := r.Take()
+		if t.IsMark(")") && r.Token.Kind == scan.Word && strings.IndexByte("0123456789.+-", r.Token.Text[0]) >= 0 {
 			return r.list(r.tokens, count)
 		}
 		r.tokens = append(r.tokens, t)

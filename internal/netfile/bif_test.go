@@ -36,7 +36,8 @@ func TestBIFDialects(t *testing.T) {
 }
 
 func TestBIFBareNames(t *testing.T) {
-	for _, name := range []string{"<5", ">=7.5", "Asy/Patch", "[0-5]", "(0-5]", "[5-10)", "very high", "0", "table", "property", "high (severe)"} {
+	for _, name := range []string{"<5", ">=7.5", "Asy/Patch", "[0-5]", "(0-5]", "[5-10)", "very high", "0", "table",
+		"property", "high (severe)"} {
 		text := strings.NewReplacer("a1", name, "b1", name, "B", "Blood type").Replace(sampleBIF)
 		wantSample(t, "bif", map[string]string{name: text})
 		b := read(t, "bif", text)[1]

@@ -6,9 +6,11 @@ import (
 	"strings"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/netfile/export"
+	"github.com/bayesd/bayesd/internal/netfile/scan"
 )
 
-var dneSyntax = newSyntax("{}();,=", "//", true)
+var dneSyntax = scan.NewSyntax("{}();,=", "//", true)
 
 var dneFields = []string{
 	"kind", "discrete", "chance", "states", "statetitles", "numstates", "levels", "parents", "delays",
@@ -20,45 +22,54 @@ const maxInherited = 32 << 20
 
 // dneReader reads Netica's DNET-1.
 type dneReader struct {
-	*lexer
+	*scan.Lexer
 	draft     *draft
-	defined   map[string]fields
+	defined   map[string]scan.Fields
 	constants map[string]bool
 	inherited int // bytes
 }
 
 func readDNE(d *draft) {
-	r := &dneReader{lexer: newLexer(&d.source, dneSyntax), draft: d, defined: map[string]fields{}, constants: map[string]bool{}}
-	for r.is("define") {
+	r := &dneReader{Lexer: scan.NewLexer(&d.Source, dneSyntax), draft: d, defined: map[string]scan.Fields{},
+		constants: map[string]bool{}}
+	for r.Is("define") {
 		r.statement()
 	}
-	r.expect("bnet")
-	r.name("the name of the network")
-	for r.expect("{"); r.until("}"); {
+	r.Expect("bnet")
+	d.id = r.Name("the name of the network")
+	for r.Expect("{"); r.Until("}"); {
 		r.statement()
 	}
-	if r.accept(";"); !r.atEnd() {
-		r.expected("the end of the file after its one bnet")
+	r.Accept(";")
+	if !r.AtEnd() {
+		r.Expected("the end of the file after its one bnet")
 	}
 	for _, f := range d.families {
 		if i := slices.IndexFunc(f.parents, func(parent string) bool { return r.constants[parent] }); i >= 0 {
-			r.refuse(f.at, f.child, "its parent %s is a CONSTANT node; make that a nature node, or remove the link", model.Quote(f.parents[i]))
+			r.Refuse(f.at, f.child, "its parent %s is a CONSTANT node; make that a nature node, or remove the link",
+				model.Quote(f.parents[i]))
 		}
 	}
 }
 
 func (r *dneReader) statement() {
-	at := r.token.at
-	template := r.accept("define")
-	if !r.accept("node") && !r.accept("param") { // Netica 6 writes a disconnected node as a param
-		r.name("a node or a field")
-		r.accept("=")
-		r.skipValue()
+	at := r.Token.At
+	template := r.Accept("define")
+	if !r.Accept("node") && !r.Accept("param") { // Netica 6 writes a disconnected node as a param
+		field := strings.ToLower(r.Name("a node or a field"))
+		r.Accept("=")
+		switch field {
+		case "title":
+			r.draft.label = r.Token.Text
+		case "comment":
+			r.draft.description = r.Token.Text
+		}
+		r.SkipValue()
 		return
 	}
-	name := r.name("the name of a node")
+	name := r.Name("the name of a node")
 	f := r.fieldsWithInherited(name)
-	r.accept(";")
+	r.Accept(";")
 	if template {
 		r.defined[name] = f
 	} else {
@@ -67,61 +78,79 @@ func (r *dneReader) statement() {
 }
 
 // fieldsWithInherited takes "(template, template) { fields }", where the templates are optional.
-func (r *dneReader) fieldsWithInherited(node string) fields {
-	at := r.token.at
-	var templates []fields
-	for open := r.accept("("); open && r.until(")"); r.accept(",") {
-		name := r.name("the name of a template")
+func (r *dneReader) fieldsWithInherited(node string) scan.Fields {
+	at := r.Token.At
+	var templates []scan.Fields
+	for open := r.Accept("("); open && r.Until(")"); r.Accept(",") {
+		name := r.Name("the name of a template")
 		if r.defined[name] == nil {
-			r.refuse(at, node, "it inherits from %s, but no \"define node\" before it has that name", model.Quote(name))
+			r.Refuse(at, node, "it inherits from %s, but no \"define node\" before it has that name", model.Quote(name))
 		}
 		templates = append(templates, r.defined[name])
 	}
-	f := r.fields(dneFields...)
+	f := r.Fields(dneFields, []string{"comment", "visual", "user"})
 	for _, name := range dneFields {
-		if f.has(name) {
+		if f.Has(name) {
 			continue
 		}
 		for _, template := range templates {
-			if !template.has(name) {
+			if !template.Has(name) {
 				continue
 			}
-			if f.has(name) && f[name] != template[name] {
-				r.refuse(at, node, "it inherits the field %s from two templates; give the field in the node itself", name)
+			if f.Has(name) && f[name] != template[name] {
+				r.Refuse(at, node, "it inherits the field %s from two templates; give the field in the node itself", name)
 			}
 			f[name] = template[name]
 		}
-		r.inherited += f[name].length
+		r.inherited += f[name].Length
 	}
 	if r.inherited > maxInherited {
-		r.fail(at, model.NodeErrorf(model.TooLarge, node, "the nodes inherit more than the limit of %d bytes; save the file without templates", maxInherited))
+		r.Fail(at, model.NodeErrorf(model.TooLarge, node,
+			"the nodes inherit more than the limit of %d bytes; save the file without templates", maxInherited))
 	}
 	return f
 }
 
-func (r *dneReader) node(at int, name string, f fields) {
-	switch kind := strings.ToLower(f.text("kind")); kind {
+func (r *dneReader) node(at int, name string, f scan.Fields) {
+	node := draftNode{at: at, name: name}
+	switch kind := strings.ToLower(f.Text("kind")); kind {
 	case "constant", "assume":
 		r.constants[name] = true
 		return
 	case "nature", "":
+	case "decision", "utility":
+		node.kind = model.Kind(kind)
 	default:
-		r.refuseKind(at, name, kind)
+		r.RefuseKind(at, name, kind)
 	}
-	if f.has("delays") {
+	if f.Has("delays") {
 		r.checkNoDelays(name, f["delays"])
 	}
-	n := dneNode{fields: f, levels: f.levels("levels"), continuous: strings.EqualFold(f.text("discrete"), "false")}
-	node := draftNode{at: at, name: name, label: f.text("title"), stateLabels: f.names("statetitles")}
+	n := dneNode{fields: f, levels: f.Levels("levels"), continuous: strings.EqualFold(f.Text("discrete"), "false")}
+	node.remarks = remarks{
+		label: f.Text("title"), trueName: f.Within("user").Text(export.NameKey), description: f.Text("comment"),
+		position: coordinates(f.Within("visual").Raw("center"), 2),
+	}
+	if node.kind != model.UtilityNode {
+		r.states(&node, n)
+	}
+	r.draft.declare(node)
+	r.draft.relate(family{at, name, f.Names("parents"), n.readTable})
+}
+
+func (r *dneReader) states(node *draftNode, n dneNode) {
+	at, name, f := node.at, node.name, n.fields
+	node.stateLabels = f.Names("statetitles")
 	if n.continuous {
-		if node.cuts = cutsOf(n.levels); len(n.levels) < 2 {
-			r.refuseKind(at, name, "continuous")
+		node.cuts = cutsOf(n.levels)
+		if len(n.levels) < 2 {
+			r.RefuseKind(at, name, "continuous")
 		}
 	}
-	states, numbers := f.names("states"), levelNames(n.levels, n.continuous)
+	states, numbers := f.Names("states"), levelNames(n.levels, n.continuous)
 	count := cmp.Or(len(states), len(numbers))
-	if declared := f["numstates"]; f.has("numstates") {
-		count = declared.count("the number of states")
+	if declared := f["numstates"]; f.Has("numstates") {
+		count = declared.Count("the number of states")
 	}
 	count = cmp.Or(count, len(node.stateLabels))
 	titles := node.stateLabels
@@ -131,14 +160,12 @@ func (r *dneReader) node(at int, name string, f fields) {
 		titles = append(titles, make([]string, count-len(titles))...)
 	}
 	node.states = r.draft.nameStates(at, name, count, states, titles, numbers)
-	r.draft.declare(node)
-	r.draft.relate(family{at, name, f.names("parents"), n.readTable})
 }
 
-func (r *dneReader) checkNoDelays(node string, delays field) {
-	for range delays.items() {
-		if item := delays.take(); item.text != "0" {
-			r.refuse(item.at, node, "it has a time-delay link; expand the dynamic network in Netica and save that")
+func (r *dneReader) checkNoDelays(node string, delays scan.Field) {
+	for range delays.Items() {
+		if item := delays.Take(); item.Text != "0" {
+			r.Refuse(item.At, node, "it has a time-delay link; expand the dynamic network in Netica and save that")
 		}
 	}
 }

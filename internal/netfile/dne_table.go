@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/netfile/scan"
 )
 
 // dneNode is what reading a node's table needs.
 type dneNode struct {
-	fields     fields
+	fields     scan.Fields
 	levels     []float64 // the value of each state, or the ends of the intervals
 	continuous bool
 }
@@ -21,53 +22,64 @@ const impossible = "@imposs"
 
 func (n dneNode) readTable(t *table) {
 	f := n.fields
-	t.definition.Fixed = strings.EqualFold(f.text("chance"), "determin")
+	t.definition.Fixed = strings.EqualFold(f.Text("chance"), "determin")
 	switch {
-	case f.has("probs"):
-		t.set(f["probs"].token.at, dneProbabilities(t, f["probs"]))
-	case f.has("functable"):
-		t.set(f["functable"].token.at, n.function(t, f["functable"]))
+	case t.utilities && f.Has("functable"):
+		t.set(f["functable"].Token.At, dneNumbers(t, f["functable"], impossible))
+	case f.Has("probs") && !t.utilities:
+		t.set(f["probs"].Token.At, dneProbabilities(t, f["probs"]))
+	case f.Has("functable"):
+		t.set(f["functable"].Token.At, n.function(t, f["functable"]))
 		t.definition.Fixed = true
-	case f.has("equation"):
-		t.refusef(t.at, "it has an equation but no table; use Equation to Table in Netica and save again, %s", structureAdvice)
-	case f.has("numcases"):
+	case f.Has("equation"):
+		t.refusef(t.at, "it has an equation but no table; use Equation to Table in Netica and save again, %s",
+			structureAdvice)
+	case t.utilities:
+		t.missing()
+	case f.Has("numcases"):
 		t.set(t.at, slices.Repeat(t.uniform(), t.rows()))
 		t.definition.Fixed = false
 	default: // Netica's table is then uniform, as is that of a node with only a prior
 		t.definition.Fixed = false
 	}
-	if value := f["numcases"]; f.has("numcases") && !t.definition.Fixed {
-		var totals []float64
-		for range value.items() {
-			if value.accept(impossible) || value.accept("@undef") || value.accept("*") {
-				totals = t.add(totals, 0)
-			} else {
-				totals = t.add(totals, value.number())
-			}
-		}
-		t.setStrength(f["numcases"].token.at, totals)
+	if totals := f["numcases"]; f.Has("numcases") && !t.definition.Fixed && !t.utilities {
+		t.setStrength(totals.Token.At, dneNumbers(t, totals, impossible, "@undef", "*"))
 	}
 }
 
-func dneProbabilities(t *table, value field) (cells []float64) {
+// dneNumbers reads a list in which some words stand for 0.
+func dneNumbers(t *table, value scan.Field, zeros ...string) (numbers []float64) {
+	for range value.Items() {
+		if slices.ContainsFunc(zeros, value.Accept) {
+			numbers = t.add(numbers, 0)
+		} else {
+			numbers = t.add(numbers, value.Number())
+		}
+	}
+	value.Expect(";")
+	return numbers
+}
+
+func dneProbabilities(t *table, value scan.Field) (cells []float64) {
 	width, impossibles, longest := t.width(), 0, 0 // longest is of the inner lists
-	for run := range dneRuns(&value.lexer) {
+	for run := range dneRuns(&value.Lexer) {
 		longest = max(longest, run)
 		switch {
-		case value.accept(impossible):
+		case value.Accept(impossible):
 			cells = t.add(cells, 0)
-			if impossibles++; impossibles >= width && len(cells)%width == 0 && t.ok() {
+			impossibles++
+			if impossibles >= width && len(cells)%width == 0 && t.OK() {
 				copy(cells[len(cells)-width:], t.uniform())
 			}
 			continue
-		case strings.HasPrefix(value.token.text, "#"):
-			cells = t.add(cells, t.certain(dneStateIndex(t, value.take()))...)
+		case strings.HasPrefix(value.Token.Text, "#"):
+			cells = t.add(cells, t.certain(dneStateIndex(t, value.Take()))...)
 		default:
-			cells = t.add(cells, value.number())
+			cells = t.add(cells, value.Number())
 		}
 		impossibles = 0
 	}
-	value.expect(";")
+	value.Expect(";")
 	if len(cells) == t.rows()*(width-1) && longest < width {
 		return withLastStates(t, cells)
 	}
@@ -75,17 +87,18 @@ func dneProbabilities(t *table, value field) (cells []float64) {
 }
 
 // dneRuns is lexer.items, but yields each item's position in an inner list, from 1, or 0 in the outer list.
-func dneRuns(l *lexer) iter.Seq[int] {
+func dneRuns(l *scan.Lexer) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		run := 0
-		for depth := range l.items() {
-			if run++; depth < 2 {
+		for depth := range l.Items() {
+			run++
+			if depth < 2 {
 				run = 0
 			}
 			if !yield(run) {
 				return
 			}
-			if l.is(")") {
+			if l.Is(")") {
 				run = 0
 			}
 		}
@@ -105,38 +118,38 @@ func withLastStates(t *table, short []float64) []float64 {
 	return cells
 }
 
-func dneStateIndex(t *table, item token) int {
-	state, err := strconv.Atoi(item.text[1:])
+func dneStateIndex(t *table, item scan.Token) int {
+	state, err := strconv.Atoi(item.Text[1:])
 	if err != nil || state < 0 || state >= t.width() {
-		t.refusef(item.at, "its table names the state %s, but they run from #0 to #%d", model.Quote(item.text), t.width()-1)
+		t.refusef(item.At, "its table names the state %s, but they run from #0 to #%d", model.Quote(item.Text), t.width()-1)
 		return 0
 	}
 	return state
 }
 
-func (n dneNode) function(t *table, value field) (cells []float64) {
-	for range value.items() {
-		if value.accept(impossible) {
+func (n dneNode) function(t *table, value scan.Field) (cells []float64) {
+	for range value.Items() {
+		if value.Accept(impossible) {
 			cells = t.add(cells, t.uniform()...)
 		} else {
-			cells = t.add(cells, t.certain(n.state(t, value.take()))...)
+			cells = t.add(cells, t.certain(n.state(t, value.Take()))...)
 		}
 	}
-	value.expect(";")
+	value.Expect(";")
 	return cells
 }
 
 // state returns the state that a name, an index such as #2 or a value stands for.
-func (n dneNode) state(t *table, item token) int {
-	if strings.HasPrefix(item.text, "#") {
+func (n dneNode) state(t *table, item scan.Token) int {
+	if strings.HasPrefix(item.Text, "#") {
 		return dneStateIndex(t, item)
 	}
-	if x, isNumber := model.ParseNumber(item.text); isNumber {
+	if x, isNumber := model.ParseNumber(item.Text); isNumber {
 		if state := n.stateOfValue(x); state >= 0 {
 			return state
 		}
 	}
-	return t.state(item.at, t.node, item.text)
+	return t.state(item.At, t.node, item.Text)
 }
 
 // stateOfValue returns the state with a value, or -1. Intervals rise or fall, and

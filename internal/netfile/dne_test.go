@@ -22,12 +22,16 @@ ElimOrder = (A, B, C);
 
 func TestDNEDialects(t *testing.T) {
 	wantSample(t, "dne", map[string]string{
-		"flat":            edit(sampleDNE, dneProbs, "probs = (0.1, 0.9, 0.2, 0.8, 0.3, 0.7, 0.4, 0.6, 0.55, 0.45, 0.65, 0.35);"),
-		"no last state":   edit(sampleDNE, "0.3, 0.2)", "0.3)", dneProbs, "probs = (((0.1), (0.2)), ((0.3), (0.4)), ((0.55), (0.65)));"),
-		"note":            edit(sampleDNE, "node B", "node N { kind = CONSTANT; discrete = FALSE; title = \"a\\\n\t\\\"b\\\";\"; }; node B"),
+		"flat": edit(sampleDNE, dneProbs,
+			"probs = (0.1, 0.9, 0.2, 0.8, 0.3, 0.7, 0.4, 0.6, 0.55, 0.45, 0.65, 0.35);"),
+		"no last state": edit(sampleDNE, "0.3, 0.2)", "0.3)", dneProbs,
+			"probs = (((0.1), (0.2)), ((0.3), (0.4)), ((0.55), (0.65)));"),
+		"note": edit(sampleDNE, "node B",
+			"node N { kind = CONSTANT; discrete = FALSE; title = \"a\\\n\t\\\"b\\\";\"; }; node B"),
 		"finding ignored": edit(sampleDNE, "belief", "evidence = #1; belief"),
 		"inheritance": edit(sampleDNE, "node B { states = (b0, b1, b2);",
-			"define node Three { states = (b0, b1, b2); probs = (1, 0, 0); }; define node Same (Three) { }; node B (Three, Same) {"),
+			"define node Three { states = (b0, b1, b2); probs = (1, 0, 0); }; define node Same (Three) { }; node B (Three, "+
+				"Same) {"),
 	})
 }
 
@@ -72,8 +76,6 @@ func TestDNECasesAndImpossibleRows(t *testing.T) {
 
 func TestDNERefusals(t *testing.T) {
 	wantRefusals(t, "dne", []refusal{
-		{edit(sampleDNE, "NATURE", "DECISION"), model.Invalid, 3, "decision"},
-		{edit(sampleDNE, "NATURE", "UTILITY"), model.Invalid, 3, "utility"},
 		{edit(sampleDNE, "node A", "param A", "NATURE", "DISCONNECTED"), model.Invalid, 3, "disconnected"},
 		{edit(sampleDNE, "NATURE", "CONSTANT"), model.Invalid, 5, "CONSTANT"},
 		{edit(sampleDNE, "TRUE", "FALSE"), model.Invalid, 3, "continuous"},
@@ -86,8 +88,10 @@ func TestDNERefusals(t *testing.T) {
 		{edit(sampleDNE, "inputs = (, second)", "delays = ((0), (1))"), model.Invalid, 5, "time-delay"},
 		{edit(sampleDNE, "states = (b0, b1, b2)", "numstates = 2000000000"), model.TooLarge, 4, "limit"},
 		{edit(sampleDNE, "node B", "node B (Missing)"), model.Invalid, 4, `"Missing"`},
-		{edit(sampleDNE, "node B", "define node X { kind = NATURE; }; define node Y { kind = UTILITY; }; node B (X, Y)"), model.Invalid, 4, "two templates"},
-		{edit(sampleDNE, "node B", `define node X { title = "`+strings.Repeat("x", 1<<20)+`"; };`+strings.Repeat("define node Y (X) { };", 40)+"node B"),
+		{edit(sampleDNE, "node B", "define node X { kind = NATURE; }; define node Y { kind = UTILITY; }; node B (X, Y)"),
+			model.Invalid, 4, "two templates"},
+		{edit(sampleDNE, "node B", `define node X { title = "`+strings.Repeat("x",
+			1<<20)+`"; };`+strings.Repeat("define node Y (X) { };", 40)+"node B"),
 			model.TooLarge, 4, "inherit"},
 		{sampleDNE + "bnet other { };", model.Malformed, 10, "one bnet"},
 	})

@@ -20,7 +20,8 @@ potential (C | B A) {
 
 func TestNETDialects(t *testing.T) {
 	wantSample(t, "net", map[string]string{
-		"class":             edit(sampleNET, "net { node_size = (80 40); }", "class small { inputs = (); outputs = (C);") + "} % class small",
+		"class": edit(sampleNET, "net { node_size = (80 40); }",
+			"class small { inputs = (); outputs = (C);") + "} % class small",
 		"discrete":          edit(sampleNET, "node A", "discrete node A"),
 		"bare states":       edit(sampleNET, `"a0" "a1"`, "0 one"),
 		"comment in table":  edit(sampleNET, "(0.2 0.8)", "% B=b0 );\n(0.2 0.8)", "data = (0.25", "data\n= (0.25"),
@@ -40,7 +41,8 @@ func TestNETSubtypesNameStates(t *testing.T) {
 }
 
 func TestNETExperienceBecomesStrength(t *testing.T) {
-	nodes := read(t, "net", edit(sampleNET, "0.75);", "0.75); experience = (7);", "  data = (((", "experience = ((1 2) (0 4) (5 6)); data = ((("))
+	nodes := read(t, "net", edit(sampleNET, "0.75);", "0.75); experience = (7);", "  data = (((",
+		"experience = ((1 2) (0 4) (5 6)); data = ((("))
 	if nodes[0].Strength.Number != 7 || nodes[1].Strength != nil {
 		t.Errorf("got %v and %v", nodes[0].Strength, nodes[1].Strength)
 	}
@@ -58,8 +60,6 @@ func TestNETPotentialWithoutDataIsUniform(t *testing.T) {
 func TestNETRefusals(t *testing.T) {
 	wantRefusals(t, "net", []refusal{
 		{edit(sampleNET, "node A", "continuous node A"), model.Invalid, 2, `node "A": its kind is "continuous"`},
-		{edit(sampleNET, "node A", "discrete decision A"), model.Invalid, 2, "decision"},
-		{edit(sampleNET, "node A", "utility A"), model.Invalid, 2, "utility"},
 		{edit(sampleNET, "node A", "instance A : Other ()"), model.Invalid, 2, "instance"},
 		{edit(sampleNET, "data = (0.25 0.75)", "model_data = (Binomial(1, 0.75))"), model.Invalid, 5, "model_data"},
 		{edit(sampleNET, "0.25 0.75", "1 1"), model.Invalid, 5, "not normalised"},

@@ -5,12 +5,13 @@
 package netfile
 
 import (
-	"bufio"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/netfile/export"
+	"github.com/bayesd/bayesd/internal/netfile/scan"
 )
 
 // Options says how to read a file.
@@ -20,19 +21,10 @@ type Options struct {
 	Limits       model.Limits
 }
 
-// Export is a model as the formats can hold it.
-type Export struct {
-	Name       string
-	Network    *model.Network
-	Tables     [][]float64 // by node, flat
-	Fixed      []bool      // by node
-	Experience [][]float64 // by node, one total of prior and counts per row; nil for a node that does not learn
-}
-
 type format struct {
 	name, mediaType string
 	read            func(*draft) // nil for a format that is only written
-	write           func(*writer)
+	write           export.Format
 }
 
 const (
@@ -41,14 +33,14 @@ const (
 )
 
 var formats = []format{
-	{"bif", plainText, readBIF, writeBIF},
-	{"xmlbif", xmlText, readXMLBIF, writeXMLBIF},
-	{"xdsl", xmlText, readXDSL, writeXDSL},
-	{"net", plainText, readNET, writeNET},
-	{"dne", plainText, readDNE, writeDNE},
-	{"dsc", plainText, readDSC, writeDSC},
-	{"uai", plainText, readUAI, writeUAI},
-	{"dot", "text/vnd.graphviz; charset=utf-8", nil, writeDOT},
+	{"bif", plainText, readBIF, export.BIF},
+	{"xmlbif", xmlText, readXMLBIF, export.XMLBIF},
+	{"xdsl", xmlText, readXDSL, export.XDSL},
+	{"net", plainText, readNET, export.NET},
+	{"dne", plainText, readDNE, export.DNE},
+	{"dsc", plainText, readDSC, export.DSC},
+	{"uai", plainText, readUAI, export.UAI},
+	{"dot", "text/vnd.graphviz; charset=utf-8", nil, export.DOT},
 }
 
 func formatNamed(name string) format {
@@ -86,30 +78,44 @@ func Read(format string, data []byte, options Options) (model.Definition, error)
 		return model.Definition{}, unknownFormat(format, ReadFormats())
 	}
 	if f.mediaType == xmlText && options.Charset == "" {
-		options.Charset = declaredEncoding(data)
+		options.Charset = scan.DeclaredEncoding(data)
 	}
-	text, err := decode(data, options.Charset)
+	text, err := scan.Decode(data, options.Charset)
 	if err != nil {
 		return model.Definition{}, err
 	}
-	d := &draft{source: source{text: text}, options: options, byName: map[string]*draftNode{}}
+	d := &draft{Source: scan.Source{Text: text}, options: options, byName: map[string]*draftNode{}}
+	d.exported = strings.Contains(text[:min(len(text), 200)], export.Signature)
 	f.read(d)
 	definition := d.assemble()
-	if d.err != nil {
-		return model.Definition{}, d.err
+	if d.Err != nil {
+		return model.Definition{}, d.Err
 	}
 	return definition, nil
 }
 
-// Write writes a model. An unknown format is refused before anything is written.
-func Write(w io.Writer, format string, export Export) error {
+// CheckWritable refuses an unknown format, and one that cannot hold the network.
+func CheckWritable(format string, network *model.Network) error {
 	f := formatNamed(format)
-	if f.write == nil {
+	switch {
+	case f.name == "":
 		return unknownFormat(format, WriteFormats())
+	case network.Dynamics != nil && !f.write.Dynamic:
+		return model.Errorf(model.Invalid,
+			"%s cannot hold a dynamic model; export it as xdsl, dot or json, or unroll it first", format)
+	case len(network.Decisions)+len(network.Utilities) > 0 && !f.write.Diagrams:
+		return model.Errorf(model.Invalid,
+			"%s cannot hold decisions or utility nodes; export the model as xdsl, net, dne, xmlbif, dot or json", format)
 	}
-	out := &writer{out: bufio.NewWriterSize(w, 64<<10), Export: export, nodes: export.Network.Nodes}
-	f.write(out)
-	return out.out.Flush()
+	return nil
+}
+
+// Write writes a model. What CheckWritable refuses is refused before anything is written.
+func Write(w io.Writer, format string, m export.Model) error {
+	if err := CheckWritable(format, m.Spec.Network); err != nil {
+		return err
+	}
+	return formatNamed(format).write.Write(w, m)
 }
 
 func unknownFormat(format string, known []string) error {

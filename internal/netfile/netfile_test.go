@@ -12,13 +12,15 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/netfile/export"
 )
 
 var testOptions = Options{Limits: model.Limits{Nodes: 50, TableCells: 10000}}
 
 // samples holds one network in each format: A and B, and C given B and A.
 var samples = map[string]string{
-	"bif": sampleBIF, "xmlbif": sampleXMLBIF, "xdsl": sampleXDSL, "net": sampleNET, "dne": sampleDNE, "dsc": sampleDSC, "uai": sampleUAI,
+	"bif": sampleBIF, "xmlbif": sampleXMLBIF, "xdsl": sampleXDSL, "net": sampleNET, "dne": sampleDNE, "dsc": sampleDSC,
+	"uai": sampleUAI,
 }
 
 var sampleTableOfC = []float64{0.1, 0.9, 0.2, 0.8, 0.3, 0.7, 0.4, 0.6, 0.55, 0.45, 0.65, 0.35}
@@ -49,7 +51,8 @@ func edit(text string, oldAndNew ...string) string {
 
 func wantTable(t *testing.T, node model.NodeDefinition, want ...float64) {
 	t.Helper()
-	if got := slices.Concat(node.Table...); !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-12 }) {
+	if got := slices.Concat(node.Table...); !slices.EqualFunc(got, want,
+		func(a, b float64) bool { return math.Abs(a-b) < 1e-12 }) {
 		t.Errorf("the table of %s is %v, want %v", node.Name, got, want)
 	}
 }
@@ -133,7 +136,8 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 func TestNamesNeedTheirCharset(t *testing.T) {
 	for _, format := range []string{"bif", "xmlbif", "xdsl", "net", "dne", "dsc"} {
 		data := []byte(encode(t, charmap.Windows1252, strings.ReplaceAll(samples[format], "b1", "bé")))
-		if _, err := Read(format, data, testOptions); model.CodeOf(err) != model.Malformed || !strings.Contains(err.Error(), "charset") {
+		if _, err := Read(format, data, testOptions); model.CodeOf(err) != model.Malformed ||
+			!strings.Contains(err.Error(), "charset") {
 			t.Errorf("%s without a charset: %v", format, err)
 		}
 		definition, err := Read(format, data, Options{Charset: "windows-1252", Limits: testOptions.Limits})
@@ -142,7 +146,8 @@ func TestNamesNeedTheirCharset(t *testing.T) {
 		}
 		wantList(t, definition.Nodes[1].States, "b0", "bé", "b2")
 	}
-	if _, err := Read("bif", []byte(sampleBIF), Options{Charset: "klingon"}); model.CodeOf(err) != model.UnsupportedMediaType {
+	if _, err := Read("bif", []byte(sampleBIF),
+		Options{Charset: "klingon"}); model.CodeOf(err) != model.UnsupportedMediaType {
 		t.Errorf("an unknown charset: %v", err)
 	}
 }
@@ -172,7 +177,8 @@ func TestACutOffFileIsNeverReadAsTheWholeNetwork(t *testing.T) {
 func TestIgnoredTablesMayBeWrong(t *testing.T) {
 	for format, text := range samples {
 		text = edit(text, "0.75", "7")
-		if _, err := Read(format, []byte(text), testOptions); model.CodeOf(err) != model.Invalid || !strings.Contains(err.Error(), "not normalised") {
+		if _, err := Read(format, []byte(text), testOptions); model.CodeOf(err) != model.Invalid ||
+			!strings.Contains(err.Error(), "not normalised") {
 			t.Errorf("%s: %v", format, err)
 		}
 		definition, err := Read(format, []byte(text), Options{IgnoreTables: true, Limits: testOptions.Limits})
@@ -187,8 +193,10 @@ func TestIgnoredTablesMayBeWrong(t *testing.T) {
 
 func TestLimitsAreExact(t *testing.T) {
 	for format, text := range samples {
-		for limits, fits := range map[model.Limits]bool{{Nodes: 3, TableCells: 17}: true, {Nodes: 2, TableCells: 17}: false, {Nodes: 3, TableCells: 16}: false} {
-			if _, err := Read(format, []byte(text), Options{Limits: limits}); fits != (err == nil) || !fits && model.CodeOf(err) != model.TooLarge {
+		for limits, fits := range map[model.Limits]bool{{Nodes: 3, TableCells: 17}: true, {Nodes: 2, TableCells: 17}: false,
+			{Nodes: 3, TableCells: 16}: false} {
+			if _, err := Read(format, []byte(text), Options{Limits: limits}); fits != (err == nil) || !fits &&
+				model.CodeOf(err) != model.TooLarge {
 				t.Errorf("%s under %+v: %v", format, limits, err)
 			}
 		}
@@ -197,10 +205,11 @@ func TestLimitsAreExact(t *testing.T) {
 
 func TestUnknownFormatsAreRefusedWithTheKnownOnes(t *testing.T) {
 	_, readErr := Read("dot", nil, testOptions)
-	for _, err := range []error{readErr, Write(nil, "pdf", Export{})} {
+	for _, err := range []error{readErr, Write(nil, "pdf", export.Model{Spec: new(model.Spec)})} {
 		if model.CodeOf(err) != model.Invalid || !strings.Contains(err.Error(), "bif, xmlbif") {
 			t.Error(err)
 		}
 	}
-	wantList(t, []string{MediaType("xdsl"), Extension("dne"), MediaType("pdf"), Extension("pdf")}, "application/xml", "dne", "", "")
+	wantList(t, []string{MediaType("xdsl"), Extension("dne"), MediaType("pdf"), Extension("pdf")}, "application/xml",
+		"dne", "", "")
 }

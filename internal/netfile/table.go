@@ -6,16 +6,19 @@ import (
 	"strings"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/netfile/scan"
 )
 
 // table takes one node's probabilities in whichever form a file has them.
 type table struct {
-	*source
+	*scan.Source
 	at         int
 	network    *model.Network
 	node       int
 	stateNames []*model.Names // by node
 	definition *model.NodeDefinition
+	utilities  bool // its rows are one number each, of any size
+	optional   bool // utilities that are absent are 0
 
 	// Of a table that is given row by row:
 	cells      []float64
@@ -29,17 +32,24 @@ func (t *table) size() int      { return t.network.TableSize(t.node) }
 func (t *table) parents() []int { return t.network.Nodes[t.node].Parents }
 
 func (t *table) refusef(at int, format string, args ...any) {
-	t.refuse(at, t.definition.Name, format, args...)
+	t.Refuse(at, t.definition.Name, format, args...)
 }
 
 const structureAdvice = "or import only the structure with tables=ignore"
 
-func (t *table) missing() { t.refusef(t.at, "it has no table; give it one, %s", structureAdvice) }
+func (t *table) missing() {
+	if t.optional {
+		t.set(t.at, make([]float64, t.size()))
+	} else {
+		t.refusef(t.at, "it has no table; give it one, %s", structureAdvice)
+	}
+}
 
 // add appends to a list of the table's numbers, unless that would make it longer than any can be.
 func (t *table) add(numbers []float64, more ...float64) []float64 {
 	if len(numbers)+len(more) > t.size() {
-		t.refusef(t.at, "a list has more numbers than the %d cells of its table; check its states and parents, and that decimals have a point", t.size())
+		t.refusef(t.at, "a list has more numbers than the %d cells of its table; check its states and parents, "+
+			"and that decimals have a point", t.size())
 		return numbers
 	}
 	return append(numbers, more...)
@@ -49,7 +59,7 @@ func (t *table) hasLength(at int, what string, length, needed int) bool {
 	if length != needed {
 		t.refusef(at, "%s has %d entries, but needs %d", what, length, needed)
 	}
-	return t.ok()
+	return t.OK()
 }
 
 // set takes all cells, the node's state changing fastest and then the last parent's.
@@ -79,7 +89,7 @@ func (t *table) setChildSlowest(at int, columns []float64) {
 }
 
 func (t *table) rescale(at int, row model.Row, name func() string) {
-	if !t.ok() {
+	if !t.OK() || t.utilities {
 		return
 	}
 	if err := row.Rescale(); err != nil {
@@ -104,7 +114,7 @@ func (t *table) state(at, node int, name string) int {
 	state, found := t.stateNames[node].Exact(name)
 	if !found {
 		declared := &t.network.Nodes[node]
-		t.fail(at, model.NodeErrorf(model.UnknownState, t.definition.Name, "its table names %s, but the states of %s are %s",
+		t.Fail(at, model.NodeErrorf(model.UnknownState, t.definition.Name, "its table names %s, but the states of %s are %s",
 			model.Quote(name), model.Quote(declared.Name), model.QuoteList(declared.States)))
 		return 0
 	}
@@ -165,8 +175,9 @@ func (t *table) finishRows() {
 	}
 	if t.given == nil && t.defaultRow == nil {
 		t.missing()
+		return
 	}
-	for row := 0; row < t.rows() && t.ok(); row++ {
+	for row := 0; row < t.rows() && t.OK(); row++ {
 		switch {
 		case t.given != nil && t.given[row]:
 		case t.defaultRow != nil:
@@ -197,10 +208,10 @@ func (t *table) refuseFunction(at int, function string) {
 }
 
 // numbersOf appends the numbers up to a semicolon, with or without commas, to a list of the table's.
-func (l *lexer) numbersOf(t *table, numbers []float64) []float64 {
-	for !l.token.isMark("}") && l.until(";") {
-		numbers = t.add(numbers, l.number())
-		l.accept(",")
+func (t *table) numbersOf(l *scan.Lexer, numbers []float64) []float64 {
+	for !l.Token.IsMark("}") && l.Until(";") {
+		numbers = t.add(numbers, l.Number())
+		l.Accept(",")
 	}
 	return numbers
 }

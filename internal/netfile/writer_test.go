@@ -7,27 +7,49 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
 	"pgregory.net/rapid"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/netfile/export"
 )
 
+var awkwardText = rapid.OneOf(
+	rapid.StringN(1, 40, -1),
+	rapid.StringMatching(`[-aA2F^"\\/*%#;,|(){}<>&= \n\t\x00é\x{FFFD}\x{A0}]{1,8}`),
+	rapid.SampledFrom([]string{"a", "A", "a_", "0", "007", "table", "node", "type", "property", "discrete", "]]>",
+		"@imposs", export.Signature}),
+)
+
+// modelOf has the tables that a definition gives.
+func modelOf(definition model.Definition) export.Model {
+	spec, err := model.Compile(definition, model.NoLimits)
+	if err != nil {
+		panic(err)
+	}
+	m := export.Model{Name: "1.small-net", Spec: spec, Experience: make([][]float64, len(spec.Priors))}
+	for _, prior := range spec.Priors {
+		m.Tables = append(m.Tables, prior.Given)
+	}
+	return m
+}
+
 // exportOf gives nodes random tables. Every third node is a fixed function, and every third has experience.
-func exportOf(nodes []model.Node, seed uint64) Export {
+func exportOf(nodes []model.Node, seed uint64) export.Model {
 	network, err := model.NewNetwork(nodes, model.NoLimits)
 	if err != nil {
 		panic(err)
 	}
 	random := rand.New(rand.NewPCG(seed, 0))
-	export := Export{Name: "1.small-net", Network: network, Experience: make([][]float64, len(nodes))}
+	definition, experience := network.Definition(), make([][]float64, len(nodes))
 	for i := range nodes {
-		cells, kind := make([]float64, network.TableSize(i)), random.IntN(3)
-		for row := range slices.Chunk(cells, network.Arity(i)) {
+		node, kind := &definition.Nodes[i], random.IntN(3)
+		node.Table, node.Fixed = model.TableOf(make([]float64, network.TableSize(i)), network.Arity(i)), kind == 0
+		for _, row := range node.Table {
 			rest, first := 1.0, random.IntN(len(row))
 			for state := range row {
 				if state != first && kind != 0 {
@@ -35,42 +57,61 @@ func exportOf(nodes []model.Node, seed uint64) Export {
 					rest -= row[state]
 				}
 			}
-			if row[first] = rest; kind == 1 {
-				export.Experience[i] = append(export.Experience[i], 100*random.Float64())
+			row[first] = rest
+			if kind == 1 {
+				experience[i] = append(experience[i], 100*random.Float64())
 			}
 		}
-		export.Tables, export.Fixed = append(export.Tables, cells), append(export.Fixed, kind == 0)
 	}
-	return export
+	m := modelOf(definition)
+	m.Experience = experience
+	return m
 }
 
-func drawExport(t *rapid.T) Export {
+func drawExport(t *rapid.T) export.Model {
 	names := rapid.SliceOfNDistinct(awkwardText, 1, 5, rapid.ID).Draw(t, "names")
 	nodes, order := make([]model.Node, len(names)), rapid.Permutation([]int{0, 1, 2, 3, 4}[:len(names)]).Draw(t, "order")
 	for rank, i := range order {
 		nodes[i] = model.Node{Name: names[i], States: rapid.SliceOfNDistinct(awkwardText, 1, 3, rapid.ID).Draw(t, "states")}
 		nodes[i].Parents = rapid.Permutation(order[:rank]).Draw(t, "parents")[:rapid.IntRange(0, rank).Draw(t, "count")]
-		if rapid.Bool().Draw(t, "binned") {
+		if len(nodes[i].States) > 1 && rapid.Bool().Draw(t, "binned") {
 			nodes[i].Cuts = []float64{-1.5, 1e22}[:len(nodes[i].States)-1]
 		}
 	}
-	return exportOf(nodes, rapid.Uint64().Draw(t, "seed"))
+	m := exportOf(nodes, rapid.Uint64().Draw(t, "seed"))
+	text, definition := rapid.OneOf(rapid.Just(""), awkwardText), &m.Spec.Definition
+	definition.Title, definition.Description = text.Draw(t, "title"), text.Draw(t, "description")
+	for i := range definition.Nodes {
+		node := &definition.Nodes[i]
+		node.Title, node.Description = text.Draw(t, "title"), text.Draw(t, "description")
+		for range 2 {
+			node.Position = append(node.Position, float64(rapid.IntRange(-300, 900).Draw(t, "coordinate")))
+		}
+	}
+	return m
 }
 
-func written(format string, export Export) []byte {
+func written(format string, m export.Model) []byte {
 	var file bytes.Buffer
-	if err := Write(&file, format, export); err != nil {
+	if err := Write(&file, format, m); err != nil {
 		panic(err)
 	}
 	return file.Bytes()
 }
 
 // kept returns what a format promises to keep of a node.
-func kept(format string, export Export, node int) model.NodeDefinition {
-	want := export.Network.Definition().Nodes[node]
-	want.Table = model.TableOf(export.Tables[node], len(want.States))
-	want.Fixed = export.Fixed[node] && (format == "xdsl" || format == "dne" && len(want.Cuts) == 0)
-	if totals := export.Experience[node]; format != "net" && format != "dne" {
+func kept(format string, m export.Model, node int) model.NodeDefinition {
+	want := m.Spec.Network.Definition().Nodes[node]
+	given := m.Spec.Definition.Nodes[node]
+	if format != "uai" {
+		want.Title, want.Position = given.Title, given.Position
+	}
+	if format != "uai" && format != "dsc" {
+		want.Description = given.Description
+	}
+	want.Table = model.TableOf(m.Tables[node], len(want.States))
+	want.Fixed = m.Spec.Priors[node].Fixed && (format == "xdsl" || format == "dne" && len(want.Cuts) == 0)
+	if totals := m.Experience[node]; format != "net" && format != "dne" {
 		want.Cuts = nil
 	} else if len(totals) == 1 {
 		want.Strength = &model.Numbers{Number: totals[0]}
@@ -79,31 +120,41 @@ func kept(format string, export Export, node int) model.NodeDefinition {
 	}
 	if format == "uai" {
 		want.Name, want.States = strconv.Itoa(node), []string{"0", "1", "2"}[:len(want.States)]
-		for i, parent := range export.Network.Nodes[node].Parents {
+		for i, parent := range m.Spec.Network.Nodes[node].Parents {
 			want.Parents[i] = strconv.Itoa(parent)
 		}
 	}
 	return want
 }
 
-func describe(node model.NodeDefinition) string {
-	return fmt.Sprintf("%q %q %q %v %v %v %v", node.Name, node.States, node.Parents, node.Cuts, node.Table, node.Strength, node.Fixed)
+func describe(nodes ...model.NodeDefinition) string {
+	text, err := json.Marshal(nodes)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
 }
 
 func TestRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		export := drawExport(t)
+		m := drawExport(t)
 		for _, format := range ReadFormats() {
-			file := written(format, export)
+			file := written(format, m)
 			definition, err := Read(format, file, testOptions)
-			if err != nil || len(definition.Nodes) != len(export.Tables) {
+			if err != nil || len(definition.Nodes) != len(m.Tables) {
 				t.Fatalf("%v\n%s", err, file)
+			}
+			about := m.Spec.Definition
+			if format != "uai" && format != "dsc" {
+				if definition.Title != about.Title || definition.Description != about.Description {
+					t.Fatalf("got %q and %q from\n%s", definition.Title, definition.Description, file)
+				}
 			}
 			for i, got := range definition.Nodes {
 				if format == "xdsl" || format == "dne" {
-					i = export.Network.Order[i]
+					i = m.Spec.Network.Order[i]
 				}
-				if want := kept(format, export, i); describe(got) != describe(want) {
+				if want := kept(format, m, i); describe(got) != describe(want) {
 					t.Fatalf("got  %s\nwant %s\n%s", describe(got), describe(want), file)
 				}
 			}
@@ -112,17 +163,17 @@ func TestRoundTrip(t *testing.T) {
 }
 
 func TestWithoutTheSignatureLabelsAreOnlyLabels(t *testing.T) {
-	export := exportOf([]model.Node{{Name: "Blood type", States: []string{"A", "B"}}}, 1)
+	m := exportOf([]model.Node{{Name: "Blood type", States: []string{"A", "B"}}}, 1)
 	for _, format := range []string{"bif", "xdsl", "net", "dne", "dsc"} {
-		text := edit(string(written(format, export)), signature, "")
-		if name := read(t, format, text)[0].Name; name != "Blood_type" || !strings.Contains(text, "Blood type") {
-			t.Errorf("%s gave the name %q from\n%s", format, name, text)
+		text := edit(string(written(format, m)), export.Signature, "")
+		if node := read(t, format, text)[0]; node.Name != "Blood_type" || node.Title != "Blood type" {
+			t.Errorf("%s gave %+v from\n%s", format, node, text)
 		}
 	}
 }
 
 func TestDOTKeepsNamesAsText(t *testing.T) {
-	export := exportOf([]model.Node{
+	m := exportOf([]model.Node{
 		{Name: `a"]; \N &lt;`, States: []string{"x"}, Latent: true},
 		{Name: "B", States: []string{"x"}, Parents: []int{0}},
 	}, 1)
@@ -132,7 +183,7 @@ func TestDOTKeepsNamesAsText(t *testing.T) {
   "a_N_lt" -> "B";
 }
 `
-	if got := string(written("dot", export)); got != want {
+	if got := string(written("dot", m)); got != want {
 		t.Errorf("got\n%s", got)
 	}
 }
@@ -141,7 +192,8 @@ func TestAFailedWriteIsReported(t *testing.T) {
 	reader, closed := io.Pipe()
 	reader.Close()
 	for _, format := range WriteFormats() {
-		if err := Write(closed, format, exportOf([]model.Node{{Name: "A", States: []string{"x"}}}, 1)); !errors.Is(err, io.ErrClosedPipe) {
+		if err := Write(closed, format, exportOf([]model.Node{{Name: "A", States: []string{"x"}}}, 1)); !errors.Is(err,
+			io.ErrClosedPipe) {
 			t.Errorf("%s: %v", format, err)
 		}
 	}
@@ -156,10 +208,10 @@ func BenchmarkRead(b *testing.B) {
 			nodes[i].Parents = []int{i - 1, i - 2}
 		}
 	}
-	export := exportOf(nodes, 1)
+	m := exportOf(nodes, 1)
 	for _, format := range ReadFormats() {
 		b.Run(format, func(b *testing.B) {
-			file := written(format, export)
+			file := written(format, m)
 			b.SetBytes(int64(len(file)))
 			for b.Loop() {
 				if _, err := Read(format, file, Options{Limits: model.NoLimits}); err != nil {

@@ -32,7 +32,7 @@ func xdslNoisyMax(t *table, parameters, strengths *xmlList) {
 			effects[i], order = byState(t, strengths.at, parent, effects[i], order[:arity]), order[arity:]
 		}
 	}
-	if t.ok() {
+	if t.OK() {
 		t.definition.Table = model.NoisyMaxTable(rows[0], effects)
 		for _, row := range t.definition.Table {
 			slices.Reverse(row)

@@ -26,7 +26,8 @@ func TestXDSLNodesGoByTheirIdentifiers(t *testing.T) {
 }
 
 func TestXDSLDeterministicNodesAreFixed(t *testing.T) {
-	c := read(t, "xdsl", edit(sampleXDSL, xdslNodeC, `<deterministic id="C"><state id="c0"/><state id="c1"/><parents>B A</parents>
+	c := read(t, "xdsl", edit(sampleXDSL, xdslNodeC,
+		`<deterministic id="C"><state id="c0"/><state id="c1"/><parents>B A</parents>
 		<resultingstates>c0 c1 c1 c1 c0 c0</resultingstates></deterministic>`))[2]
 	wantTable(t, c, 1, 0, 0, 1, 0, 1, 0, 1, 1, 0, 1, 0)
 	if !c.Fixed {
@@ -35,8 +36,9 @@ func TestXDSLDeterministicNodesAreFixed(t *testing.T) {
 }
 
 func noisyXDSL(strengths string) string {
-	return edit(sampleXDSL, xdslNodeC, `<noisymax id="C"><state id="strong"/><state id="weak"/><state id="absent"/><parents>B A</parents>`+
-		strengths+`<parameters>0.5 0.25 0.25  0.2 0.3 0.5  0 0 1   0.6 0.4 0  0 0 1   0 0.1 0.9</parameters></noisymax>`)
+	return edit(sampleXDSL, xdslNodeC,
+		`<noisymax id="C"><state id="strong"/><state id="weak"/><state id="absent"/><parents>B A</parents>`+
+			strengths+`<parameters>0.5 0.25 0.25  0.2 0.3 0.5  0 0 1   0.6 0.4 0  0 0 1   0 0.1 0.9</parameters></noisymax>`)
 }
 
 func TestXDSLNoisyMaxTakesTheStrongestState(t *testing.T) {
@@ -64,12 +66,11 @@ func TestXDSLRefusals(t *testing.T) {
 		{noisyXDSL("<strengths>0 0 1 0 1</strengths>"), model.Invalid, 5, "each of 0 to 2 once"},
 		{noisyXDSL("<strengths>0 1 2</strengths>"), model.Invalid, 5, "needs 5"},
 		{edit(noisyXDSL(""), "0.6 0.4 0", "0.6 0.6 0"), model.Invalid, 5, "sums to 1.2"},
-		{edit(sampleXDSL, `id="B"`, `id="B" dynamic="plate"`), model.Invalid, 4, "dynamic"},
-		{edit(sampleXDSL, "</nodes>", `</nodes><dynamic><cpt id="B" order="1"/></dynamic>`), model.Invalid, 7, "dynamic"},
 		{edit(sampleXDSL, "GeNIe", "aGrUM 2.3.2"), model.Invalid, 5, "aGrUM"},
 	}
-	for _, kind := range []string{"decision", "utility", "mau", "equation", "noisyadder"} {
-		refusals = append(refusals, refusal{edit(sampleXDSL, xdslNodeC, strings.ReplaceAll(xdslNodeC, "cpt", kind)), model.Invalid, 5, kind})
+	for _, kind := range []string{"maux", "equation", "noisyadder"} {
+		refusals = append(refusals, refusal{edit(sampleXDSL, xdslNodeC, strings.ReplaceAll(xdslNodeC, "cpt", kind)),
+			model.Invalid, 5, kind})
 	}
 	wantRefusals(t, "xdsl", refusals)
 }

@@ -3,20 +3,25 @@ package netfile
 import (
 	"cmp"
 	"strings"
+
+	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/netfile/scan"
 )
 
 // readXMLBIF reads XMLBIF 0.3, and the older dialect with VALUE and PROBABILITY.
 func readXMLBIF(d *draft) {
-	readXML(&d.source, "BIF", func(x *xmlReader) {
-		for network := range x.children() {
-			if network.name != "network" {
+	scan.ReadXML(&d.Source, "BIF", func(x *scan.XML, _ scan.Element) {
+		for network := range x.Children() {
+			if network.Name != "network" {
 				continue
 			}
 			if len(d.nodes) > 0 {
-				x.malformed(network.at, "a second NETWORK begins here; a file must hold one")
+				x.Malformed(network.At, "a second NETWORK begins here; a file must hold one")
 			}
-			for e := range x.children() {
-				switch e.name {
+			for e := range x.Children() {
+				switch e.Name {
+				case "property":
+					d.noteProperty(splitProperty(x.Remark()))
 				case "variable":
 					xmlbifVariable(d, x, e)
 				case "definition", "probability":
@@ -27,49 +32,53 @@ func readXMLBIF(d *draft) {
 	})
 }
 
-func xmlbifVariable(d *draft, x *xmlReader, variable element) {
-	node, kind := draftNode{at: variable.at}, variable.attribute("type")
-	for e := range x.children() {
-		switch e.name {
+func xmlbifVariable(d *draft, x *scan.XML, variable scan.Element) {
+	node, kind := draftNode{at: variable.At}, variable.Attribute("type")
+	for e := range x.Children() {
+		switch e.Name {
 		case "name":
-			node.name = x.content()
+			node.name = x.Content()
 		case "type":
-			kind = cmp.Or(kind, x.content())
+			kind = cmp.Or(kind, x.Content())
+		case "property":
+			node.noteProperty(splitProperty(x.Remark()))
 		case "outcome", "value":
-			node.states = append(node.states, x.content())
-			d.checkStateCount(e.at, node.name, len(node.states))
+			node.states = append(node.states, x.Content())
+			d.checkStateCount(e.At, node.name, len(node.states))
 		}
 	}
 	switch strings.ToLower(kind) {
 	case "", "nature", "chance", "discrete":
-		d.declare(node)
+	case "decision", "utility":
+		node.kind = model.Kind(strings.ToLower(kind))
 	default:
-		d.refuseKind(node.at, node.name, kind)
+		d.RefuseKind(node.at, node.name, kind)
 	}
+	d.declare(node)
 }
 
 // xmlbifPart is a TABLE, a DEFAULT or an ENTRY.
 type xmlbifPart struct {
-	element
+	scan.Element
 	states  []string
 	numbers *xmlList
 }
 
-func xmlbifDefinition(d *draft, x *xmlReader, definition element) {
-	f := family{at: definition.at}
+func xmlbifDefinition(d *draft, x *scan.XML, definition scan.Element) {
+	f := family{at: definition.At}
 	var parts []xmlbifPart
-	for e := range x.children() {
-		switch e.name {
+	for e := range x.Children() {
+		switch e.Name {
 		case "for":
 			if f.child != "" {
-				x.malformed(e.at, "expected one FOR: a table is for one variable")
+				x.Malformed(e.At, "expected one FOR: a table is for one variable")
 			}
-			f.child = x.content()
+			f.child = x.Content()
 		case "given":
-			f.parents = append(f.parents, x.content())
-			d.checkNodeCount(e.at, len(f.parents))
+			f.parents = append(f.parents, x.Content())
+			d.checkNodeCount(e.At, len(f.parents))
 		case "table":
-			parts = append(parts, xmlbifPart{element: e, numbers: x.list(e)})
+			parts = append(parts, xmlbifPart{Element: e, numbers: listOf(x, e)})
 		case "entry", "default":
 			parts = append(parts, xmlbifRow(x, e))
 		}
@@ -77,14 +86,14 @@ func xmlbifDefinition(d *draft, x *xmlReader, definition element) {
 	f.read = func(t *table) {
 		for _, part := range parts {
 			switch numbers := part.numbers.numbers(t, t.size()); {
-			case part.name == "entry":
-				t.setRow(part.at, t.rowNamed(part.at, part.states), numbers)
-			case part.name == "default":
-				t.setDefault(part.at, numbers)
-			case definition.name == "probability":
-				t.setChildSlowest(part.at, numbers)
+			case part.Name == "entry":
+				t.setRow(part.At, t.rowNamed(part.At, part.states), numbers)
+			case part.Name == "default":
+				t.setDefault(part.At, numbers)
+			case definition.Name == "probability":
+				t.setChildSlowest(part.At, numbers)
 			default:
-				t.set(part.at, numbers)
+				t.set(part.At, numbers)
 			}
 		}
 		t.finishRows()
@@ -92,36 +101,15 @@ func xmlbifDefinition(d *draft, x *xmlReader, definition element) {
 	d.relate(f)
 }
 
-func xmlbifRow(x *xmlReader, row element) xmlbifPart {
-	part := xmlbifPart{element: row}
-	for e := range x.children() {
-		switch e.name {
+func xmlbifRow(x *scan.XML, row scan.Element) xmlbifPart {
+	part := xmlbifPart{Element: row}
+	for e := range x.Children() {
+		switch e.Name {
 		case "value":
-			part.states = append(part.states, x.content())
+			part.states = append(part.states, x.Content())
 		case "table":
-			part.numbers = x.list(e)
+			part.numbers = listOf(x, e)
 		}
 	}
 	return part
-}
-
-func writeXMLBIF(w *writer) {
-	w.print(xmlHead, "<BIF VERSION=\"0.3\">\n<NETWORK>\n<NAME>", xmlEscape(w.Name), "</NAME>\n")
-	for _, node := range w.nodes {
-		w.print("<VARIABLE TYPE=\"nature\">\n  <NAME>", xmlEscape(node.Name), "</NAME>\n")
-		for _, state := range node.States {
-			w.print("  <OUTCOME>", xmlEscape(state), "</OUTCOME>\n")
-		}
-		w.print("</VARIABLE>\n")
-	}
-	for i, node := range w.nodes {
-		w.print("<DEFINITION>\n  <FOR>", xmlEscape(node.Name), "</FOR>\n")
-		for _, parent := range node.Parents {
-			w.print("  <GIVEN>", xmlEscape(w.nodes[parent].Name), "</GIVEN>\n")
-		}
-		w.print("  <TABLE>")
-		w.numbers(w.Tables[i], " ")
-		w.print("</TABLE>\n</DEFINITION>\n")
-	}
-	w.print("</NETWORK>\n</BIF>\n")
 }

@@ -22,20 +22,22 @@ const sampleXMLBIF = `<?xml version="1.0"?>
 `
 
 func TestXMLBIFDialects(t *testing.T) {
-	old := strings.NewReplacer("?xml version", "?XML VERSION", "OUTCOME", "VALUE", "DEFINITION", "PROBABILITY", "<VARIABLE>", "<VARIABLE><TYPE>discrete</TYPE>").Replace(sampleXMLBIF)
+	old := strings.NewReplacer("?xml version", "?XML VERSION", "OUTCOME", "VALUE", "DEFINITION", "PROBABILITY",
+		"<VARIABLE>", "<VARIABLE><TYPE>discrete</TYPE>").Replace(sampleXMLBIF)
 	wantSample(t, "xmlbif", map[string]string{
 		"old, child slowest": edit(old, xmlbifTable, "<TABLE>0.1 0.2 0.3 0.4 0.55 0.65 0.9 0.8 0.7 0.6 0.45 0.35</TABLE>"),
-		"DTD and namespace":  edit(sampleXMLBIF, "<BIF ", `<!DOCTYPE BIF [ <!ELEMENT BIF ( NETWORK )*> ]><BIF xmlns="urn:example" `),
-		"split text":         edit(sampleXMLBIF, "0.25 0.75", "\n0.25<!-- x --> <![CDATA[0.75]]>\n", "<FOR>B", "<FOR>\n B "),
-		"lower case":         strings.ToLower(sampleXMLBIF),
+		"DTD and namespace": edit(sampleXMLBIF, "<BIF ",
+			`<!DOCTYPE BIF [ <!ELEMENT BIF ( NETWORK )*> ]><BIF xmlns="urn:example" `),
+		"split text": edit(sampleXMLBIF, "0.25 0.75", "\n0.25<!-- x --> <![CDATA[0.75]]>\n", "<FOR>B", "<FOR>\n B "),
+		"lower case": strings.ToLower(sampleXMLBIF),
 	})
-	c := read(t, "xmlbif", edit(old, xmlbifTable, "<ENTRY><VALUE>b0</VALUE><VALUE>a1</VALUE><TABLE>1 0</TABLE></ENTRY><DEFAULT><TABLE>0 1</TABLE></DEFAULT>"))[2]
+	c := read(t, "xmlbif", edit(old, xmlbifTable,
+		"<ENTRY><VALUE>b0</VALUE><VALUE>a1</VALUE><TABLE>1 0</TABLE></ENTRY><DEFAULT><TABLE>0 1</TABLE></DEFAULT>"))[2]
 	wantTable(t, c, 0, 1, 1, 0, 0, 1, 0, 1, 0, 1, 0, 1)
 }
 
 func TestXMLBIFRefusals(t *testing.T) {
 	wantRefusals(t, "xmlbif", []refusal{
-		{edit(sampleXMLBIF, "nature", "decision"), model.Invalid, 3, "decision"},
 		{edit(sampleXMLBIF, "0.25 0.75", "0,25 0,75"), model.Malformed, 6, `"0,25"`},
 		{edit(sampleXMLBIF, "0.25 0.75", "0.25 0.75 0"), model.Invalid, 6, "more than the 2"},
 		{edit(sampleXMLBIF, "</NETWORK>", "</NETWORK><NETWORK/>"), model.Malformed, 10, "second NETWORK"},

@@ -8,6 +8,7 @@ import (
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/model/codec"
 	"github.com/bayesd/bayesd/internal/netfile"
+	"github.com/bayesd/bayesd/internal/netfile/export"
 )
 
 // Export returns a model as a backup or as another program's network file.
@@ -17,6 +18,9 @@ func (s *Service) Export(ctx context.Context, p *Snapshot, params *wire.ExportPa
 	}
 	if isJSON(params.Format) {
 		return backup(ctx, p)
+	}
+	if err := netfile.CheckWritable(params.Format, p.Network); err != nil {
+		return wire.Stream{}, err
 	}
 	if err := hold(ctx, 2*floatBytes*int64(p.Network.Cells())); err != nil { // the tables, and the rows' totals
 		return wire.Stream{}, err
@@ -50,14 +54,13 @@ func backup(ctx context.Context, p *Snapshot) (wire.Stream, error) {
 
 // networkFile returns a model as other tools' files hold it: its predictive tables,
 // and for each row that learns the total of its prior and its counts.
-func networkFile(ctx context.Context, p *Snapshot) (netfile.Export, error) {
-	file := netfile.Export{Name: p.Name, Network: p.Network}
+func networkFile(ctx context.Context, p *Snapshot) (export.Model, error) {
+	file := export.Model{Name: p.Name, Spec: p.Spec}
 	for node := range p.Network.Nodes {
 		if err := budget.Yield(ctx); err != nil {
 			return file, err
 		}
 		file.Tables = append(file.Tables, p.Table(node))
-		file.Fixed = append(file.Fixed, p.Priors[node].Fixed)
 		file.Experience = append(file.Experience, p.RowTotals(node))
 	}
 	return file, nil

@@ -1,4 +1,4 @@
-package netfile
+package export
 
 import (
 	"fmt"
@@ -11,9 +11,19 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// signature is a comment at the top of each export, with a version. In a file that has it,
-// labels are the true names and the escapes of escape are in force.
-const signature = "bayesd-export-1"
+// Signature is a comment at the top of each export, with a version. In a file that has it,
+// a label is the true name of a node without a NameKey, and the escapes of escape are in force.
+const Signature = "bayesd-export-1"
+
+// The attributes in which exports keep what their format has no place for.
+const (
+	NameKey       = "bayesd_name" // of a node whose label is its title
+	TitleKey      = "bayesd_title"
+	CutsKey       = "bayesd_cuts"
+	FixedKey      = "bayesd_fixed"
+	FixedLaterKey = "bayesd_fixed_later" // the table of the steps after the first
+	OriginKey     = "bayesd_origin"      // of Hugin's coordinates, as a position
+)
 
 // naming is a format's rule for identifiers: an ASCII letter, then letters, digits and underscores.
 type naming struct {
@@ -33,7 +43,8 @@ func (n naming) allows(name string) bool {
 	if n.integers && plainInteger.MatchString(name) {
 		return true
 	}
-	return identifier.MatchString(name) && (n.longest == 0 || len(name) <= n.longest) && !slices.Contains(n.reserved, strings.ToLower(name))
+	return identifier.MatchString(name) && (n.longest == 0 || len(name) <= n.longest) &&
+		!slices.Contains(n.reserved, strings.ToLower(name))
 }
 
 // identifiers maps distinct names to distinct identifiers. Legal names stay as
@@ -94,7 +105,8 @@ func escape(text, unsafe string) string {
 	for i, r := range text {
 		character := string(r)
 		rest := text[min(i+len(character), len(text)):]
-		needed := strings.ContainsRune(unsafe, r) && (r != '/' || strings.HasPrefix(rest, "/") || strings.HasPrefix(rest, "*")) ||
+		needed := strings.ContainsRune(unsafe, r) &&
+			(r != '/' || strings.HasPrefix(rest, "/") || strings.HasPrefix(rest, "*")) ||
 			unicode.IsControl(r) || r >= unicode.ReplacementChar && r <= 0xFFFF ||
 			unicode.IsSpace(r) && (i == 0 || rest == "") ||
 			r == '^' && escapeCode.MatchString(text[i:min(i+3, len(text))])
@@ -109,7 +121,17 @@ func escape(text, unsafe string) string {
 	return escaped.String()
 }
 
-func unescape(text string) string {
+// escapeEachLine escapes a text's lines, then applies a format's own escapes, and joins them with a backslash and an n.
+func escapeEachLine(text, unsafe string, own *strings.Replacer) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = own.Replace(escape(line, unsafe))
+	}
+	return strings.Join(lines, `\n`)
+}
+
+// Unescape undoes the escapes of an export.
+func Unescape(text string) string {
 	return escapeCode.ReplaceAllStringFunc(text, func(code string) string {
 		b, _ := strconv.ParseUint(code[1:], 16, 8)
 		return string([]byte{byte(b)})

@@ -1,4 +1,4 @@
-package netfile
+package export
 
 import (
 	"bufio"
@@ -13,9 +13,10 @@ import (
 
 // writer is what the formats' writers share. The first error of out is returned when it is flushed.
 type writer struct {
-	Export
-	out   *bufio.Writer
-	nodes []model.Node
+	out                      *bufio.Writer
+	name, title, description string
+	network                  *model.Network // of one step
+	nodes                    []node         // the network's, and then the utility nodes
 }
 
 func (w *writer) print(texts ...string) {
@@ -36,17 +37,18 @@ func (w *writer) numbers(numbers []float64, separator string) {
 	}
 }
 
-// rows yields the state of each parent, and the probabilities, of each row of a node's table.
-func (w *writer) rows(node int) iter.Seq2[[]int, []float64] {
+// rows yields the state of each parent, and the probabilities, of each row of a table.
+func (w *writer) rows(t table) iter.Seq2[[]int, []float64] {
 	return func(yield func([]int, []float64) bool) {
-		parents := w.nodes[node].Parents
+		parents := t.parents
 		states := make([]int, len(parents))
-		for row := range slices.Chunk(w.Tables[node], w.Network.Arity(node)) {
+		for row := range slices.Chunk(t.cells, t.width) {
 			if !yield(states, row) {
 				return
 			}
 			for i, parent := range slices.Backward(parents) {
-				if states[i]++; states[i] < w.Network.Arity(parent) {
+				states[i]++
+				if states[i] < w.network.Arity(parent) {
 					break
 				}
 				states[i] = 0
@@ -55,10 +57,10 @@ func (w *writer) rows(node int) iter.Seq2[[]int, []float64] {
 	}
 }
 
-// nested writes an item for each row of a node's table, in one level of parentheses per parent.
-func (w *writer) nested(node int, separator string, item func(index int, row []float64)) {
-	parents, index := w.nodes[node].Parents, 0
-	for states, row := range w.rows(node) {
+// nested writes an item for each row of a table, in one level of parentheses per parent.
+func (w *writer) nested(t table, separator string, item func(index int, row []float64)) {
+	parents, index := t.parents, 0
+	for states, row := range w.rows(t) {
 		opened := 0
 		for opened < len(states) && states[len(states)-1-opened] == 0 {
 			opened++
@@ -73,9 +75,9 @@ func (w *writer) nested(node int, separator string, item func(index int, row []f
 	w.print(strings.Repeat(")", len(parents)))
 }
 
-// nestedTable writes a node's table with each row in parentheses too.
-func (w *writer) nestedTable(node int, betweenRows, betweenNumbers string) {
-	w.nested(node, betweenRows, func(_ int, row []float64) {
+// nestedTable writes a table with each row in parentheses too.
+func (w *writer) nestedTable(t table, betweenRows, betweenNumbers string) {
+	w.nested(t, betweenRows, func(_ int, row []float64) {
 		w.print("(")
 		w.numbers(row, betweenNumbers)
 		w.print(")")
@@ -83,23 +85,33 @@ func (w *writer) nestedTable(node int, betweenRows, betweenNumbers string) {
 }
 
 // perRow is nested, but with parentheses around the one item of a node without parents too.
-func (w *writer) perRow(node int, separator string, item func(row int)) {
-	if len(w.nodes[node].Parents) == 0 {
+func (w *writer) perRow(t table, separator string, item func(row int)) {
+	if len(t.parents) == 0 {
 		w.print("(")
 		defer w.print(")")
 	}
-	w.nested(node, separator, func(row int, _ []float64) { item(row) })
+	w.nested(t, separator, func(row int, _ []float64) { item(row) })
+}
+
+func (w *writer) numberPerRow(t table, separator string, numbers []float64) {
+	w.perRow(t, separator, func(row int) { w.numbers(numbers[row:row+1], "") })
 }
 
 // head returns "child | parent, parent".
 func (w *writer) head(node int, ids []string, separator string) string {
-	if len(w.nodes[node].Parents) == 0 {
+	if len(w.nodes[node].table.parents) == 0 {
 		return ids[node]
 	}
-	return ids[node] + " | " + strings.Join(pick(ids, w.nodes[node].Parents), separator)
+	return ids[node] + " | " + strings.Join(pick(ids, w.nodes[node].table.parents), separator)
 }
 
-func (w *writer) networkID(rule naming) string { return rule.identifiers([]string{w.Name})[0] }
+func (w *writer) networkID(rule naming) string { return rule.identifiers([]string{w.name})[0] }
+
+func (w *writer) ids(rule naming) []string { return rule.identifiers(w.network.AllNames()) }
+
+func (w *writer) hasPositions() bool {
+	return slices.ContainsFunc(w.nodes, func(n node) bool { return n.Position != nil })
+}
 
 func pick(texts []string, indexes []int) []string {
 	picked := make([]string, len(indexes))
