@@ -22,18 +22,21 @@ func (s *Service) Evaluate(
 	if err != nil {
 		return nil, err
 	}
-	spool, err := dataset.Load(ctx, source, p.Network, params.Options())
+	node, options := &p.Network.Nodes[target], params.Options()
+	if len(node.Cuts) > 0 && len(node.Values) > 0 {
+		options.Measured = &target
+	}
+	spool, err := dataset.Load(ctx, source, p.Network, options)
 	if err != nil {
 		return nil, err
 	}
 	defer spool.Close() //nolint:errcheck // it was only read
-	node := &p.Network.Nodes[target]
 	evaluator := evaluation.New(node)
 	predictor := &evaluation.Predictor{Engine: s.engine, Network: p.Network, Tables: p, Target: target}
 	err = evaluator.Compare(ctx, predictor, spool.Blocks(), func(index int) (*model.Block, []float64, error) {
 		var block table.Block
 		err := spool.Load(index, &block)
-		return &block.Block, nil, err
+		return &block.Block, block.Numbers, err
 	})
 	if err != nil {
 		return nil, err

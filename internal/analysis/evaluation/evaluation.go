@@ -4,6 +4,7 @@ package evaluation
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -68,7 +69,8 @@ type tenthSums struct {
 
 // New returns an Evaluator of a node. Its memory is held until Result.
 func New(node *model.Node) *Evaluator {
-	e := &Evaluator{node: node, scores: make([][2]sketch, len(node.States))}
+	empty := sketch{size: summarySize(len(node.States))}
+	e := &Evaluator{node: node, scores: slices.Repeat([][2]sketch{{empty, empty}}, len(node.States))}
 	e.result.Confusion = map[Outcome]float64{}
 	return e
 }
@@ -104,8 +106,9 @@ func (e *Evaluator) Add(ctx context.Context, p *Predictions) error {
 func (e *Evaluator) reserve(ctx context.Context, more int) error {
 	const bytesPerOutcome = 128
 	rows, states := e.result.Rows+int64(more), int64(len(e.scores))
-	bytes := states*sketchBytes(rows) + min(rows*pointBytes, states*sketchBytes(rows))
-	bytes += bytesPerOutcome * min(rows, states*states)
+	falseStates := states * e.scores[0][0].bytes(rows)
+	trueStates := min(2*rows*pointBytes, falseStates)
+	bytes := falseStates + trueStates + bytesPerOutcome*min(rows, states*states)
 	if bytes <= e.reserved {
 		return nil
 	}

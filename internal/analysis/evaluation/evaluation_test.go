@@ -62,7 +62,7 @@ func TestWhatDoesNotExistIsNotFinite(t *testing.T) {
 }
 
 func TestAUCOfManyRowsIsThatOfTheirCurve(t *testing.T) {
-	const rows = 6 * summaryPoints
+	const rows = 100_000
 	random := rand.New(rand.NewPCG(1, 2))
 	for name, score := range map[string]func(signal float64) float64{
 		"spread":    func(signal float64) float64 { return 1 / (1 + math.Exp(-signal)) },
@@ -82,6 +82,22 @@ func TestAUCOfManyRowsIsThatOfTheirCurve(t *testing.T) {
 		stat.SortWeightedLabeled(scores, classes, p.Weights)
 		hits, falseAlarms, _ := stat.ROC(nil, scores, classes, p.Weights)
 		testkit.Close(t, name, got.AUC[1:], []float64{integrate.Trapezoidal(falseAlarms, hits)}, 1e-4)
+	}
+}
+
+func TestTheSmallestSketchKeepsRanks(t *testing.T) {
+	const scores = 500_000
+	random := rand.New(rand.NewPCG(3, 4))
+	s := sketch{size: summarySize(model.MaxStates)}
+	var all []point
+	for range scores {
+		all = append(all, point{random.Float64(), random.ExpFloat64()})
+		s.add(all[len(all)-1])
+	}
+	exact, sketched := sorted(all), s.points()
+	for score := 0.01; score < 1; score += 0.02 {
+		one := []point{{score, 1}}
+		testkit.Close(t, "rank", []float64{chanceAbove(one, sketched)}, []float64{chanceAbove(one, exact)}, 1e-3)
 	}
 }
 

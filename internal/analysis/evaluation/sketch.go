@@ -10,27 +10,33 @@ import (
 // point is a score with the weight of the rows that have it.
 type point struct{ score, weight float64 }
 
-const (
-	pointBytes = 16
-	// summaryPoints is the most points in a summary. Making one moves any rank by at most half its inverse.
-	summaryPoints = 16384
-)
+const pointBytes = 16
 
-// sketch is a distribution of scores, by merging and reducing (Manku, Rajagopalan and Lindsay, 1998). It is exact up to
-// summaryPoints distinct scores; after a billion, a rank is off by at most 0.0005.
-type sketch struct {
-	recent []point
-	levels [][]point // a sorted summary of 2^level times summaryPoints scores, or nil
+// summarySize returns the most points in a summary of the scores of one of so many states. Making a summary moves any
+// rank by at most half its inverse, up or down alike, so that the errors of many largely cancel.
+func summarySize(states int) int {
+	if states > 64 {
+		return 2048
+	}
+	return 16384
 }
 
-// sketchBytes bounds the memory of a sketch of so many scores.
-func sketchBytes(scores int64) int64 {
-	return pointBytes * min(2*scores, summaryPoints*int64(2+bits.Len64(uint64(scores/summaryPoints))))
+// sketch is a distribution of scores, by merging and reducing (Manku, Rajagopalan and Lindsay, 1998).
+type sketch struct {
+	size   int // up to so many distinct scores it is exact
+	recent []point
+	levels [][]point // a sorted summary of 2^level × size scores, or nil
+}
+
+// bytes bounds the memory that it takes for so many scores.
+func (s *sketch) bytes(scores int64) int64 {
+	size := int64(s.size)
+	return pointBytes * min(2*scores, size*int64(1+bits.Len64(uint64(scores/size))))
 }
 
 func (s *sketch) add(p point) {
 	s.recent = append(s.recent, p)
-	if len(s.recent) < summaryPoints {
+	if len(s.recent) < s.size {
 		return
 	}
 	summary := merged(sorted(s.recent), nil)
@@ -40,7 +46,7 @@ func (s *sketch) add(p point) {
 			s.levels[level] = summary
 			return
 		}
-		summary, s.levels[level] = reduced(merged(summary, other)), nil
+		summary, s.levels[level] = reduced(merged(summary, other), s.size), nil
 	}
 	s.levels = append(s.levels, summary)
 }
@@ -86,17 +92,17 @@ func totalWeight(points []point) (total float64) {
 	return total
 }
 
-// reduced puts each of summaryPoints equal shares of the weight at its median.
-func reduced(points []point) []point {
-	if len(points) <= summaryPoints {
+// reduced puts each of so many equal shares of the weight at its median.
+func reduced(points []point, size int) []point {
+	if len(points) <= size {
 		return slices.Clone(points)
 	}
-	share := totalWeight(points) / summaryPoints
-	summary := make([]point, 0, summaryPoints)
+	share := totalWeight(points) / float64(size)
+	summary := make([]point, 0, size)
 	through, shares := 0.0, 0
 	for _, p := range points {
 		through += p.weight
-		for ; shares < summaryPoints && (float64(shares)+0.5)*share <= through; shares++ {
+		for ; shares < size && (float64(shares)+0.5)*share <= through; shares++ {
 			summary = appendPoint(summary, point{p.score, share})
 		}
 	}

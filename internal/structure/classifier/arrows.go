@@ -114,13 +114,15 @@ func (s *search) cells(nodes ...int) float64 {
 	return cells
 }
 
-// worth is the gain from one more parent, net of its parameters and of the choice among so many.
+// worth is the gain from one more parent, in nats, net of its parameters, the choice among so many, and its cells.
 func (s *search) worth(t *tester, child *candidate, parent int, strata *variable) float64 {
-	if s.cells(append([]int{child.node, parent}, child.parents...)...) > s.room() {
+	const perParameter, perChoice, perCell = 0.7, 2.2, 0.012
+	cells := s.cells(append([]int{child.node, parent}, child.parents...)...)
+	if cells > s.room() {
 		return 0
 	}
 	d := t.test(child.coarse, s.candidates[parent].coarse, strata)
-	return d.gain - 0.7*d.parameters - 2.2*math.Log(float64(len(s.variables)))
+	return d.gain - perParameter*d.parameters - perChoice*math.Log(float64(len(s.variables))) - perCell*cells
 }
 
 func (s *search) mayLead(from, to int) bool { return !s.candidates[from].barren && s.Allowed(from, to) }

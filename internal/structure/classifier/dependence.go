@@ -28,17 +28,18 @@ func xLogX(x float64) float64 {
 // dependence is the outcome of a G-test.
 type dependence struct {
 	gain       float64 // in log-likelihood, from letting one variable depend on the other
+	pearson    float64 // half of χ², which is near the gain unless counts are small
 	parameters float64 // that this takes, not counting states that do not occur
 }
 
-// surprise is about −log of the chance of so great a gain between unrelated variables, and 0 for a usual one. It takes
-// the cube root of χ² to be normal (Wilson and Hilferty, 1931).
+// surprise is about −log of the chance of so great a gain between unrelated variables, and 0 for a usual one. Small
+// counts inflate one statistic or the other, so the lesser counts. Its cube root is normal (Wilson and Hilferty, 1931).
 func (d dependence) surprise() float64 {
 	if d.parameters <= 0 {
 		return 0
 	}
 	variance := 2 / (9 * d.parameters)
-	excess := max(0, math.Cbrt(2*d.gain/d.parameters)-1+variance)
+	excess := max(0, math.Cbrt(2*min(d.gain, d.pearson)/d.parameters)-1+variance)
 	return excess * excess / (2 * variance)
 }
 
@@ -88,5 +89,24 @@ func (t *tester) add(d *dependence, counts []float64) {
 		d.gain -= xLogX(sum)
 	}
 	d.gain += xLogX(total)
+	d.pearson += t.pearson(counts, total)
 	d.parameters += max(0, rows-1) * max(0, columns-1)
+}
+
+// pearson returns half of χ² of a stratum, whose margin has been summed.
+func (t *tester) pearson(counts []float64, total float64) float64 {
+	ratios := 0.0
+	for row := range slices.Chunk(counts, len(t.margin)) {
+		sum, squares := 0.0, 0.0
+		for column, count := range row {
+			if count > 0 {
+				sum += count
+				squares += count * count / t.margin[column]
+			}
+		}
+		if sum > 0 {
+			ratios += squares / sum
+		}
+	}
+	return max(0, total-1) * (ratios - 1) / 2
 }

@@ -105,6 +105,9 @@ func (f *fit) predict(from, to int) (loss float64) {
 		for i := range logits {
 			logits[i] = logRate
 		}
+		if class == 0 {
+			continue
+		}
 		for _, t := range f.tables {
 			scores := part(t.scores, class, classes)
 			for i, entry := range t.entryOf[from:][:len(logits)] {
@@ -168,7 +171,7 @@ func (f *fit) fitOffsets(ctx context.Context) error {
 		}
 		if round > 0 {
 			// Where the target is noisy, the variances are near enough after one estimate.
-			if growth := f.estimateVariances(x); round > 1 && growth < 1.2 {
+			if growth := f.estimateVariances(x); round > 1 && growth < 1.3 {
 				break
 			}
 		}
@@ -224,7 +227,10 @@ func (f *fit) measureCurvatures(ctx context.Context) error {
 		f.residuals[at] = size * (1 - size/f.weights[at%f.sampled])
 	}
 	return f.eachTable(ctx, func(_ int, t *table) {
-		t.sumRows(f.residuals)
+		for class := range t.classes {
+			t.sumRows(f.residuals, class)
+		}
+		t.sumEntries()
 		for _, l := range t.levels {
 			fold(l.offsets.cells(), t.logs, t.classes)
 			l.offsets.project(true)
@@ -237,8 +243,7 @@ func (f *fit) measureCurvatures(ctx context.Context) error {
 // determine. Each level's estimate is shrunk to that of all levels like it, with other parents or without. It returns
 // the factor by which the variances have grown, on the average of the coefficients.
 func (f *fit) estimateVariances(x []float64) float64 {
-	// A diagonal counts what overlapping coefficients determine several times over.
-	const overlap, shrinkage = 3, 2
+	const fewCoefficients, shrinkage = 32, 2
 	type evidence struct{ squares, determined float64 }
 	own := map[*offsets]evidence{}
 	alike := [2]evidence{{1, 1}, {1, 1}}
@@ -246,9 +251,11 @@ func (f *fit) estimateVariances(x []float64) float64 {
 		var e evidence
 		for i, curvature := range o.curvatures {
 			coefficient := x[o.first+i] * o.steps[i]
-			e.squares += overlap * coefficient * coefficient / o.usualVariance
+			e.squares += coefficient * coefficient / o.usualVariance
 			e.determined += curvature / (curvature + 1/o.variance)
 		}
+		// The diagonal counts up to three times what several columns say alike. One of very many states says its own.
+		e.squares *= 1 + 2*min(1, float64(fewCoefficients*f.label.states)/float64(len(o.steps)))
 		own[o] = e
 		alike[min(depth, 1)].squares += e.squares
 		alike[min(depth, 1)].determined += e.determined

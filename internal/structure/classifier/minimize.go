@@ -14,7 +14,7 @@ type objective func(x, gradient []float64) (float64, error)
 // minimize lowers a loss from x by L-BFGS, until it has been computed so many times or hardly falls. Its last call is
 // at the x that it leaves. It takes only the directions from gonum, whose own loop calls from another goroutine.
 func minimize(loss objective, x []float64, calls int) error {
-	const enough, armijo = 0.03, 1e-4
+	const enough, enoughShare, armijo = 0.03, 1e-3, 1e-4
 	at := &optimize.Location{X: x, Gradient: make([]float64, len(x))}
 	next := &optimize.Location{X: slices.Clone(x), Gradient: make([]float64, len(x))}
 	var err error
@@ -43,7 +43,7 @@ func minimize(loss objective, x []float64, calls int) error {
 		}
 		copy(at.X, next.X)
 		at.F, at.Gradient, next.Gradient = next.F, next.Gradient, at.Gradient
-		if fall < enough {
+		if fall < enough+enoughShare*at.F {
 			break
 		}
 		step = method.NextDirection(at, direction)

@@ -147,7 +147,8 @@ func (t *table) sumLevels() {
 	}
 }
 
-// build computes the visited probabilities, and as scores their logarithms without the entry's own row.
+// build computes the visited probabilities, and as scores their logarithms without the entry's own row. Those of a
+// later class are less those of the first, whose rows then need no pass.
 func (t *table) build() {
 	t.sumLevels()
 	states := t.axes[0].states
@@ -164,6 +165,9 @@ func (t *table) build() {
 		for _, l := range t.levels {
 			floats.AddScaled(scores[:len(t.entries)], l.exponent, part(l.shifts, class, t.classes))
 		}
+		if class > 0 {
+			floats.Sub(scores, part(t.scores, 0, t.classes))
+		}
 	}
 }
 
@@ -171,23 +175,30 @@ func (t *table) build() {
 func softmax(dst, logs []float64) float64 {
 	top, sum := floats.Max(logs), 0.0
 	for i, log := range logs {
-		dst[i] = math.Exp(log - top)
+		dst[i] = 1
+		if log != top {
+			dst[i] = math.Exp(log - top)
+		}
 		sum += dst[i]
 	}
 	floats.Scale(1/sum, dst)
 	return top + math.Log(sum)
 }
 
-// sumRows adds up numbers by class and sampled row: by entry in scores, and by cell in logs.
-func (t *table) sumRows(byRow []float64) {
-	clear(t.scores)
+// sumRows sets the scores of one class to the sums, by entry, of numbers by class and sampled row.
+func (t *table) sumRows(byRow []float64, class int) {
+	byEntry, numbers := part(t.scores, class, t.classes), part(byRow, class, t.classes)
+	clear(byEntry)
+	for row, e := range t.entryOf[:len(numbers)] {
+		byEntry[e] += numbers[row]
+	}
+}
+
+// sumEntries sets logs to the sums of the scores by cell.
+func (t *table) sumEntries() {
 	clear(t.logs)
 	for class := range t.classes {
 		byEntry, byCell := part(t.scores, class, t.classes), part(t.logs, class, t.classes)
-		numbers := part(byRow, class, t.classes)
-		for row, e := range t.entryOf[:len(numbers)] {
-			byEntry[e] += numbers[row]
-		}
 		for e, entry := range t.entries {
 			byCell[entry.cell] += byEntry[e]
 		}
@@ -197,7 +208,13 @@ func (t *table) sumRows(byRow []float64) {
 // differentiate takes the loss's derivatives by the rows' logits. It leaves those by the entries' scores in scores,
 // and those by the cells' logarithms, before they are normalised, in logs.
 func (t *table) differentiate(residuals []float64) {
-	t.sumRows(residuals)
+	first := part(t.scores, 0, t.classes)
+	clear(first)
+	for class := 1; class < t.classes; class++ { // a row's residuals add up to 0
+		t.sumRows(residuals, class)
+		floats.Sub(first, part(t.scores, class, t.classes))
+	}
+	t.sumEntries()
 	states := t.axes[0].states
 	for _, at := range t.visited {
 		row := t.logs[at:][:states]
