@@ -111,7 +111,7 @@ func (t *table) prepare() *trial {
 }
 
 // A sample has about sampledCells cells, but keeps its number of rows within bounds.
-const sampledCells, fewestSampled, mostSampled = 1500, 24, 128
+const sampledCells, fewestSampled, mostSampled = 1000, 20, 128
 
 // sample returns the rows to which the table's weights are fitted. A hash
 // of the index chooses them, so that the choice changes little as rows are added.
