@@ -113,26 +113,29 @@ func estimatePriors(
 	return prior.Estimate(ctx, tables)
 }
 
-// mostPriorRounds is how often a fit goes on under a prior that it has estimated anew.
-const mostPriorRounds = 3
-
-// settlePriors alternates between estimating the learned priors and EM, until they no longer move the tables.
+// settlePriors estimates the learned priors from a run's counts. Unless that leaves the
+// tables as they are, EM goes on under them: first roughly, and after one more estimate to the end.
 func (e *em) settlePriors(ctx context.Context, run *emRun) error {
-	for round := 1; round <= mostPriorRounds && e.posterior.HasLearnedPrior(); round++ {
-		moved, err := e.renewPriors(ctx, run)
-		if err != nil || run.converged && moved < e.options.Tolerance {
-			return err
-		}
-		e.heldPasses /= 2
-		if round == mostPriorRounds {
-			e.heldPasses = 0
-		}
-		run.converged = false
-		if err := run.converge(ctx); err != nil {
-			return err
-		}
+	if !e.posterior.HasLearnedPrior() {
+		return nil
 	}
-	return nil
+	moved, err := e.renewPriors(ctx, run)
+	if err != nil || run.converged && moved < e.options.Tolerance {
+		return err
+	}
+	resume := func(heldPasses int, tolerance float64) error {
+		e.heldPasses, e.options.Tolerance, run.converged = heldPasses, tolerance, false
+		return run.converge(ctx)
+	}
+	const roughly = 100
+	tolerance := e.options.Tolerance
+	if err := resume(e.heldPasses/2, roughly*tolerance); err != nil {
+		return err
+	}
+	if _, err := e.renewPriors(ctx, run); err != nil {
+		return err
+	}
+	return resume(0, tolerance)
 }
 
 // renewPriors estimates the learned priors from a run's counts, as the model will once those are

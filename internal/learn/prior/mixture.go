@@ -117,7 +117,7 @@ func (w *workspace) countedAlpha(dst []float64, r *row) {
 		const negligible = 1e-6
 		if c.peak == 0 {
 			w.amounts[c.source] += z[k] * w.strengthOf(c)
-		} else if z[k] > negligible {
+		} else if z[k]*c.peak > negligible {
 			w.amounts[uniformSource] += z[k] * c.strength
 			w.peakOf(c, r).addPosterior(dst, z[k]*c.peak, w.centres.row(c.source), r)
 		}

@@ -12,6 +12,7 @@ import (
 type pool struct {
 	entries  []entry // by rising state
 	observed float64 // the sum of the entries' observed
+	total    float64 // with the expected counts
 	mass     float64 // the sum of their shares
 }
 
@@ -67,38 +68,39 @@ func (p *pool) shareOf(state int) float64 {
 
 // merger adds up pools, in time that follows their entries. The zero value is empty.
 type merger struct {
-	places []int // by state: its place in total.entries, counting from 1, or 0
-	total  pool
+	places []int // by state: its place in added.entries, counting from 1, or 0
+	added  pool
 }
 
 func (m *merger) add(p *pool) {
-	m.total.observed += p.observed
-	m.total.mass += p.mass
+	m.added.observed += p.observed
+	m.added.total += p.total
+	m.added.mass += p.mass
 	for _, e := range p.entries {
 		if e.state >= len(m.places) {
 			m.places = append(m.places, make([]int, e.state+1-len(m.places))...)
 		}
 		if place := m.places[e.state]; place > 0 {
-			m.total.entries[place-1].observed += e.observed
-			m.total.entries[place-1].share += e.share
+			m.added.entries[place-1].observed += e.observed
+			m.added.entries[place-1].share += e.share
 		} else {
-			m.total.entries = append(m.total.entries, e)
-			m.places[e.state] = len(m.total.entries)
+			m.added.entries = append(m.added.entries, e)
+			m.places[e.state] = len(m.added.entries)
 		}
 	}
 }
 
 // sum returns what has been added, and empties the merger.
 func (m *merger) sum() *pool {
-	if len(m.total.entries) == 0 {
+	if len(m.added.entries) == 0 {
 		return nothing
 	}
-	total := m.total
+	total := m.added
 	total.entries = slices.Clone(total.entries)
 	slices.SortFunc(total.entries, func(a, b entry) int { return a.state - b.state })
 	for _, e := range total.entries {
 		m.places[e.state] = 0
 	}
-	m.total = pool{entries: m.total.entries[:0]}
+	m.added = pool{entries: m.added.entries[:0]}
 	return &total
 }

@@ -71,7 +71,8 @@ func poolOfRow(entries []entry) pool {
 		total += e.share
 		observed += e.observed
 	}
-	p := pool{entries: entries, observed: min(observed, mostEvidence), mass: math.Log1p(min(total, mostEvidence))}
+	p := pool{entries: entries, observed: min(observed, mostEvidence), total: min(total, mostEvidence)}
+	p.mass = math.Log1p(p.total)
 	for i := range entries {
 		entries[i].share = entries[i].share / total * p.mass
 		if observed > mostEvidence {

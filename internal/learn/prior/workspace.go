@@ -63,7 +63,7 @@ const parentPull, twinPull, adjacentPull = 4, 1, 2
 // basePull is that mass for the base rate without own: what a few observations have, so that a rare state stays rare.
 func (t *table) basePull(own *pool) float64 {
 	const observations = 5
-	return observations * (max(t.all.mass-own.mass, 0) + 1) / (max(t.all.observed-own.observed, 0) + 1)
+	return observations * (max(t.all.mass-own.mass, 0) + 1) / (max(t.all.total-own.total, 0) + 1)
 }
 
 // findCentres makes a row the current one.
