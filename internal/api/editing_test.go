@@ -139,3 +139,17 @@ func TestUnknownLabelsCanBecomeStates(t *testing.T) {
 	s.do("POST /v1/models/pair/retractions?unknown=add", pairRows, "Content-Type", "text/csv").refused(model.Invalid)
 	s.ok("GET /v1/models/pair", "").holds(`"version":5,`)
 }
+
+func TestASmallPatchThatMakesAHugeTableIsRefused(t *testing.T) {
+	s := newSite(t, func(limits *service.Limits, _ *Options) { limits.TotalQueryBytes = 64 << 20 })
+	nodes, names := []string{`{"name": "X", "states": ["a", "b"], "table": [[0.5, 0.5]]}`}, []string{}
+	for i := range 30 {
+		names = append(names, fmt.Sprintf(`"%d"`, i))
+		nodes = append(nodes, `{"name": `+names[i]+`, "states": ["a", "b"]}`)
+	}
+	s.ok("POST /v1/models", `{"name": "m", "nodes": [`+strings.Join(nodes, ",")+`]}`)
+	for parents, code := range map[int]model.Code{23: model.TooComplex, 30: model.TooLarge} {
+		s.do("PATCH /v1/models/m", `{"nodes": [{"name": "X", "parents": [`+strings.Join(names[:parents], ",")+`]}]}`).
+			refused(code)
+	}
+}

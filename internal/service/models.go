@@ -27,7 +27,11 @@ func (s *Service) Describe(p *Snapshot) wire.Model { return codec.Describe(p.Mod
 // Patch changes a model's definition.
 func (s *Service) Patch(ctx context.Context, terms Terms, seen *Snapshot, patch *wire.Patch) (wire.Receipt, error) {
 	predictive := func(m *model.Model, node int) []float64 { return learn.NewPosterior(m).Table(node) }
-	return s.commit(ctx, terms, seen.Name, edit.Amend(*patch, s.Limits.Model(), predictive), wire.Described)
+	amendment, err := edit.PrepareAmend(ctx, seen.Model, *patch, s.Limits.Model(), predictive)
+	if err != nil {
+		return wire.Receipt{}, err
+	}
+	return s.commit(ctx, terms, seen.Name, amendment, wire.Described)
 }
 
 // Delete deletes a model.

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"context"
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/model"
@@ -38,7 +39,7 @@ func grow(m *model.Model, labels map[int][]string, limits model.Limits) (reshapi
 		}
 		patch.Nodes = append(patch.Nodes, NodePatch{Name: node.Name, States: slices.Concat(node.States, labels[index])})
 	}
-	spec, mapping, carried, err := patch.compile(m, limits, nil)
+	spec, mapping, carried, err := patch.compile(context.Background(), m, limits, nil)
 	if err != nil {
 		return reshaping{}, err
 	}

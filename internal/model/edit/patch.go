@@ -2,9 +2,11 @@ package edit
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -65,23 +67,63 @@ type Predictor func(m *model.Model, node int) []float64
 // in that respect. predict is called only for the nodes that have a Carry.
 func Amend(patch Patch, limits model.Limits, predict Predictor) Edit {
 	return existing(func(current *model.Model) (Change, error) {
-		spec, m, carried, err := patch.compile(current, limits, predict)
-		if err != nil {
-			return nil, err
-		}
-		if err := checkBins(current, m); err != nil {
-			return nil, err
-		}
-		if m.keepsCells() {
-			return Redefinition{spec}, nil
-		}
-		return reshape(current, spec, m, carried, limits)
+		return patch.change(context.Background(), current, limits, predict)
 	})
+}
+
+// PrepareAmend is Amend with the work done now, on the version seen and within the context's
+// budget. So the edit keeps other changes waiting only if the model has changed meanwhile.
+func PrepareAmend(
+	ctx context.Context, seen *model.Model, patch Patch, limits model.Limits, predict Predictor,
+) (Edit, error) {
+	prepared, refusal := patch.change(ctx, seen, limits, predict)
+	if code := model.CodeOf(refusal); refusal != nil &&
+		(code == model.Busy || code == model.TooComplex || ctx.Err() != nil) {
+		return nil, refusal
+	}
+	return func(current *model.Model) (Change, error) {
+		if current == seen {
+			return prepared, refusal
+		}
+		return Amend(patch, limits, predict)(current)
+	}, nil
+}
+
+func (p *Patch) change(
+	ctx context.Context, current *model.Model, limits model.Limits, predict Predictor,
+) (Change, error) {
+	spec, m, carried, err := p.compile(ctx, current, limits, predict)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkBins(current, m); err != nil {
+		return nil, err
+	}
+	if m.keepsCells() {
+		return Redefinition{spec}, nil
+	}
+	return reshape(current, spec, m, carried, limits)
+}
+
+// workingBytes estimates the memory that a patch takes: copies of the given tables, and of rows that are renumbered.
+func (nodes drafts) workingBytes(current *model.Model, m *mapping) (bytes int64) {
+	const perGivenCell, copiesOfRows = 48, 3 // with its text in the journal
+	for node := range m.to.Nodes {
+		if d := &nodes[node]; d.Table != nil || d.NoisyOr != nil || d.NoisyMax != nil || d.patch.Carry != nil ||
+			d.Prior != nil && d.Prior.Alpha != nil && d.Prior.Alpha.Table != nil {
+			bytes += perGivenCell * int64(m.to.TableSize(node))
+		}
+	}
+	if !m.keepsRows() {
+		rows := current.Kept.Len() + current.Incomplete.MostCells()/len(m.from.Step().Nodes)
+		bytes += copiesOfRows * model.KeptBytes(rows, len(m.to.Step().Nodes))
+	}
+	return bytes
 }
 
 // compile returns the patched spec, the way to it, and the nodes whose counts are carried into their tables.
 func (p *Patch) compile(
-	current *model.Model, limits model.Limits, predict Predictor,
+	ctx context.Context, current *model.Model, limits model.Limits, predict Predictor,
 ) (spec *model.Spec, m *mapping, carried []bool, err error) {
 	if p.KeepRows != nil && *p.KeepRows != current.Definition.KeepRows {
 		return nil, nil, nil, model.Errorf(model.Invalid,
@@ -102,6 +144,9 @@ func (p *Patch) compile(
 	}
 	m = nodes.mapping(current.Network, network)
 	nodes.shareCarries(m)
+	if _, err := budget.Reserve(ctx, nodes.workingBytes(current, m)); err != nil {
+		return nil, nil, nil, err
+	}
 	definition := p.mergeDefaults(current.Definition)
 	carried = make([]bool, len(nodes))
 	for node := range nodes {
