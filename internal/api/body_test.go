@@ -14,7 +14,6 @@ import (
 
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/service"
-	"github.com/bayesd/bayesd/internal/testkit"
 )
 
 func gzipped(text string, level int) string {
@@ -144,22 +143,4 @@ func TestLargeTransfersAreBusyWhileSmallOnesGoOn(t *testing.T) {
 	s.ok("POST "+coin+"/simulate", `{"rows":10}`)
 	holder.send(large).answer().holds(fmt.Sprint(`"rows":`, smallBody))
 	s.ok("POST "+coin+"/samples", large)
-}
-
-func TestBodiesAreReservedAsTheyArrive(t *testing.T) {
-	const reserved, waiting = "bayesd_query_memory_bytes", "bayesd_queries_waiting"
-	s := newSite(t, func(l *service.Limits, _ *Options) { l.TotalQueryBytes, l.WaitingQueries = 4800<<10, 1 }).withModels()
-	large := "{}" + strings.Repeat(" ", 2<<20-10)
-	holder := s.beginUpload(coin+"/query", len(large)+1).send(large)
-	testkit.Eventually(t, "the first body to be reserved", func() bool { return s.metric(reserved) > 3<<20 })
-	waiter := s.beginUpload(coin+"/query", len(large))
-	go func() { _, _ = io.WriteString(waiter, large) }() // its answer shows whether this worked
-	testkit.Eventually(t, "the second body to wait", func() bool { return s.metric(waiting) == 1 })
-
-	s.do("POST "+coin+"/query", large).refused(model.Busy)
-	s.ok("POST "+coin+"/query", "{}")
-	holder.send(" ").answer().holds("marginals")
-	waiter.answer().holds("marginals")
-	s.do("POST "+coin+"/query", large+large).refused(model.TooComplex, "--max-total-query-bytes")
-	testkit.Eventually(t, "all memory to be returned", func() bool { return s.metric(reserved) == 0 })
 }

@@ -25,12 +25,17 @@ type call struct {
 }
 
 // snapshot returns the version of the route's model that the answer, even a refusal, will be about.
-func (c *call) snapshot() (*service.Snapshot, error) {
+func (c *call) snapshot() (*service.Snapshot, error) { return c.modelBy(c.service.Snapshot) }
+
+// find is snapshot for a route that does not compute with the tables.
+func (c *call) find() (*service.Snapshot, error) { return c.modelBy(c.service.Find) }
+
+func (c *call) modelBy(get func(context.Context, string, int64) (*service.Snapshot, error)) (*service.Snapshot, error) {
 	version, err := minVersion(c.request.Header)
 	if err != nil {
 		return nil, err
 	}
-	p, err := c.service.Snapshot(c.ctx, c.request.PathValue("name"), version)
+	p, err := get(c.ctx, c.request.PathValue("name"), version)
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +95,6 @@ func readChange[Request any](c *call, read func() ([]byte, error)) (*service.Sna
 	if err := wire.Decode(text, request, c.service.Limits.Nodes); err != nil {
 		return nil, nil, err
 	}
-	p, err := c.snapshot()
+	p, err := c.find()
 	return p, request, err
 }

@@ -16,7 +16,7 @@ func createModel(c *call, params *wire.CreateParams) (reply, error) {
 }
 
 func getModel(c *call) (reply, error) {
-	p, err := c.snapshot()
+	p, err := c.find()
 	if err != nil {
 		return reply{}, err
 	}
@@ -32,7 +32,7 @@ func patchModel(c *call) (reply, error) {
 }
 
 func deleteModel(c *call) (reply, error) {
-	p, err := c.snapshot()
+	p, err := c.find()
 	if err != nil {
 		return reply{}, err
 	}
@@ -48,7 +48,7 @@ func copyModel(c *call, params *wire.ReplaceParams) (reply, error) {
 }
 
 func exportModel(c *call, params *wire.ExportParams) (reply, error) {
-	p, err := c.snapshot()
+	p, err := c.find()
 	if err != nil {
 		return reply{}, err
 	}

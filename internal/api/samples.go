@@ -19,7 +19,7 @@ func retractSamples(c *call, params *wire.RowParams) (reply, error) {
 }
 
 func forgetSamples(c *call) (reply, error) {
-	p, err := c.snapshot()
+	p, err := c.find()
 	if err != nil {
 		return reply{}, err
 	}

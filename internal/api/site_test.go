@@ -198,9 +198,9 @@ func (s *site) expectRows(path string, want float64) {
 func near(a, b float64) bool { return math.Abs(a-b) < 1e-12 }
 
 // metric returns the value of a series.
-func (s *site) metric(series string) float64 {
+func (s *site) metric(series string, headers ...string) float64 {
 	s.t.Helper()
-	_, rest, _ := strings.Cut(string(s.ok("GET /metrics", "").body), "\n"+series+" ")
+	_, rest, _ := strings.Cut(string(s.ok("GET /metrics", "", headers...).body), "\n"+series+" ")
 	text, _, _ := strings.Cut(rest, "\n")
 	value, ok := model.ParseNumber(text)
 	if !ok {

@@ -44,6 +44,8 @@ type Job struct {
 // Task is work to be run as a job.
 type Task struct {
 	Kind, Model string
+	// Account, unless nil, has been opened for the task. Otherwise it gets one.
+	Account *Account
 	// Exclusive, unless empty, makes tasks with the same value run one at a time, on all replicas together.
 	Exclusive string
 	// Fleeting spares the database a job that succeeds at once, unless Store is called or there are replicas.

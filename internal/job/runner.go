@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"runtime"
 	"sync"
 	"time"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/journal"
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -17,6 +19,7 @@ import (
 // Options configures a Runner. Each may be left zero.
 type Options struct {
 	Logger     *slog.Logger
+	Pool       *budget.Pool
 	MaxRunning int
 	MaxQueued  int // beyond the jobs that could run
 }
@@ -25,6 +28,7 @@ type Options struct {
 type Runner struct {
 	journal *journal.Journal
 	logger  *slog.Logger
+	pool    *budget.Pool
 	places  chan struct{} // a token per running job
 	most    int           // jobs that have not ended
 
@@ -86,6 +90,7 @@ func NewRunner(ctx context.Context, j *journal.Journal, options Options) (*Runne
 	r := &Runner{
 		journal: j,
 		logger:  cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
+		pool:    cmp.Or(options.Pool, budget.NewPool(budget.Limits{Bytes: math.MaxInt64 / 2})),
 		places:  make(chan struct{}, cmp.Or(options.MaxRunning, runtime.GOMAXPROCS(0))),
 		runs:    map[string]*run{},
 		gates:   map[string]*gate{},
@@ -121,6 +126,11 @@ func (r *Runner) Stats() Stats {
 
 // Start records a job and runs its task in the background, where it outlives ctx.
 func (r *Runner) Start(ctx context.Context, task Task) (Job, error) {
+	if task.Account == nil {
+		task.Account = r.OpenAccount(ctx, budget.Job)
+		defer task.Account.Abandon()
+	}
+	budget.Idle(task.Account.Context)
 	job := New(task.Kind, task.Model)
 	lifetime, cancel := context.WithCancelCause(r.lifetime)
 	own := &run{job: job, task: task, cancel: cancel, started: make(chan struct{}), done: make(chan struct{})}
@@ -137,6 +147,7 @@ func (r *Runner) Start(ctx context.Context, task Task) (Job, error) {
 			return Job{}, r.journal.Unavailable(err)
 		}
 	}
+	task.Account.started = true
 	go func() {
 		defer r.workers.Done()
 		defer cancel(nil)

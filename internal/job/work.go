@@ -110,6 +110,8 @@ func (r *Runner) call(ctx context.Context, own *run, task Task) (result jsontext
 		}
 		own.reported = true
 	}
+	ctx, release := task.Account.during(ctx)
+	defer release()
 	err = parallel.Recovering(func() (err error) {
 		result, err = task.Run(ctx, report)
 		return err
@@ -120,6 +122,7 @@ func (r *Runner) call(ctx context.Context, own *run, task Task) (result jsontext
 // end records the outcome in the journal first, so that whoever learns of it finds it on every replica.
 func (r *Runner) end(own *run, result jsontext.Value, err error) {
 	<-own.started
+	own.task.Account.account.Close()
 	own.storing.Lock()
 	defer own.storing.Unlock()
 	job := r.outcome(r.snapshot(own), result, err)

@@ -53,7 +53,7 @@ func (s *Service) checkCondition(ctx context.Context, condition *wire.Condition,
 	if condition == nil {
 		return nil
 	}
-	p, err := s.newest(ctx, name)
+	p, err := s.store.Newest(ctx, name)
 	switch {
 	case err == nil:
 		return condition.Check(p.Model)

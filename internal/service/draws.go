@@ -59,9 +59,8 @@ func (s *Service) Draws(ctx context.Context, p *Snapshot, request *wire.DrawsReq
 	for _, node := range answer.Nodes {
 		largest = max(largest, p.Network.TableSize(node))
 	}
-	const cellBytes = floatBytes + 24 // each writer has one table, as numbers and as text
-	writers := min(parallel.Cores()+1, answer.Count*len(answer.Nodes))
-	if err := hold(ctx, int64(writers)*int64(largest)*cellBytes); err != nil {
+	writers := min(parallel.Cores()+1, answer.Count*len(answer.Nodes)) // each has one table, and reserves its text
+	if err := hold(ctx, int64(writers)*int64(largest)*floatBytes); err != nil {
 		return wire.Stream{}, err
 	}
 	return wire.Stream{Write: func(w io.Writer) error { return answer.Write(ctx, w) }}, nil

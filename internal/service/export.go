@@ -29,7 +29,7 @@ func (s *Service) Export(ctx context.Context, p *Snapshot, params *wire.ExportPa
 	return wire.Stream{
 		Media:    netfile.MediaType(params.Format),
 		Filename: p.Name + "." + netfile.Extension(params.Format),
-		Write:    func(w io.Writer) error { return netfile.Write(w, params.Format, file) },
+		Write:    func(w io.Writer) error { return netfile.Write(yielding{ctx, w}, params.Format, file) },
 	}, err
 }
 
@@ -48,7 +48,7 @@ func backup(ctx context.Context, p *Snapshot) (wire.Stream, error) {
 	}
 	return wire.Stream{
 		Filename: p.Name + ".json",
-		Write:    func(w io.Writer) error { return wire.Write(w, codec.Backup(p.Model)) },
+		Write:    func(w io.Writer) error { return wire.Write(yielding{ctx, w}, codec.Backup(p.Model)) },
 	}, nil
 }
 
@@ -56,6 +56,9 @@ func backup(ctx context.Context, p *Snapshot) (wire.Stream, error) {
 // and for each row that learns the total of its prior and its counts.
 func networkFile(ctx context.Context, p *Snapshot) (export.Model, error) {
 	file := export.Model{Name: p.Name, Spec: p.Spec}
+	if err := p.EstimatePriors(ctx); err != nil {
+		return file, err
+	}
 	for node := range p.Network.Nodes {
 		if err := budget.Yield(ctx); err != nil {
 			return file, err
@@ -64,4 +67,17 @@ func networkFile(ctx context.Context, p *Snapshot) (export.Model, error) {
 		file.Experience = append(file.Experience, p.RowTotals(node))
 	}
 	return file, nil
+}
+
+// yielding makes an encoder that knows no context share the processors, and stop with its request.
+type yielding struct {
+	ctx context.Context
+	w   io.Writer
+}
+
+func (y yielding) Write(p []byte) (int, error) {
+	if err := budget.Yield(y.ctx); err != nil {
+		return 0, err
+	}
+	return y.w.Write(p)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/pgtest"
+	"github.com/bayesd/bayesd/internal/service/fitting"
 	"github.com/bayesd/bayesd/internal/testkit"
 )
 
@@ -32,7 +33,7 @@ func (f *fixture) blockFits(name string) (release func()) {
 		}
 		return jsontext.Value("{}"), nil
 	}
-	_, err := f.jobs.Start(f.t.Context(), job.Task{Kind: "block", Exclusive: fitLock(name), Run: run})
+	_, err := f.jobs.Start(f.t.Context(), job.Task{Kind: "block", Exclusive: fitting.Lock(name), Run: run})
 	f.must(err)
 	<-running
 	return func() { close(released) }
@@ -40,14 +41,14 @@ func (f *fixture) blockFits(name string) (release func()) {
 
 func (f *fixture) fitPending() job.Job {
 	f.t.Helper()
-	started, err := f.fits.automatic(f.t.Context(), "m")
+	started, err := f.fits.Pending(f.t.Context(), "m")
 	f.must(err)
 	return started
 }
 
 func (f *fixture) fitWith(name string, options learn.FitOptions) job.Job {
 	f.t.Helper()
-	started, err := f.fits.start(f.t.Context(), name, &fitOptions{FitOptions: options}, nil)
+	started, err := f.fits.Start(f.t.Context(), name, &fitting.Options{FitOptions: options})
 	f.must(err)
 	return started
 }
@@ -75,7 +76,7 @@ func (f *fixture) fitJobs() (count int) {
 
 // settle lets every timer run out. It is for a test on synctest's clock.
 func settle() {
-	time.Sleep(2 * longestBackoff)
+	time.Sleep(10 * time.Minute)
 	synctest.Wait()
 }
 
@@ -230,7 +231,7 @@ func TestAFitThatFoundNoRoomIsTriedAgain(t *testing.T) {
 		release := f.blockFits("other")
 		f.fitWith("other", learn.DefaultFitOptions)
 		f.learn("m", incompleteRows, false)
-		if _, err := f.fits.automatic(t.Context(), "m"); model.CodeOf(err) != model.Busy {
+		if _, err := f.fits.Pending(t.Context(), "m"); model.CodeOf(err) != model.Busy {
 			t.Fatalf("got %v", err)
 		}
 		release()
@@ -246,8 +247,8 @@ func TestAVoidFitBeginsAgain(t *testing.T) {
 		f.must(err)
 	})
 	f.Drain() // so that no refresh does the work
-	options := &fitOptions{FitOptions: learn.FitOptions{MaxIterations: 3, Restarts: 1}}
-	_, err := f.fit(t.Context(), "m", options, func(float64, jsontext.Value) { retract() })
+	options := &fitting.Options{FitOptions: learn.FitOptions{MaxIterations: 3, Restarts: 1}}
+	_, err := f.fits.Fit(t.Context(), "m", options, func(float64, jsontext.Value) { retract() })
 	f.must(err)
 	if expected := f.get("m").Model.Fit.Expected; math.Abs(expected.At(0)+expected.At(1)-1) > 1e-9 {
 		t.Errorf("the fit holds %v rows, want 1", expected.At(0)+expected.At(1))

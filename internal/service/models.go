@@ -46,7 +46,7 @@ func (s *Service) Copy(
 	if err := model.CheckName(request.Name); err != nil {
 		return wire.Receipt{}, err
 	}
-	original, err := s.newest(ctx, seen.Name)
+	original, err := s.store.Newest(ctx, seen.Name)
 	if err != nil {
 		return wire.Receipt{}, err
 	}

@@ -48,7 +48,7 @@ func (s *Service) Learn(
 	if err != nil || receipt.Repeated {
 		return receipt, err
 	}
-	s.Metrics.ingested(seen.Name, counted.batch.Rows, score)
+	s.Metrics.Ingested(seen.Name, counted.batch.Rows, score)
 	if !answer.AwaitsFit {
 		return receipt, nil
 	}
@@ -62,7 +62,7 @@ const batchWait = 5 * time.Second
 // awaitFit cannot fail, since the rows are committed. If no job can be started
 // now, the fit is left to the background.
 func (s *Service) awaitFit(ctx context.Context, terms Terms, name string, answer wire.BatchAnswer) wire.Receipt {
-	started, err := s.fits.automatic(ctx, name)
+	started, err := s.fits.Pending(ctx, name)
 	if err != nil {
 		return answer.Receipt(nil)
 	}
@@ -163,7 +163,7 @@ func (s *Service) createLearned(
 	if err != nil {
 		return nil, err
 	}
-	s.Metrics.ingested(place.name, batch.Rows, learn.Score{})
+	s.Metrics.Ingested(place.name, batch.Rows, learn.Score{})
 	return result.After, nil
 }
 

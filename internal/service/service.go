@@ -17,13 +17,15 @@ import (
 	"github.com/bayesd/bayesd/internal/journal"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/service/fitting"
+	"github.com/bayesd/bayesd/internal/service/metrics"
 	"github.com/bayesd/bayesd/internal/store"
 )
 
 // Service is one replica of bayesd.
 type Service struct {
 	Limits  Limits
-	Metrics *Metrics
+	Metrics *metrics.Collector
 
 	logger  *slog.Logger
 	pool    *budget.Pool
@@ -31,7 +33,7 @@ type Service struct {
 	journal *journal.Journal
 	store   *store.Store
 	jobs    *job.Runner
-	fits    *fitter
+	fits    *fitting.Fitter
 
 	claimed  sync.Map // the idempotency keys of running requests
 	draining context.Context
@@ -48,8 +50,8 @@ func Open(ctx context.Context, database string, limits Limits, logger *slog.Logg
 		QueryBytes:     int64(min(limits.QueryBytes, limits.TotalQueryBytes)),
 		PlanCacheBytes: int64(limits.PlanCacheBytes),
 	})
-	s.Metrics = newMetrics(s)
-	s.fits = newFitter(s)
+	s.Metrics = metrics.New()
+	s.fits = fitting.New(s.draining, s.engine, logger, s.Metrics.Fitted)
 
 	var err error
 	if s.journal, err = journal.Open(ctx, database, logger); err != nil {
@@ -57,28 +59,29 @@ func Open(ctx context.Context, database string, limits Limits, logger *slog.Logg
 	}
 	s.store, err = store.Open(ctx, s.journal, store.Options{
 		Logger: logger, MaxModels: limits.Models, MaxQueued: limits.QueuedWrites,
-		OnChange: s.changed, OnCommit: s.Metrics.committed,
+		OnChange: s.changed, OnCommit: s.Metrics.Committed,
 	})
 	if err != nil {
 		return nil, errors.Join(err, s.journal.Close())
 	}
 	s.jobs, err = job.NewRunner(ctx, s.journal, job.Options{
-		Logger: logger, MaxRunning: limits.RunningJobs, MaxQueued: limits.QueuedJobs,
+		Logger: logger, Pool: s.pool, MaxRunning: limits.RunningJobs, MaxQueued: limits.QueuedJobs,
 	})
 	if err != nil {
 		return nil, errors.Join(err, s.store.Close(), s.journal.Close())
 	}
-	s.fits.open()
+	s.Metrics.Sources = metrics.Sources{
+		Store: s.store, Jobs: s.jobs, Engine: s.engine, Pool: s.pool, PoolBytes: int64(limits.TotalQueryBytes),
+	}
+	s.fits.Open(s.store, s.jobs)
 	return s, nil
 }
 
 func (s *Service) changed(name string, now *learn.Posterior) {
 	if now == nil {
-		s.Metrics.forget(name)
-		s.fits.forget(name)
-	} else if now.FitDue() {
-		s.fits.refreshLater(name)
+		s.Metrics.Forget(name)
 	}
+	s.fits.Changed(name, now)
 }
 
 // Begin opens a request's account in the budget, which must be closed once the
@@ -114,26 +117,28 @@ type Snapshot = learn.Posterior
 // versionWait is how long a version may take to reach this replica.
 const versionWait = 5 * time.Second
 
-// Snapshot returns a model at minVersion or later. It also finds one that another replica has only just created.
+// Snapshot is Find for a use case that computes with the tables. It derives their
+// learned priors, which would otherwise happen on first use and outside the budget.
 func (s *Service) Snapshot(ctx context.Context, name string, minVersion int64) (*Snapshot, error) {
+	p, err := s.Find(ctx, name, minVersion)
+	if err != nil {
+		return nil, err
+	}
+	return p, p.EstimatePriors(ctx)
+}
+
+// Find returns a model at minVersion or later. It also finds one that another replica has only just created.
+func (s *Service) Find(ctx context.Context, name string, minVersion int64) (*Snapshot, error) {
 	p, err := s.store.Get(name)
 	if err == nil && p.Version >= minVersion {
 		return p, nil
 	}
 	if minVersion == 0 {
-		return s.newest(ctx, name)
+		return s.store.Newest(ctx, name)
 	}
 	ctx, cancel := context.WithTimeout(ctx, versionWait)
 	defer cancel()
 	return s.store.Await(ctx, name, minVersion)
-}
-
-// newest returns a model with every change that any replica has committed.
-func (s *Service) newest(ctx context.Context, name string) (*Snapshot, error) {
-	if err := s.store.Refresh(ctx); err != nil {
-		return nil, err
-	}
-	return s.store.Get(name)
 }
 
 // hold reserves memory until the account ends, as an answer needs while a slow client reads it.

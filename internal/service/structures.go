@@ -6,12 +6,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/bayesd/bayesd/internal/api/wire"
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/dataset"
 	"github.com/bayesd/bayesd/internal/dataset/discover"
 	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/job"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
+	"github.com/bayesd/bayesd/internal/service/fitting"
 	"github.com/bayesd/bayesd/internal/structure"
 	"github.com/bayesd/bayesd/internal/structure/tabular"
 )
@@ -33,28 +35,34 @@ func (s *Service) FindStructure(
 			return wire.Receipt{}, err
 		}
 	}
-	account := s.openJobAccount(ctx, terms)
-	defer account.abandon()
-	request, err := s.readSearch(account.ctx, rows, params)
+	class := budget.Job
+	if terms.ReadOnly {
+		class = budget.Spare
+	}
+	account := s.jobs.OpenAccount(ctx, class)
+	defer account.Abandon()
+	request, err := s.readSearch(account.Context, rows, params)
 	if err != nil {
-		return wire.Receipt{}, err
+		return wire.Receipt{}, account.Explain(err)
 	}
 	request.place = place
-	task := job.Task{Kind: "structure", Model: params.Name}
+	task := job.Task{Kind: "structure", Model: params.Name, Account: account}
 	task.Run = func(ctx context.Context, report job.Reporter) (jsontext.Value, error) {
 		return s.search(ctx, request, report)
 	}
 	if params.Name != "" {
-		task.Exclusive = fitLock(params.Name)
+		task.Exclusive = fitting.Lock(params.Name)
 	}
+	ignored := request.Table.Summary.IgnoredColumns
 	if terms.ReadOnly {
-		return runInRequest(account, task, request.Table.Summary.IgnoredColumns)
+		done, err := job.RunInRequest(task)
+		return wire.JobAnswer{Job: done}.Receipt(ignored), err
 	}
-	return s.runJob(ctx, terms, request.Table.Summary.IgnoredColumns, func() (job.Job, error) {
+	return s.runJob(ctx, terms, ignored, func() (job.Job, error) {
 		if err := s.checkPlace(ctx, place); err != nil {
 			return job.Job{}, err
 		}
-		return s.startJob(account, task)
+		return s.jobs.Start(ctx, task)
 	})
 }
 
@@ -212,7 +220,7 @@ func (s *Service) createFound(
 		return nil, err
 	}
 	if created.FitDue() {
-		if fitted, err := s.fit(ctx, name, automaticFit(nil), ignoreProgress); err == nil {
+		if fitted, err := s.fits.Fit(ctx, name, fitting.Automatic(nil), job.IgnoreProgress); err == nil {
 			return &wire.CreatedModel{Name: name, Version: fitted.Version}, nil
 		}
 	}

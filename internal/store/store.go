@@ -113,6 +113,14 @@ func (s *Store) Get(name string) (*learn.Posterior, error) {
 	return nil, notFound(name)
 }
 
+// Newest returns a model with every change that any replica has committed.
+func (s *Store) Newest(ctx context.Context, name string) (*learn.Posterior, error) {
+	if err := s.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	return s.Get(name)
+}
+
 // Await is Get once the name has reached a version.
 func (s *Store) Await(ctx context.Context, name string, version int64) (*learn.Posterior, error) {
 	for {

@@ -27,13 +27,21 @@ func (w *writer) print(texts ...string) {
 
 func (w *writer) printf(format string, args ...any) { fmt.Fprintf(w.out, format, args...) }
 
+// failed reports whether out has an error, after which spelling more would be wasted.
+func (w *writer) failed() bool {
+	_, err := w.out.Write(nil)
+	return err != nil
+}
+
 // numbers writes each number with the fewest digits that give it back exactly.
 func (w *writer) numbers(numbers []float64, separator string) {
 	for i, number := range numbers {
 		if i > 0 {
 			w.print(separator)
 		}
-		_, _ = w.out.Write(strconv.AppendFloat(w.out.AvailableBuffer(), number, 'g', -1, 64))
+		if _, err := w.out.Write(strconv.AppendFloat(w.out.AvailableBuffer(), number, 'g', -1, 64)); err != nil {
+			return
+		}
 	}
 }
 
@@ -43,7 +51,7 @@ func (w *writer) rows(t table) iter.Seq2[[]int, []float64] {
 		parents := t.parents
 		states := make([]int, len(parents))
 		for row := range slices.Chunk(t.cells, t.width) {
-			if !yield(states, row) {
+			if w.failed() || !yield(states, row) {
 				return
 			}
 			for i, parent := range slices.Backward(parents) {

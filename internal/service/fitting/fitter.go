@@ -1,16 +1,21 @@
-package service
+// Package fitting runs the fits of stored models as jobs, and decides when they run.
+package fitting
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/bayesd/bayesd/internal/api/wire"
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/job"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/store"
 )
 
 // The pace of fits that nobody waits for.
@@ -22,12 +27,18 @@ const (
 	backgroundFits = 2                      // at once, over all models
 )
 
-// fitter decides when fits run. The job runner keeps a model's fits from
+// Fitter decides when fits run. The job runner keeps a model's fits from
 // overlapping; the fitter keeps at most one automatic fit queued behind them.
-type fitter struct {
-	service *Service
-	opened  chan struct{} // closed once the service is whole
-	slots   chan struct{} // a token for each background fit
+type Fitter struct {
+	engine   *infer.Engine
+	logger   *slog.Logger
+	onFit    func(took time.Duration, err error)
+	draining context.Context // at its end, no more fits begin in the background
+
+	opened chan struct{} // closed once store and jobs are set
+	store  *store.Store
+	jobs   *job.Runner
+	slots  chan struct{} // a token for each background fit
 
 	mutex  sync.Mutex
 	models map[string]*fitState
@@ -54,17 +65,30 @@ type sharedFit struct {
 	err     error
 }
 
-func newFitter(s *Service) *fitter {
-	return &fitter{
-		service: s, models: map[string]*fitState{},
-		opened: make(chan struct{}), slots: make(chan struct{}, backgroundFits),
+// New returns a Fitter that can be told of changes at once, and fits once it is open. onFit is told of each run of EM.
+func New(
+	draining context.Context, engine *infer.Engine, logger *slog.Logger, onFit func(time.Duration, error),
+) *Fitter {
+	return &Fitter{
+		engine: engine, logger: logger, onFit: onFit, draining: draining,
+		opened: make(chan struct{}), slots: make(chan struct{}, backgroundFits), models: map[string]*fitState{},
 	}
 }
 
-// open lets refreshes run, and schedules those that the last run left undone.
-func (f *fitter) open() {
+// Changed takes note of a model's new version, or with nil of its deletion. It does not block.
+func (f *Fitter) Changed(name string, now *learn.Posterior) {
+	if now == nil {
+		f.forget(name)
+	} else if now.FitDue() {
+		f.refreshLater(name)
+	}
+}
+
+// Open lets fits run, and schedules those that the last run left undone.
+func (f *Fitter) Open(models *store.Store, jobs *job.Runner) {
+	f.store, f.jobs = models, jobs
 	close(f.opened)
-	for _, p := range f.service.store.List() {
+	for _, p := range f.store.List() {
 		if p.FitDue() {
 			f.refreshLater(p.Name)
 		}
@@ -72,7 +96,7 @@ func (f *fitter) open() {
 }
 
 // state needs the mutex.
-func (f *fitter) state(name string) *fitState {
+func (f *Fitter) state(name string) *fitState {
 	state := f.models[name]
 	if state == nil {
 		state = &fitState{memory: new(learn.FitMemory)}
@@ -83,7 +107,7 @@ func (f *fitter) state(name string) *fitState {
 }
 
 // forget stops the fit of a deleted model.
-func (f *fitter) forget(name string) {
+func (f *Fitter) forget(name string) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if state := f.models[name]; state != nil {
@@ -92,35 +116,39 @@ func (f *fitter) forget(name string) {
 	}
 }
 
-// automatic returns a job whose fit includes every row committed so far: the
+// Pending returns a job whose fit includes every row committed so far: the
 // model's queued automatic fit, which it starts if there is none.
-func (f *fitter) automatic(ctx context.Context, name string) (job.Job, error) {
+func (f *Fitter) Pending(ctx context.Context, name string) (job.Job, error) {
 	f.mutex.Lock()
 	state := f.state(name)
-	shared, joined := state.queued, state.queued != nil
+	shared := state.queued
+	joined := shared != nil
 	if !joined {
 		shared = &sharedFit{started: make(chan struct{})}
 		state.queued = shared
 	}
 	f.mutex.Unlock()
 	if !joined {
-		shared.job, shared.err = f.start(context.WithoutCancel(ctx), name, automaticFit(state.memory), func() {
+		shared.job, shared.err = f.start(context.WithoutCancel(ctx), name, Automatic(state.memory), func() {
 			if state.queued == shared {
 				state.queued = nil
 			}
 		})
 		close(shared.started)
 	}
+	budget.Idle(ctx)
 	<-shared.started
 	return shared.job, shared.err
 }
 
-// start queues a fit. dequeued, if not nil, is called under the mutex before
+// Start queues a fit, whether or not one is due.
+func (f *Fitter) Start(ctx context.Context, name string, request *Options) (job.Job, error) {
+	return f.start(ctx, name, request, func() {})
+}
+
+// start queues a fit. dequeued is called under the mutex before
 // the fit takes its rows and when it has ended.
-func (f *fitter) start(ctx context.Context, name string, request *fitOptions, dequeued func()) (job.Job, error) {
-	if dequeued == nil {
-		dequeued = func() {}
-	}
+func (f *Fitter) start(ctx context.Context, name string, request *Options, dequeued func()) (job.Job, error) {
 	f.mutex.Lock()
 	state := f.state(name)
 	state.jobs++
@@ -139,28 +167,26 @@ func (f *fitter) start(ctx context.Context, name string, request *fitOptions, de
 		dequeued()
 		f.ended(state, name, began, outcome, request.automatic)
 		f.mutex.Unlock()
-		if p, err := f.service.store.Get(name); err == nil && p.FitDue() {
+		if p, err := f.store.Get(name); err == nil && p.FitDue() {
 			f.refreshLater(name)
 		}
 	}
-	account := f.service.openJobAccount(ctx, Terms{})
-	defer account.abandon()
-	task := job.Task{Kind: "fit", Model: name, Exclusive: fitLock(name), Run: run, Ended: ended}
+	task := job.Task{Kind: "fit", Model: name, Exclusive: Lock(name), Run: run, Ended: ended}
 	task.Fleeting = request.automatic
-	started, err := f.service.startJob(account, task)
+	started, err := f.jobs.Start(ctx, task)
 	if err != nil {
 		ended(job.Job{State: job.Failed, Error: model.Errorf(model.Busy, "%v", err)})
 	}
 	return started, err
 }
 
-func (f *fitter) run(
-	ctx context.Context, state *fitState, name string, request *fitOptions, report job.Reporter,
+func (f *Fitter) run(
+	ctx context.Context, state *fitState, name string, request *Options, report job.Reporter,
 ) (jsontext.Value, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(state.alive, cancel)()
-	result, err := f.service.fit(ctx, name, request, report)
+	result, err := f.Fit(ctx, name, request, report)
 	if err != nil && state.alive.Err() != nil {
 		err = model.Errorf(model.NotFound, "the model %s was deleted during its fit", model.Quote(name))
 	}
@@ -171,7 +197,7 @@ func (f *fitter) run(
 }
 
 // ended sets when the model may next be refreshed. It needs the mutex.
-func (f *fitter) ended(state *fitState, name string, began time.Time, outcome job.Job, automatic bool) {
+func (f *Fitter) ended(state *fitState, name string, began time.Time, outcome job.Job, automatic bool) {
 	state.jobs--
 	rest := shortestRest
 	if !began.IsZero() {
@@ -180,13 +206,13 @@ func (f *fitter) ended(state *fitState, name string, began time.Time, outcome jo
 	if outcome.State == job.Failed {
 		rest = max(rest, min(shortestRest<<min(state.failures, 16), longestBackoff))
 		state.failures++
-		f.service.logger.Warn("a fit failed", "model", name, "job", outcome.ID, "error", outcome.Error)
+		f.logger.Warn("a fit failed", "model", name, "job", outcome.ID, "error", outcome.Error)
 	} else {
 		state.failures = 0
 	}
 	state.restUntil = time.Now().Add(rest)
 
-	p, err := f.service.store.Get(name)
+	p, err := f.store.Get(name)
 	switch {
 	case err != nil && f.models[name] == state && state.jobs == 0:
 		delete(f.models, name)
@@ -201,7 +227,7 @@ func passing(failure *model.Error) bool {
 }
 
 // refreshLater sees to it that a due fit runs once the model has rested. It does not block.
-func (f *fitter) refreshLater(name string) {
+func (f *Fitter) refreshLater(name string) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if state := f.state(name); !state.scheduled && state.jobs == 0 {
@@ -210,11 +236,10 @@ func (f *fitter) refreshLater(name string) {
 	}
 }
 
-func (f *fitter) refresh(name string, state *fitState) {
-	s := f.service
+func (f *Fitter) refresh(name string, state *fitState) {
 	select {
 	case <-f.opened:
-	case <-s.draining.Done():
+	case <-f.draining.Done():
 		return
 	}
 	f.slots <- struct{}{}
@@ -224,14 +249,14 @@ func (f *fitter) refresh(name string, state *fitState) {
 	state.scheduled = false
 	idle, rested, abandoned := state.jobs == 0, !time.Now().Before(state.restUntil), state.abandoned
 	f.mutex.Unlock()
-	p, err := s.store.Get(name)
+	p, err := f.store.Get(name)
 	switch {
-	case err != nil || s.draining.Err() != nil || !idle || !p.FitDue() || p.Version <= abandoned:
+	case err != nil || f.draining.Err() != nil || !idle || !p.FitDue() || p.Version <= abandoned:
 	case !rested:
 		f.refreshLater(name)
 	default:
-		if started, err := f.automatic(s.draining, name); err == nil {
-			_, _ = s.jobs.Wait(s.draining, started.ID) // only to keep the slot; the job's end is told to ended
+		if started, err := f.Pending(f.draining, name); err == nil {
+			_, _ = f.jobs.Wait(f.draining, started.ID) // only to keep the slot; the job's end is told to ended
 		}
 	}
 }

@@ -1,4 +1,5 @@
-package service
+// Package metrics counts what a service does, for Prometheus.
+package metrics
 
 import (
 	"context"
@@ -8,15 +9,19 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/infer"
+	"github.com/bayesd/bayesd/internal/job"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
+	"github.com/bayesd/bayesd/internal/store"
 )
 
-// Metrics is a prometheus.Collector of everything but HTTP. The series of
+// Collector is a prometheus.Collector of everything but HTTP. The series of
 // models are made from the store at each scrape, so a deleted model has none.
-type Metrics struct {
-	service *Service
+type Collector struct {
+	Sources
 
 	fits, commits              *prometheus.CounterVec
 	fitSeconds, commitSeconds  prometheus.Histogram
@@ -27,14 +32,24 @@ type Metrics struct {
 	tallies map[string]tally // of the models that this replica has given rows
 }
 
+// Sources are the parts of a service whose figures are read at each scrape.
+type Sources struct {
+	Store     *store.Store
+	Jobs      *job.Runner
+	Engine    *infer.Engine
+	Pool      *budget.Pool
+	PoolBytes int64
+}
+
 type tally struct {
 	rows int64
 	learn.Score
 }
 
-func newMetrics(s *Service) *Metrics {
-	m := &Metrics{
-		service: s, tallies: map[string]tally{},
+// New returns a Collector, whose Sources must be set before it takes rows or a scrape.
+func New() *Collector {
+	m := &Collector{
+		tallies: map[string]tally{},
 		fits: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "bayesd_fits_total",
 			Help: "Runs of EM. A void one was overtaken by a retraction or a reshaping.",
@@ -69,7 +84,8 @@ func newMetrics(s *Service) *Metrics {
 	return m
 }
 
-func (m *Metrics) committed(changes, bytes int, took time.Duration, err error) {
+// Committed counts a transaction of the journal.
+func (m *Collector) Committed(changes, bytes int, took time.Duration, err error) {
 	m.commitSeconds.Observe(took.Seconds())
 	if err != nil {
 		m.commitsFailed.Inc()
@@ -80,7 +96,8 @@ func (m *Metrics) committed(changes, bytes int, took time.Duration, err error) {
 	m.bytes.Add(float64(bytes))
 }
 
-func (m *Metrics) fitted(took time.Duration, err error) {
+// Fitted counts a run of EM.
+func (m *Collector) Fitted(took time.Duration, err error) {
 	outcome := "failed"
 	switch {
 	case err == nil:
@@ -94,10 +111,11 @@ func (m *Metrics) fitted(took time.Duration, err error) {
 	m.fitSeconds.Observe(took.Seconds())
 }
 
-func (m *Metrics) ingested(name string, rows int64, score learn.Score) {
+// Ingested counts a batch that a model has learned.
+func (m *Collector) Ingested(name string, rows int64, score learn.Score) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if _, err := m.service.store.Get(name); err != nil {
+	if _, err := m.Store.Get(name); err != nil {
 		return // deleted since the commit
 	}
 	sum := m.tallies[name]
@@ -108,7 +126,8 @@ func (m *Metrics) ingested(name string, rows int64, score learn.Score) {
 	m.tallies[name] = sum
 }
 
-func (m *Metrics) forget(name string) {
+// Forget drops the counts of a deleted model.
+func (m *Collector) Forget(name string) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	delete(m.tallies, name)
@@ -162,17 +181,16 @@ var (
 )
 
 // Describe describes nothing, which makes the collector unchecked: which series exist depends on the models.
-func (m *Metrics) Describe(chan<- *prometheus.Desc) {}
+func (m *Collector) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements prometheus.Collector.
-func (m *Metrics) Collect(out chan<- prometheus.Metric) {
+func (m *Collector) Collect(out chan<- prometheus.Metric) {
 	collectors := []prometheus.Collector{m.fits, m.fitSeconds, m.commits, m.commitSeconds, m.changes, m.bytes}
 	for _, collector := range collectors {
 		collector.Collect(out)
 	}
-	s := m.service
-	stored, jobs, engine := s.store.Stats(), s.jobs.Stats(), s.engine.Stats()
-	out <- databaseUp.of(oneIf(s.store.Healthy() == nil))
+	stored, jobs, engine := m.Store.Stats(), m.Jobs.Stats(), m.Engine.Stats()
+	out <- databaseUp.of(oneIf(m.Store.Healthy() == nil))
 	out <- journalRecords.of(float64(stored.JournalRecords))
 	out <- journalBytes.of(float64(stored.JournalBytes))
 	out <- checkpoints.of(float64(stored.Checkpoints))
@@ -182,14 +200,14 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	out <- planHits.of(float64(engine.PlanHits))
 	out <- planMisses.of(float64(engine.PlanMisses))
 	out <- planBytes.of(float64(engine.PlanBytes))
-	shared := s.pool.Stats()
+	shared := m.Pool.Stats()
 	out <- queryMemory.of(float64(shared.ReservedBytes))
 	out <- cacheMemory.of(float64(shared.CachedBytes))
 	out <- longWork.of(float64(shared.Dear))
-	out <- memoryBudget.of(float64(s.Limits.TotalQueryBytes))
+	out <- memoryBudget.of(float64(m.PoolBytes))
 	out <- waitingQueries.of(float64(shared.WaitingForMemory))
 
-	models := s.store.List()
+	models := m.Store.List()
 	out <- modelCount.of(float64(len(models)))
 	for _, p := range models {
 		m.collectModel(out, p.Model)
@@ -197,7 +215,7 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 }
 
 // collectModel gives counters from 0 on, since a rate misses the first rise of a series that begins with it.
-func (m *Metrics) collectModel(out chan<- prometheus.Metric, of *model.Model) {
+func (m *Collector) collectModel(out chan<- prometheus.Metric, of *model.Model) {
 	m.mutex.Lock()
 	sum := m.tallies[of.Name]
 	m.mutex.Unlock()
