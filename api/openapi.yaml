@@ -1716,6 +1716,7 @@ components:
       description: "`marginals` from `predict`, `states` from `impute` or `log_likelihood` from `score`; or `error` in their place."
       additionalProperties: false
       properties:
+        unknown: {$ref: "#/components/schemas/Names", description: "The nodes whose cells `unknown=missing` took as gaps. Absent if there were none."}
         keep: {type: object, description: "The cells of the columns in `keep`."}
         marginals: {$ref: "#/components/schemas/ByNodeAndState"}
         means: {$ref: "#/components/schemas/Means"}
