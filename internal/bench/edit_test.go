@@ -33,8 +33,15 @@ func timeEach(b *testing.B, base string, cases map[string][2]call) {
 // BenchmarkEdit compares edits of the large network, which has learned 5,000 rows, with copying it.
 func BenchmarkEdit(b *testing.B) {
 	n := large(b)
+	withTables := n.definition
+	withTables.Strength = new(1.0)
+	b.Run("priors", func(b *testing.B) { timeEdits(b, n, n.blank()) })
+	b.Run("given tables", func(b *testing.B) { timeEdits(b, n, encode(withTables)) })
+}
+
+func timeEdits(b *testing.B, n network, definition []byte) {
 	base := servertest.Start(b, servertest.Options{DB: b.TempDir() + "/bayesd.db"}).URL
-	post("/v1/models?name=original", n.blank()).send(b, base)
+	post("/v1/models?name=original", definition).send(b, base)
 	postCSV("/v1/models/original/samples", n.table(5000, 0).csv()).send(b, base)
 	node := n.Definition().Nodes[n.Order[len(n.Order)-1]]
 	reset := post("/v1/models/original/copy?replace=true", []byte(`{"name": "learned"}`))
@@ -43,7 +50,8 @@ func BenchmarkEdit(b *testing.B) {
 		"rename a state": {reset, patchNode(edit.NodePatch{
 			Name: node.Name, RenameStates: map[string]string{node.States[0]: "renamed"},
 		})},
-		"drop an arrow": {reset, patchNode(edit.NodePatch{Name: node.Name, Parents: node.Parents[1:]})},
+		"drop an arrow": {reset, patchNode(edit.NodePatch{Name: node.Name, Parents: node.Parents[1:],
+			PriorPatch: edit.PriorPatch{Prior: &model.PriorDefinition{BDeu: new(1.0)}}})},
 	})
 }
 

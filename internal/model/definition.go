@@ -2,6 +2,7 @@ package model
 
 import (
 	"regexp"
+	"slices"
 )
 
 // Definition is a network and its priors as users write them.
@@ -64,6 +65,20 @@ func Compile(definition Definition, limits Limits) (*Spec, error) {
 	network, err := networkOf(definition.Nodes, limits)
 	if err != nil {
 		return nil, err
+	}
+	return compilePriors(definition, network)
+}
+
+// CompileOn is Compile for a definition whose Network is at hand, with any numbers in its utility nodes.
+func CompileOn(network *Network, definition Definition, limits Limits) (*Spec, error) {
+	if network.Dynamics != nil || len(network.Utilities) > 0 {
+		return Compile(definition, limits)
+	}
+	definition.Nodes = slices.Clone(definition.Nodes)
+	for i := range definition.Nodes {
+		if err := definition.Nodes[i].checkKind(); err != nil {
+			return nil, err
+		}
 	}
 	return compilePriors(definition, network)
 }

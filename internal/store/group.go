@@ -116,6 +116,9 @@ func (g *group) change(r *request) (Result, error) {
 	started := time.Now()
 	now.model, now.posterior = edit.Apply(change, before.model, r.Model, now.version), nil
 	now.stored.tailTime += time.Since(started)
+	if _, redefines := change.(edit.Redefinition); redefines { // a replay compiles the whole definition again
+		now.stored.tailTime += time.Duration(now.stored.checkpointBytes) * timePerByte / 8
+	}
 	now.kept = model.RowSet{}
 	if now.model != nil {
 		now.posterior, now.kept = learn.NewPosterior(now.model), now.model.Kept

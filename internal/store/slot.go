@@ -127,6 +127,9 @@ func (f *footprint) account(entry journal.Entry) {
 	f.tailBytes += len(entry.Data)
 }
 
+// timePerByte is several times what a checkpoint takes to write or read.
+const timePerByte = 100 * time.Nanosecond
+
 // checkpointDue reports whether one more entry would make the tail outweigh the
 // checkpoint, in bytes or in the time to read it. So writing checkpoints costs in
 // proportion to the changes, and the journal and its replay in proportion to the model.
@@ -135,7 +138,6 @@ func (f *footprint) checkpointDue(entryBytes int) bool {
 		rowBytes     = 128  // what a row costs beside its data
 		smallestTail = 2048 // too cheap to replace
 		quickestTail = 100 * time.Millisecond
-		timePerByte  = 100 * time.Nanosecond // several times what a checkpoint takes to write or read
 	)
 	long := f.tailBytes+entryBytes+(f.tailEntries+1)*rowBytes > max(f.checkpointBytes, smallestTail)
 	slow := f.tailTime > max(time.Duration(f.checkpointBytes)*timePerByte, quickestTail)

@@ -25,7 +25,7 @@ func (l *Loader) spec(d *decoder, text []byte) *model.Spec {
 	if spec, found := l.specs.Load(key); found {
 		return spec.(*model.Spec)
 	}
-	spec := d.compile(text)
+	spec := d.compile(d.definition(text))
 	if spec != nil {
 		l.specs.Store(key, spec)
 	}
@@ -111,7 +111,7 @@ func guessPending(m *model.Model) model.Rows {
 // Replay applies a run of encoded changes, each of which makes the next version.
 func Replay(m *model.Model, data []byte) (*model.Model, error) {
 	for d := (decoder{bytes: data}); len(d.bytes) > 0; {
-		change := d.change(m.Network)
+		change := d.change(m.Spec)
 		if d.err != nil {
 			return nil, d.err
 		}
@@ -136,7 +136,8 @@ func (d *decoder) unknown(tag int64) {
 	d.fail("its format %d is unknown to this release; a newer bayesd may have written it", tag)
 }
 
-func (d *decoder) change(network *model.Network) edit.Change {
+func (d *decoder) change(spec *model.Spec) edit.Change {
+	network := spec.Network
 	switch tag := d.integer(); tag {
 	case tagLearning, tagLearning2:
 		change := edit.Learning{Fade: d.fade(), FitLater: d.flag(), Batch: d.batch(network)}
@@ -146,12 +147,16 @@ func (d *decoder) change(network *model.Network) edit.Change {
 		return change
 	case tagRetraction:
 		return edit.Retraction{Batch: d.batch(network)}
-	case tagRedefinition:
-		spec := d.compile(d.text())
-		if d.err == nil && !slices.EqualFunc(network.Nodes, spec.Network.Nodes, grewInto) {
+	case tagRedefinition, tagRedefinition2:
+		definition := d.definition(d.text())
+		if tag == tagRedefinition2 {
+			definition.Nodes = d.placeNodes(definition.Nodes, spec.Definition.Nodes)
+		}
+		next := d.compile(definition)
+		if d.err == nil && !slices.EqualFunc(network.Nodes, next.Network.Nodes, canBecome) {
 			d.fail("its definition has another graph than the model")
 		}
-		return edit.Redefinition{Spec: spec}
+		return edit.Redefinition{Spec: next}
 	case tagFitting, tagFitting2:
 		change := edit.Fitting{Expected: d.delta(network), Converged: d.flag(), Input: d.integer(), Pending: d.integer()}
 		if tag == tagFitting2 {
@@ -164,8 +169,22 @@ func (d *decoder) change(network *model.Network) edit.Change {
 	}
 }
 
-func grewInto(before, after model.Node) bool {
-	return slices.Equal(before.Parents, after.Parents) && len(before.States) <= len(after.States)
+// placeNodes returns a definition's nodes, given the changed ones and those of the version before.
+func (d *decoder) placeNodes(changed, before []model.NodeDefinition) []model.NodeDefinition {
+	nodes := make([]model.NodeDefinition, d.below(len(before)+len(changed)+1))
+	copy(nodes, before)
+	for _, node := range changed {
+		if place := d.below(len(nodes)); d.err == nil {
+			nodes[place] = node
+		}
+	}
+	return nodes
+}
+
+// canBecome reports whether a Redefinition can lead from one node to the other.
+func canBecome(before, after model.Node) bool {
+	isNew := func(parent int) bool { return !slices.Contains(before.Parents, parent) }
+	return !slices.ContainsFunc(after.Parents, isNew) && len(before.States) <= len(after.States)
 }
 
 func (d *decoder) integer() int64 {
@@ -279,12 +298,18 @@ func (d *decoder) text() []byte {
 	return text
 }
 
-func (d *decoder) compile(text []byte) (spec *model.Spec) {
-	var definition model.Definition
-	err := json.Unmarshal(text, &definition, json.RejectUnknownMembers(true))
-	if err == nil {
-		spec, err = model.Compile(definition, model.NoLimits)
+func (d *decoder) definition(text []byte) (definition model.Definition) {
+	if err := json.Unmarshal(text, &definition, json.RejectUnknownMembers(true)); err != nil {
+		d.fail("its definition cannot be read: %v", err)
 	}
+	return definition
+}
+
+func (d *decoder) compile(definition model.Definition) *model.Spec {
+	if d.err != nil {
+		return nil
+	}
+	spec, err := model.Compile(definition, model.NoLimits)
 	if err != nil {
 		d.fail("its definition cannot be read: %v", err)
 	}

@@ -15,15 +15,16 @@ import (
 // Each stored value begins with a tag that names its layout. A layout never
 // changes: a new one takes a new tag, and the old one stays readable.
 const (
-	tagModel        = 1
-	tagLearning     = 2
-	tagRetraction   = 3
-	tagRedefinition = 4
-	tagFitting      = 5
-	tagModel2       = 6
-	tagLearning2    = 7
-	tagKept         = 8
-	tagFitting2     = 9
+	tagModel         = 1
+	tagLearning      = 2
+	tagRetraction    = 3
+	tagRedefinition  = 4
+	tagFitting       = 5
+	tagModel2        = 6
+	tagLearning2     = 7
+	tagKept          = 8
+	tagFitting2      = 9
+	tagRedefinition2 = 10
 )
 
 // AppendChange appends the encoding of a change that does not supersede, of a model with this network.
@@ -41,8 +42,8 @@ func AppendChange(dst []byte, change edit.Change, network *model.Network) ([]byt
 		e.integer(tagRetraction)
 		e.batch(c.Batch)
 	case edit.Redefinition:
-		e.integer(tagRedefinition)
-		e.definition(&c.Spec.Definition)
+		e.integer(tagRedefinition2)
+		e.changedDefinition(c.Spec.Definition, c.Changed)
 	case edit.Fitting:
 		e.integer(tagFitting2)
 		e.delta(c.Expected)
@@ -154,4 +155,18 @@ func (e *encoder) definition(definition *model.Definition) {
 	text, e.err = json.Marshal(definition)
 	e.integer(int64(len(text)))
 	e.bytes = append(e.bytes, text...)
+}
+
+// changedDefinition writes a definition with only its changed nodes, then the number of all, and the place of each.
+func (e *encoder) changedDefinition(definition model.Definition, changed []int) {
+	all := definition.Nodes
+	definition.Nodes = nil
+	for _, place := range changed {
+		definition.Nodes = append(definition.Nodes, all[place])
+	}
+	e.definition(&definition)
+	e.integer(int64(len(all)))
+	for _, place := range changed {
+		e.integer(int64(place))
+	}
 }

@@ -46,7 +46,7 @@ func TestDamagedBytesNeverPanic(t *testing.T) {
 		string(whole): func(data []byte) (*model.Model, error) { return new(codec.Loader).Decode(data, "m", 1, nil) },
 	}
 	for _, e := range []edit.Edit{mt.LearnRows(m, 0.3, mt.Cab(0, 1, 2), mt.Cab(mt.Gap, 1, 1)), mt.FirstStateFit(m),
-		edit.Amend(edit.Patch{}, model.NoLimits, nil),
+		mt.AppendState(m, 0),
 		edit.Retract(m, mt.ColliderBatch(m, mt.Cab(1, 1, 2), mt.Cab(0, mt.Gap, mt.Gap)), true)} {
 		change, _ := e(m)
 		data, _ := codec.AppendChange(nil, change, m.Network)

@@ -156,15 +156,18 @@ func fadeBy(m *model.Model, factor float64) {
 	}
 }
 
-// Redefinition keeps the data under a definition whose cells are numbered alike. Those
-// that release 0.1.0 stored may also append states.
-type Redefinition struct{ Spec *model.Spec }
+// Redefinition keeps the data under a definition whose nodes and states have the same numbers.
+// It may append states, and drop or reorder parents.
+type Redefinition struct {
+	Spec    *model.Spec
+	Changed []int // the places at which the definition's nodes differ
+}
 
 func (r Redefinition) apply(next *model.Model) {
 	before, spec := next.Spec, *r.Spec
-	grown := before.Network.Cells() != spec.Network.Cells()
-	if grown {
-		m := appending(before.Network, spec.Network)
+	m := byNumber(before.Network, spec.Network)
+	moves := !m.keepsCells()
+	if moves {
 		next.Counts = model.Counts{}.Plus(m.moveCounts(next.Counts.Delta(), nil))
 		next.Rounding.Lost = model.Counts{}.Plus(m.moveCounts(next.Rounding.Lost.Delta(), nil))
 		if next.Fit != nil {
@@ -178,7 +181,7 @@ func (r Redefinition) apply(next *model.Model) {
 		spec.Network = before.Network // with all that has been derived from it
 	}
 	next.Spec, next.Last.Defined = &spec, next.Version
-	if grown || next.Pending > 0 || next.Fit == nil || !reflect.DeepEqual(before.Priors, spec.Priors) {
+	if moves || next.Pending > 0 || next.Fit == nil || !reflect.DeepEqual(before.Priors, spec.Priors) {
 		next.Touch(true) // otherwise only names or annotations differ, and the fit still holds
 	}
 }

@@ -138,7 +138,7 @@ func adopt(current, seen *model.Model, batch *model.Batch) (*model.Batch, error)
 	if batch.Network == current.Network {
 		return batch, nil
 	}
-	return appending(seen.Network, current.Network).moveBatch(batch), nil
+	return byNumber(seen.Network, current.Network).moveBatch(batch), nil
 }
 
 // checkUnchanged refuses rows that were parsed against an earlier version, unless

@@ -39,11 +39,11 @@ func grow(m *model.Model, labels map[int][]string, limits model.Limits) (reshapi
 		}
 		patch.Nodes = append(patch.Nodes, NodePatch{Name: node.Name, States: slices.Concat(node.States, labels[index])})
 	}
-	spec, mapping, carried, err := patch.compile(context.Background(), m, limits, nil)
+	c, err := patch.compile(context.Background(), m, limits, nil)
 	if err != nil {
 		return reshaping{}, err
 	}
-	return reshape(m, spec, mapping, carried, limits)
+	return reshape(m, c, limits)
 }
 
 // LearnWithStates is Learn for a batch that was parsed against the result of WithStates on seen. It appends those
@@ -71,7 +71,7 @@ func LearnWithStates(
 			}
 			grown = change.growth.result
 		}
-		m := appending(batch.Network, grown.Network)
+		m := byNumber(batch.Network, grown.Network)
 		m.states = places
 		change.learning, err = learn(grown, m.moveBatch(batch), fade, fitLater, limits)
 		if len(labels) == 0 {

@@ -15,8 +15,8 @@ type mapping struct {
 
 const added = -1
 
-// appending maps a network to one with the same graph, and perhaps more states.
-func appending(from, to *model.Network) *mapping {
+// byNumber maps each node and state to that of the same number.
+func byNumber(from, to *model.Network) *mapping {
 	m := &mapping{from, to, make([]int, len(from.Nodes)), make([][]model.State, len(from.Nodes))}
 	for node := range from.Nodes {
 		m.sources[node], m.states[node] = node, firstStates(from.Arity(node))
@@ -71,6 +71,16 @@ func (m *mapping) keepsCells() bool {
 		}
 	}
 	return len(m.sources) == len(m.from.Nodes)
+}
+
+// goesByNumber reports whether the mapping is that of byNumber, and no node gains a parent.
+func (m *mapping) goesByNumber() bool {
+	for node, source := range m.sources {
+		if source != node || len(m.gainedParents(node)) > 0 {
+			return false
+		}
+	}
+	return len(m.sources) == len(m.from.Nodes) && m.keepsRows()
 }
 
 // gainedParents returns those of a node's parents that it did not have. An added node has gained none.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/budget"
@@ -92,17 +93,17 @@ func PrepareAmend(
 func (p *Patch) change(
 	ctx context.Context, current *model.Model, limits model.Limits, predict Predictor,
 ) (Change, error) {
-	spec, m, carried, err := p.compile(ctx, current, limits, predict)
+	c, err := p.compile(ctx, current, limits, predict)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkBins(current, m); err != nil {
+	if err := checkBins(current, c.mapping); err != nil {
 		return nil, err
 	}
-	if m.keepsCells() {
-		return Redefinition{spec}, nil
+	if c.mapping.goesByNumber() {
+		return Redefinition{c.spec, c.changed}, nil
 	}
-	return reshape(current, spec, m, carried, limits)
+	return reshape(current, c, limits)
 }
 
 // workingBytes estimates the memory that a patch takes: copies of the given tables, and of rows that are renumbered.
@@ -121,17 +122,24 @@ func (nodes drafts) workingBytes(current *model.Model, m *mapping) (bytes int64)
 	return bytes
 }
 
-// compile returns the patched spec, the way to it, and the nodes whose counts are carried into their tables.
+// compiled is a patched spec, and the way to it.
+type compiled struct {
+	spec    *model.Spec
+	mapping *mapping
+	carried []bool // by node: its counts have gone into its table
+	changed []int  // the places in the definition that differ
+}
+
 func (p *Patch) compile(
 	ctx context.Context, current *model.Model, limits model.Limits, predict Predictor,
-) (spec *model.Spec, m *mapping, carried []bool, err error) {
+) (*compiled, error) {
 	if p.KeepRows != nil && *p.KeepRows != current.Definition.KeepRows {
-		return nil, nil, nil, model.Errorf(model.Invalid,
+		return nil, model.Errorf(model.Invalid,
 			`"keep_rows" is settled when a model is created; replace the model, and send its rows again`)
 	}
 	nodes, err := p.draftNodes(current.Spec)
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, err
 	}
 	limits.Nodes = max(limits.Nodes, len(current.Definition.Nodes))
 	limits.TableCells = max(limits.TableCells, current.Network.Cells())
@@ -140,15 +148,15 @@ func (p *Patch) compile(
 		nodes, err = nodes.twoSlices(current.Network, network)
 	}
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, err
 	}
-	m = nodes.mapping(current.Network, network)
+	m := nodes.mapping(current.Network, network)
 	nodes.shareCarries(m)
 	if _, err := budget.Reserve(ctx, nodes.workingBytes(current, m)); err != nil {
-		return nil, nil, nil, err
+		return nil, err
 	}
 	definition := p.mergeDefaults(current.Definition)
-	carried = make([]bool, len(nodes))
+	carried := make([]bool, len(nodes))
 	for node := range nodes {
 		move := givenMove{m, node, &nodes[node].NodeDefinition, &nodes[node].patch}
 		carried[node] = move.patch.Carry != nil
@@ -161,15 +169,25 @@ func (p *Patch) compile(
 			err = move.followUtilities(nodes[node].source, limits)
 		}
 		if err != nil {
-			return nil, nil, nil, err
+			return nil, err
 		}
 	}
 	definition.Nodes = nodes.definitions()
 	if network.Dynamics != nil {
 		definition = definition.OneSlice()
 	}
-	spec, err = model.Compile(definition, limits)
-	return spec, m, carried, err
+	spec, err := model.CompileOn(network, definition, limits)
+	return &compiled{spec, m, carried, changedNodes(current.Definition.Nodes, definition.Nodes)}, err
+}
+
+// changedNodes is quick for nodes that share their tables.
+func changedNodes(before, after []model.NodeDefinition) (changed []int) {
+	for i := range after {
+		if i >= len(before) || !reflect.DeepEqual(&before[i], &after[i]) {
+			changed = append(changed, i)
+		}
+	}
+	return changed
 }
 
 func (p *Patch) mergeDefaults(definition model.Definition) model.Definition {

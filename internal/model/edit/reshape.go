@@ -9,7 +9,7 @@ import (
 	"github.com/bayesd/bayesd/internal/model"
 )
 
-// reshaping is a change of the graph or the states. It holds the model that results.
+// reshaping is a change of the graph or the states that is no Redefinition. It holds the model that results.
 type reshaping struct {
 	result       *model.Model
 	rewritesRows bool // the kept rows differ
@@ -23,11 +23,11 @@ func (r reshaping) apply(next *model.Model) {
 	next.Touch(true)
 }
 
-// reshape carries what a model has learned over to a new spec. carried marks the nodes whose counts go.
-func reshape(current *model.Model, spec *model.Spec, m *mapping, carried []bool, limits model.Limits) (reshaping,
-	error) {
+// reshape carries what a model has learned over to a new spec.
+func reshape(current *model.Model, c *compiled, limits model.Limits) (reshaping, error) {
+	m := c.mapping
 	counts := current.Counts.Delta()
-	gained, err := checkGains(current, m, counts, carried)
+	gained, err := checkGains(current, m, counts, c.carried)
 	if err != nil {
 		return reshaping{}, err
 	}
@@ -35,7 +35,7 @@ func reshape(current *model.Model, spec *model.Spec, m *mapping, carried []bool,
 		return reshaping{}, err
 	}
 	next := *current
-	next.Spec = spec
+	next.Spec = c.spec
 	next.Counts = model.Counts{}.Plus(m.moveCounts(counts, gained))
 	next.Rounding.Lost = model.Counts{}.Plus(m.moveCounts(current.Rounding.Lost.Delta(), gained))
 	next.Kept = m.moveSet(current.Kept)
