@@ -14,7 +14,6 @@ const maxKeptBytes = 4 * MaxRecordBytes
 // put reads a padded cell into a row, counted from the block's first unfinished one.
 func (w *worker) put(f *field, row int, cell []byte) (err error) {
 	if f.node != none {
-		cell = padded(cell)
 		state, found := w.nodes[f.node].states.Find(cell)
 		if !found {
 			state, err = w.resolve(f, row, cell)
@@ -28,16 +27,6 @@ func (w *worker) put(f *field, row int, cell []byte) (err error) {
 		}
 	}
 	return err
-}
-
-var emptyCell = table.Padded(nil, 0)
-
-// padded spares the formats the padding of an empty cell.
-func padded(cell []byte) []byte {
-	if cell == nil {
-		return emptyCell
-	}
-	return cell
 }
 
 func (w *worker) decode(cell []byte) (table.Value, error) {

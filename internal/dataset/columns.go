@@ -261,11 +261,7 @@ func (b *binder) bindHeader(names []string) (used []bool, err error) {
 		f.blank = i > 0 && table.IsBlank(f.name) && !f.ignored && !f.used() && (len(lacking) > 0 || b.network == nil)
 		used[i] = f.used()
 	}
-	for node := range b.Nodes() {
-		if !uses.givesState(node) {
-			b.absent = append(b.absent, node)
-		}
-	}
+	b.absent = uses.appendAbsent(nil)
 	if err := b.checkWeight(&uses); err != nil {
 		return nil, err
 	}

@@ -29,9 +29,6 @@ type Cell struct {
 	numbers *numberReader
 }
 
-// Clone returns the cell.
-func (c Cell) Clone() Cell { return c }
-
 // Number reads a cell as a number, which may have a decimal comma. It fails where that may separate thousands.
 func (c Cell) Number() (number float64, ok bool, err error) {
 	return c.numbers.parse(cmp.Or(c.number, c.Text))

@@ -26,40 +26,36 @@ func (w *worker) Key(name string) (int, error) {
 
 // PutRow takes all cells of a row below a header, or else those of one object.
 func (w *worker) PutRow(cells []table.Cell) error {
-	put := w.putObject
-	if w.reading.columns.hasHeader {
-		put = w.putBelowHeader
+	var err error
+	if columns := &w.reading.columns; columns.hasHeader {
+		err = w.putFields(cells, columns.header, columns.absent)
+	} else {
+		err = w.putObject(cells)
 	}
-	if err := put(cells); err != nil {
+	if err != nil {
 		return table.InRow(err, 0)
 	}
 	return w.advance(1)
 }
 
-func (w *worker) putBelowHeader(cells []table.Cell) error {
-	columns := &w.reading.columns
-	for _, node := range columns.absent {
-		w.leaveOut(node, 1)
-	}
-	isFilled := func(cell table.Cell) bool { return len(cell.Text) > 0 }
-	for _, cell := range cells {
-		f := columns.header[cell.Column]
-		if f.weight && !slices.ContainsFunc(cells, isFilled) {
-			w.weights[w.block.Len] = 0
-		} else if err := w.put(f, 0, cell.Text); err != nil {
+func (w *worker) putObject(cells []table.Cell) error {
+	hasKey := func(cell table.Cell, key int) bool { return cell.Column == key }
+	if w.lastKeys == nil || !slices.EqualFunc(cells, w.lastKeys, hasKey) {
+		if err := w.checkKeys(cells); err != nil {
 			return err
 		}
 	}
-	return nil
+	return w.putFields(cells, w.keys, w.keyless)
 }
 
-// putObject holds one object to the rules of a header.
-func (w *worker) putObject(cells []table.Cell) error {
+// checkKeys holds one object to the rules of a header, and lists the nodes that it leaves out.
+func (w *worker) checkKeys(cells []table.Cell) error {
 	columns := &w.reading.columns
 	w.uses.start(columns)
+	w.lastKeys = model.Resized(w.lastKeys, len(cells))
 	var stray *field
-	given, needed := 0, 0
-	for _, cell := range cells {
+	needed := 0
+	for i, cell := range cells {
 		f := w.keys[cell.Column]
 		if f.needed && !w.uses.names(f.names) {
 			needed++
@@ -67,22 +63,37 @@ func (w *worker) putObject(cells []table.Cell) error {
 		if err := w.uses.add(columns, f); err != nil {
 			return err
 		}
-		if err := w.put(f, 0, cell.Text); err != nil {
-			return err
-		}
-		if f.node != none {
-			given++
-		} else if f.stray && stray == nil {
+		if f.stray && stray == nil {
 			stray = f
 		}
+		w.lastKeys[i] = cell.Column
 	}
 	if stray != nil && needed < columns.neededNodes() {
 		return typoError(stray.name, columns.lacking(&w.uses))
 	}
-	for node := 0; node < len(w.nodes) && given < len(w.nodes); node++ {
-		if !w.uses.givesState(node) {
-			w.leaveOut(node, 1)
+	w.keyless = w.uses.appendAbsent(w.keyless[:0])
+	return columns.checkWeight(&w.uses)
+}
+
+func (w *worker) putFields(cells []table.Cell, fields []*field, absent []int) error {
+	for _, node := range absent {
+		w.leaveOut(node, 1)
+	}
+	isFilled := func(cell table.Cell) bool { return len(cell.Text) > 0 }
+	states, stride := w.block.Cells[w.block.Len:], w.block.Stride
+	for _, cell := range cells {
+		f := fields[cell.Column]
+		if f.node != none && !f.special() {
+			if state, found := w.nodes[f.node].states.Find(cell.Text); found {
+				states[f.node*stride] = state
+				continue
+			}
+		}
+		if f.weight && !slices.ContainsFunc(cells, isFilled) { // an empty row counts for nothing
+			w.weights[w.block.Len] = 0
+		} else if err := w.put(f, 0, cell.Text); err != nil {
+			return err
 		}
 	}
-	return columns.checkWeight(&w.uses)
+	return nil
 }

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -110,7 +111,7 @@ func (s *Spool) add(w *worker) error {
 	if err != nil {
 		return err
 	}
-	stored.data = slices.Concat(parts...)
+	stored.data = bytes.Join(parts, nil)
 	return s.store(stored, reservation)
 }
 

@@ -28,8 +28,14 @@ func (u *columnUses) start(b *binder) {
 
 func (u *columnUses) names(node int) bool { return u.nodes[node].named == u.round }
 
-func (u *columnUses) givesState(node int) bool {
-	return u.nodes[node].round == u.round && u.nodes[node].column.node != none
+// appendAbsent appends the nodes whose states no column gives.
+func (u *columnUses) appendAbsent(absent []int) []int {
+	for node, last := range u.nodes {
+		if last.round != u.round || last.column.node == none {
+			absent = append(absent, node)
+		}
+	}
+	return absent
 }
 
 // add refuses a duplicate column.

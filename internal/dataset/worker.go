@@ -32,9 +32,13 @@ type worker struct {
 
 	nodes       []nodeCells
 	lookupBytes int
-	keys        []*field // of a body without a header
-	uses        columnUses
 	memory      table.Memory
+
+	// Of a body without a header.
+	keys     []*field
+	uses     columnUses
+	lastKeys []int // those of the object before
+	keyless  []int // the nodes that it gave no state
 }
 
 // nodeCells is what a node's cells have been so far.

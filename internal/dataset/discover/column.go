@@ -85,7 +85,6 @@ func (c *column) code(row int, cell dataset.Cell) (model.State, error) {
 		return dataset.Uncoded, nil
 	}
 	code := model.State(len(c.spellings))
-	cell = cell.Clone()
 	c.codes[cell.Text] = code
 	c.spellings = append(c.spellings, spelling{cell, row, math.NaN()})
 	c.textBytes += len(cell.Text)

@@ -54,7 +54,7 @@ func (c *cursor) fill(ctx context.Context, pages *pageReader) error {
 		case p.isDictionary:
 			err = c.spell(ctx, &c.dictionary, p, p.count)
 		case p.count > 0:
-			err = c.decode(ctx, p)
+			err = c.decode(ctx, pages, p)
 		}
 		if err != nil {
 			return err
@@ -64,12 +64,11 @@ func (c *cursor) fill(ctx context.Context, pages *pageReader) error {
 }
 
 // decode makes a data page the present one.
-func (c *cursor) decode(ctx context.Context, p *page) (err error) {
-	var levels []byte
+func (c *cursor) decode(ctx context.Context, pages *pageReader, p *page) (err error) {
 	present := p.count
 	if c.optional() {
-		levels, err = decodeBits(p.levels, p.count)
-		present = bytes.Count(levels, []byte{1})
+		pages.levels, err = decodeBits(pages.levels, p.levels, p.count)
+		present = bytes.Count(pages.levels, []byte{1})
 	}
 	if err == nil {
 		err = c.memory.Cover(ctx, c.bytes()+4*p.count)
@@ -79,7 +78,7 @@ func (c *cursor) decode(ctx context.Context, p *page) (err error) {
 	}
 	c.rows = model.Resized(c.rows, p.count)
 	if p.encoding == format.RLEDictionary && present > 0 {
-		err = c.decodeIndexes(p, c.rows[:present])
+		err = c.decodeIndexes(pages, p, c.rows[:present])
 		c.cells = c.dictionary
 	} else {
 		err = c.spell(ctx, &c.plain, p, present)
@@ -89,7 +88,7 @@ func (c *cursor) decode(ctx context.Context, p *page) (err error) {
 		}
 	}
 	for row := p.count - 1; row >= present; row-- { // move the values down to their rows
-		if levels[row] == 1 {
+		if pages.levels[row] == 1 {
 			present--
 			c.rows[row] = c.rows[present]
 		} else {
@@ -101,19 +100,20 @@ func (c *cursor) decode(ctx context.Context, p *page) (err error) {
 }
 
 // decodeBits returns a byte for each.
-func decodeBits(runs []byte, count int) ([]byte, error) {
-	bits, err := bitRuns.DecodeLevels(nil, runs)
+func decodeBits(dst, runs []byte, count int) ([]byte, error) {
+	bits, err := bitRuns.DecodeLevels(dst[:0], runs)
 	if err != nil || len(bits) < count {
 		return nil, errCutOff
 	}
 	return bits[:count], nil
 }
 
-func (c *cursor) decodeIndexes(p *page, rows []uint32) error {
-	indexes, err := parquet.RLEDictionary.DecodeInt32(make([]int32, 0, len(rows)), p.data)
+func (c *cursor) decodeIndexes(pages *pageReader, p *page, rows []uint32) error {
+	indexes, err := parquet.RLEDictionary.DecodeInt32(pages.indexes[:0], p.data)
 	if err != nil {
 		return err
 	}
+	pages.indexes = indexes
 	entries := uint32(max(len(c.dictionary.Bounds)-2, 0))
 	for i := range rows {
 		index := uint32(0) // some writers leave out the zeros at the end
@@ -178,7 +178,7 @@ func (c *cursor) values(p *page, count int) (func(i int) []byte, error) {
 	}
 	if c.Type.V == format.Boolean && p.encoding == format.RLE {
 		runs, _ := cutSized(p.data)
-		bits, err := decodeBits(runs, count)
+		bits, err := decodeBits(nil, runs, count)
 		return func(i int) []byte { return bits[i : i+1] }, err
 	}
 	physical := physicalTypes[c.Type.V]

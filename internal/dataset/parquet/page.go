@@ -34,16 +34,18 @@ type page struct {
 
 // pageReader reads pages into memory that it reuses.
 type pageReader struct {
-	*pieces
+	pieces           *pieces
 	thrift           thriftReader
 	stored, inflated []byte
+	levels           []byte
+	indexes          []int32
 	memory           table.Memory
 }
 
 // read returns the next page of a cursor's chunk.
 func (r *pageReader) read(ctx context.Context, c *cursor) (*page, error) {
 	var header format.PageHeader
-	chunk := io.NewSectionReader(r.file, 0, c.end)
+	chunk := io.NewSectionReader(r.pieces.file, 0, c.end)
 	headerSize, err := r.thrift.decode(chunk, c.offset, &header)
 	if err != nil {
 		return nil, err
@@ -106,15 +108,15 @@ var errPageSize = errors.New("a page has an impossible size")
 // admit holds a page to the limits, and reserves what it takes to decode it.
 func (r *pageReader) admit(ctx context.Context, header *format.PageHeader, values int) error {
 	size, stored := int(header.UncompressedPageSize), int(header.CompressedPageSize)
-	if min(size, stored, values) < 0 || int64(stored) > r.file.Size() {
+	if min(size, stored, values) < 0 || int64(stored) > r.pieces.file.Size() {
 		return errPageSize
 	}
 	if max(size, stored) > maxPageBytes || values > maxPageBytes/8 {
 		return table.InflatesPast(maxPageBytes)
 	}
 	total := r.pieces.inflated.Add(int64(size))
-	if r.maxBytes > 0 && total > r.maxBytes {
-		return table.InflatesPast(r.maxBytes)
+	if r.pieces.maxBytes > 0 && total > r.pieces.maxBytes {
+		return table.InflatesPast(r.pieces.maxBytes)
 	}
 	return r.memory.Cover(ctx, stored+2*size+9*values)
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"sync"
 	"sync/atomic"
 
 	"github.com/bayesd/bayesd/internal/dataset/table"
@@ -99,8 +100,13 @@ func (p *pieces) bind(task *table.Task, metadata *metadata) error {
 
 func (p *pieces) Done() bool { return len(p.groups) == 0 }
 
+var parsers = sync.Pool{New: func() any { return new(parser) }}
+
 func (p *pieces) NewParser() table.Parser {
-	return &parser{pieces: p, cursors: make([]cursor, len(p.columns))}
+	parser := parsers.Get().(*parser)
+	parser.pieces, parser.pages.pieces = p, p
+	parser.cursors = model.Resized(parser.cursors, len(p.columns))
+	return parser
 }
 
 type parser struct {
@@ -112,8 +118,17 @@ type parser struct {
 
 func (p *parser) Close() {
 	p.pages.memory.Release()
-	for i := range p.cursors {
-		p.cursors[i].memory.Release()
+	p.pieces, p.pages.pieces, p.group = nil, nil, rowGroup{}
+	bytes := cap(p.pages.stored) + cap(p.pages.inflated) + 5*cap(p.pages.indexes)
+	all := p.cursors[:cap(p.cursors)]
+	for i := range all {
+		c := &all[i]
+		c.memory.Release()
+		c.column = nil
+		bytes += c.bytes()
+	}
+	if bytes <= 32<<20 {
+		parsers.Put(p)
 	}
 }
 
@@ -125,7 +140,6 @@ func (p *parser) Take(context.Context) error {
 // Parse passes on batches that end where the page of some column does.
 func (p *parser) Parse(ctx context.Context, sink table.Sink) error {
 	const mostRows = 1 << 20
-	p.pages.pieces = p.pieces
 	for i, c := range p.columns {
 		if c.leaf >= len(p.group.Columns) {
 			return table.Corrupt("Parquet", errors.New("a row group lacks a column"))

@@ -89,7 +89,7 @@ type Sink interface {
 // Cell is one cell of a row, as its format spells it.
 type Cell struct {
 	Column int
-	Text   []byte
+	Text   []byte // with Padding
 }
 
 // Batch is some rows below a header.

@@ -26,7 +26,7 @@ type merges struct {
 
 var mergeTag = regexp.MustCompile(`<(?:\w+:)?mergeCell\s+ref\s*=\s*["']([A-Z]+\d+):([A-Z]+\d+)["']`)
 
-// readMerges finds the ranges, which stand after all rows. Searching for their tags takes a tenth as long as parsing.
+// readMerges finds the ranges, which stand after all rows. It only searches for their tags.
 func (b *workbook) readMerges(part string) (m merges, err error) {
 	in, err := b.openPart(part)
 	if err != nil {
@@ -49,16 +49,16 @@ func (b *workbook) readMerges(part string) (m merges, err error) {
 			if err := b.reserve(256); err != nil {
 				return m, err
 			}
-			m.below = append(m.below, mergeOf(string(corners[1]), string(corners[2])))
+			m.below = append(m.below, mergeOf(corners[1], corners[2]))
 		}
 	}
 }
 
-func mergeOf(first, last string) merge {
+func mergeOf(first, last []byte) merge {
 	left, topText := cutColumn(first)
 	right, bottomText := cutColumn(last)
-	top, _ := strconv.ParseInt(topText, 10, 64)
-	bottom, _ := strconv.ParseInt(bottomText, 10, 64)
+	top, _ := strconv.ParseInt(string(topText), 10, 64)
+	bottom, _ := strconv.ParseInt(string(bottomText), 10, 64)
 	return merge{top: top, bottom: min(bottom, maxLines), left: left, right: min(right, maxColumns-1)}
 }
 

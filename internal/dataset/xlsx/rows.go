@@ -55,9 +55,9 @@ type rowReader struct {
 	in     *partReader
 	merges merges
 	line   int64 // of the last row returned
-	stored *row  // the next that the XML holds; nil before the first, and past maxLines after the last
+	stored *row  // the next that the XML holds; on line 0 before the first, and past maxLines after the last
+	column int   // of its last cell
 	arena  []byte
-	value  []byte
 }
 
 func (b *workbook) openRows(part string) (*rowReader, error) {
@@ -109,21 +109,38 @@ func (r *rowReader) readRow() error {
 		return fmt.Errorf("the row after row %d is out of place", r.stored.line)
 	}
 	r.stored = &row{line: line, cells: make([]cell, 0, len(r.stored.cells))}
-	column := -1
-	return r.in.children(func(child xml.StartElement) error {
-		if child.Name.Local != "c" {
-			return r.in.skip()
+	r.column = -1
+	return r.readCells()
+}
+
+// storedCell is a cell as the XML has it.
+type storedCell struct {
+	name, kind, style    []byte
+	value                []byte
+	hasValue, hasFormula bool
+}
+
+// readCells reads up to the end of a row.
+func (r *rowReader) readCells() error {
+	for {
+		var c storedCell
+		if r.in.takePlainCell(&c) {
+			if err := r.add(&c); err != nil {
+				return err
+			}
+			continue
 		}
-		previous := column
-		column++
-		if name := attribute(child, "r"); name != "" {
-			column, _ = cutColumn(name)
+		token, err := r.in.token()
+		switch token := token.(type) {
+		case xml.StartElement:
+			err = r.readCell(token)
+		case xml.EndElement:
+			return nil
 		}
-		if column <= previous || column >= maxColumns {
-			return fmt.Errorf("a cell of row %d is out of place", line)
+		if err != nil {
+			return err
 		}
-		return r.readCell(child, column)
-	})
+	}
 }
 
 func attribute(element xml.StartElement, name string) string {
@@ -136,28 +153,30 @@ func attribute(element xml.StartElement, name string) string {
 }
 
 // cutColumn splits a name such as "AB12" into its column, counted from 0, and the rest.
-func cutColumn(name string) (column int, rest string) {
-	for name != "" && 'a' <= name[0]|0x20 && name[0]|0x20 <= 'z' && column <= maxColumns {
+func cutColumn(name []byte) (column int, rest []byte) {
+	for len(name) > 0 && 'a' <= name[0]|0x20 && name[0]|0x20 <= 'z' && column <= maxColumns {
 		column = column*26 + int(name[0]|0x20-'a') + 1
 		name = name[1:]
 	}
 	return column - 1, name
 }
 
-// readCell adds a cell to the stored row, unless it is empty.
-func (r *rowReader) readCell(start xml.StartElement, column int) error {
-	kind, style := attribute(start, "t"), attribute(start, "s")
-	value, hasValue, hasFormula := r.value[:0], false, false
+func (r *rowReader) readCell(start xml.StartElement) error {
+	if start.Name.Local != "c" {
+		return r.in.skip()
+	}
+	var c storedCell
+	c.name, c.kind, c.style = []byte(attribute(start, "r")), []byte(attribute(start, "t")), []byte(attribute(start, "s"))
 	err := r.in.children(func(child xml.StartElement) (err error) {
 		switch child.Name.Local {
 		case "v":
-			value, err = r.in.appendText(value[:0])
-			value, hasValue = unescape(value), true
+			c.value, err = r.in.appendText(nil)
+			c.value, c.hasValue = unescape(c.value), true
 		case "is":
-			value, err = r.in.appendString(value[:0])
-			kind, hasValue = "str", true
+			c.value, err = r.in.appendString(nil)
+			c.kind, c.hasValue = []byte("inlineStr"), true
 		default:
-			hasFormula = hasFormula || child.Name.Local == "f"
+			c.hasFormula = c.hasFormula || child.Name.Local == "f"
 			err = r.in.skip()
 		}
 		return err
@@ -165,18 +184,30 @@ func (r *rowReader) readCell(start xml.StartElement, column int) error {
 	if err != nil {
 		return err
 	}
-	r.value = value
-	c := cell{column: column}
-	if hasFormula && string(value) == "0" {
+	return r.add(&c)
+}
+
+// add puts a cell into the stored row, unless it is empty.
+func (r *rowReader) add(stored *storedCell) (err error) {
+	c := cell{column: r.column + 1}
+	if len(stored.name) > 0 {
+		c.column, _ = cutColumn(stored.name)
+	}
+	if c.column <= r.column || c.column >= maxColumns {
+		return fmt.Errorf("a cell of row %d is out of place", r.stored.line)
+	}
+	r.column = c.column
+	if stored.hasFormula && string(stored.value) == "0" {
 		c.result = zeroResult
-	} else if hasFormula {
+	} else if stored.hasFormula {
 		c.result = otherResult
 	}
+	isText := stored.hasValue && (string(stored.kind) == "str" || string(stored.kind) == "inlineStr")
 	switch {
-	case hasFormula && len(value) == 0 && (kind != "str" || !hasValue):
+	case stored.hasFormula && len(stored.value) == 0 && !isText:
 		c.spelling = r.spell(nil, unsavedTag)
-	case len(bytes.TrimSpace(value)) > 0:
-		c.spelling, err = r.spellValue(kind, style, value)
+	case len(bytes.TrimSpace(stored.value)) > 0:
+		c.spelling, err = r.spellValue(stored)
 	}
 	if c.spelling != nil {
 		r.stored.cells = append(r.stored.cells, c)
@@ -185,10 +216,11 @@ func (r *rowReader) readCell(start xml.StartElement, column int) error {
 }
 
 // spellValue returns nil for a blank string.
-func (r *rowReader) spellValue(kind, style string, value []byte) ([]byte, error) {
-	switch kind {
+func (r *rowReader) spellValue(stored *storedCell) ([]byte, error) {
+	trimmed := bytes.TrimSpace(stored.value)
+	switch string(stored.kind) {
 	case "s":
-		index, err := strconv.Atoi(string(bytes.TrimSpace(value)))
+		index, err := strconv.Atoi(string(trimmed))
 		if err != nil || index < 0 || index >= len(r.book.strings.ends) {
 			return nil, fmt.Errorf("a cell of row %d refers to a text that is not there", r.stored.line)
 		}
@@ -196,14 +228,14 @@ func (r *rowReader) spellValue(kind, style string, value []byte) ([]byte, error)
 		if len(bytes.TrimSpace(text)) == 0 {
 			return nil, r.book.spend(len(text))
 		}
-		return r.spell(bytes.TrimSpace(value), sharedTag), r.book.spend(len(text))
+		return r.spell(trimmed, sharedTag), r.book.spend(len(text))
 	case "b":
-		return r.spell(bytes.TrimSpace(value), booleanTag), nil
+		return r.spell(trimmed, booleanTag), nil
 	case "", "n":
-		index, _ := strconv.ParseUint(cmp.Or(style, "0"), 10, 16)
-		return r.spell(bytes.TrimSpace(value), numberTag, byte(index>>8), byte(index)), nil
+		index, _ := strconv.ParseUint(cmp.Or(string(stored.style), "0"), 10, 16)
+		return r.spell(trimmed, numberTag, byte(index>>8), byte(index)), nil
 	}
-	return r.spell(value, textTag), nil
+	return r.spell(stored.value, textTag), nil
 }
 
 // spell copies a value after its tag into memory that is never reused, since rows may be held.

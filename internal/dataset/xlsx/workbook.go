@@ -214,6 +214,7 @@ type partReader struct {
 	buffer  *bufio.Reader
 	xml     *xml.Decoder
 	depth   int
+	recoded bool // the decoder does not read from the buffer, but from a charset's
 }
 
 func (b *workbook) openPart(name string) (*partReader, error) {
@@ -233,6 +234,7 @@ func (b *workbook) openPart(name string) (*partReader, error) {
 		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
 			return text, nil
 		}
+		in.recoded = true
 		return charset.NewReaderLabel(label, text)
 	}
 	return in, nil

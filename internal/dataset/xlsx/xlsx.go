@@ -1,4 +1,4 @@
-// Package xlsx reads one sheet of an Excel workbook, in a single pass of the XML parser.
+// Package xlsx reads one sheet of an Excel workbook, without holding it in memory.
 package xlsx
 
 import (
@@ -208,10 +208,12 @@ func (s *sheet) putUpTo(ctx context.Context, sink table.Sink, r *row) error {
 	return s.put(ctx, sink, r)
 }
 
+var emptyCell = table.Padded(nil, 0)
+
 func (s *sheet) put(ctx context.Context, sink table.Sink, r *row) error {
 	s.cells = model.Resized(s.cells, len(s.names))
 	for column := range s.cells {
-		s.cells[column] = table.Cell{Column: column}
+		s.cells[column] = table.Cell{Column: column, Text: emptyCell}
 	}
 	for _, c := range r.cells {
 		if c.column >= len(s.names) {

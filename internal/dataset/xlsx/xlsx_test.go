@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/xuri/excelize/v2"
+	"pgregory.net/rapid"
 
 	"github.com/bayesd/bayesd/internal/dataset"
 	tt "github.com/bayesd/bayesd/internal/dataset/tabletest"
@@ -138,6 +139,20 @@ func TestKindsOfCell(t *testing.T) {
 	if want := "A=a\rb|x & y|#N/A|2024-01-31|0.3|FALSE|0"; err != nil || got != want {
 		t.Errorf("got %q (%v), want %q", got, err, want)
 	}
+}
+
+// A comment makes a cell go through the XML parser.
+func TestPlainCellsReadAsThroughTheParser(t *testing.T) {
+	cell := rapid.StringMatching(`<c( r="A2")?( s="[01]?")?( t="(s|b|n|str|inlineStr)")?>` +
+		`(<v>(0|1|[a 1>\r]|&amp;|_x0041_){0,3}</v>|<is><t>([aé\r]|&#65;|_x0041_){0,3}</t></is>)</c>`)
+	rapid.Check(t, func(t *rapid.T) {
+		plain := cell.Draw(t, "cell")
+		got, err := readData(byHand(t, "", column(plain)))
+		want, wantErr := readData(byHand(t, "", column(strings.Replace(plain, "</c>", "<!----></c>", 1))))
+		if got != want || (err == nil) != (wantErr == nil) {
+			t.Fatalf("got %q (%v), want %q (%v)", got, err, want, wantErr)
+		}
+	})
 }
 
 func TestFormulasNeedSavedResults(t *testing.T) {
