@@ -80,7 +80,8 @@ func (c *column) code(row int, cell dataset.Cell) (model.State, error) {
 	if !utf8.ValidString(cell.Text) {
 		return 0, model.Errorf(model.Malformed, "%s is not UTF-8; %s", model.Quote(cell.Text), model.CharsetAdvice)
 	}
-	if len(c.spellings) == model.MaxStates || c.choice == nil && len(c.spellings) > maxLabels && c.textBytes > maxTextBytes {
+	if len(c.spellings) == model.MaxStates || c.choice == nil && len(c.spellings) > maxLabels &&
+		c.textBytes > maxTextBytes {
 		c.overflowed = true
 		return dataset.Uncoded, nil
 	}

@@ -4,9 +4,6 @@ package discover
 import (
 	"context"
 	"slices"
-	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/dataset"
@@ -70,17 +67,9 @@ func Read(ctx context.Context, source dataset.Source, options Options) (*Table, 
 	return d.table(rows, target, summary)
 }
 
-// tidy drops what is no part of a name or value: surrounding space, and the quote that guards a formula.
-func tidy(text string) string {
-	if rest, guarded := strings.CutPrefix(text, "'"); guarded && model.NeedsGuard(rest) {
-		text = rest
-	}
-	return norm.NFC.String(strings.TrimSpace(text))
-}
-
 // Column returns the index of a column, which may be new.
 func (d *discovery) Column(name string) (int, error) {
-	name = tidy(name)
+	name = model.Tidy(name)
 	if index, found := d.byName[model.Canonical(name)]; found {
 		return index, nil
 	}

@@ -31,7 +31,7 @@ func (c *column) labels(rows *model.Block, foldCase bool) *labels {
 	byKey := map[string]int{}
 	var commonest []float64
 	for code, s := range c.spellings {
-		text := cmp.Or(tidy(s.cell.Text), s.cell.Text)
+		text := cmp.Or(model.Tidy(s.cell.Text), s.cell.Text)
 		label, found := byKey[key(text)]
 		if !found {
 			label = len(l.texts)

@@ -79,7 +79,7 @@ func (w *resultWriter) appendCSV(dst []byte, row int, unknown []table.Place) []b
 	case w.Question == Impute:
 		dst = w.cells.appendRow(dst, &w.rows.Block, row)
 	case w.Question == Score:
-		dst = AppendNumber(dst, w.answers.LogLikelihoods[row])
+		dst = w.numbers.append(dst, w.answers.LogLikelihoods[row])
 		dst = append(dst, ',')
 	default:
 		dst = w.appendPredictions(dst, row)
@@ -100,16 +100,16 @@ func (w *resultWriter) appendPredictions(dst []byte, row int) []byte {
 		marginal := w.byState(w.answers.Marginals, i, row)
 		dst = append(dst, w.cells.cell(target, mostProbable(marginal))...)
 		for _, p := range marginal {
-			dst = appendListed(dst, p)
+			dst = w.appendListed(dst, p)
 		}
 		if node := &w.Network.Nodes[target]; len(node.Values) > 0 {
-			dst = appendListed(dst, node.Mean(marginal))
+			dst = w.appendListed(dst, node.Mean(marginal))
 		}
 		if w.Intervals {
 			upper := w.byState(w.answers.Upper, i, row)
 			for state, lower := range w.byState(w.answers.Lower, i, row) {
-				dst = appendListed(dst, lower)
-				dst = appendListed(dst, upper[state])
+				dst = w.appendListed(dst, lower)
+				dst = w.appendListed(dst, upper[state])
 			}
 		}
 	}
@@ -117,7 +117,9 @@ func (w *resultWriter) appendPredictions(dst []byte, row int) []byte {
 }
 
 // appendListed appends a number and a comma.
-func appendListed(dst []byte, number float64) []byte { return append(AppendNumber(dst, number), ',') }
+func (w *resultWriter) appendListed(dst []byte, number float64) []byte {
+	return append(w.numbers.append(dst, number), ',')
+}
 
 // mostProbable returns the first of the states with the highest probability.
 func mostProbable(marginal []float64) model.State {

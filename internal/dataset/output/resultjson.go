@@ -21,7 +21,7 @@ func (w *resultWriter) appendJSON(dst []byte, row int, unknown []table.Place) []
 		dst = closeWith(dst, '}')
 	case w.Question == Score:
 		dst = append(dst, `"log_likelihood":`...)
-		dst = AppendNumber(dst, w.answers.LogLikelihoods[row])
+		dst = w.numbers.append(dst, w.answers.LogLikelihoods[row])
 	default:
 		dst = w.appendMarginals(dst, row)
 		dst = w.appendMeans(dst, row)
@@ -68,7 +68,7 @@ func (w *resultWriter) appendMarginals(dst []byte, row int) []byte {
 		for state, p := range w.byState(w.answers.Marginals, i, row) {
 			dst = append(dst, w.labels.States[target][state]...)
 			dst = append(dst, ':')
-			dst = AppendNumber(dst, p)
+			dst = w.numbers.append(dst, p)
 			dst = append(dst, ',')
 		}
 		dst = closeWith(dst, '}')
@@ -90,7 +90,7 @@ func (w *resultWriter) appendMeans(dst []byte, row int) []byte {
 		}
 		dst = append(dst, w.labels.Nodes[target]...)
 		dst = append(dst, ':')
-		dst = appendListed(dst, node.Mean(w.byState(w.answers.Marginals, i, row)))
+		dst = w.appendListed(dst, node.Mean(w.byState(w.answers.Marginals, i, row)))
 	}
 	if len(dst) == start {
 		return dst
@@ -108,8 +108,8 @@ func (w *resultWriter) appendIntervals(dst []byte, row int) []byte {
 		for state, lower := range w.byState(w.answers.Lower, i, row) {
 			dst = append(dst, w.labels.States[target][state]...)
 			dst = append(dst, ':', '[')
-			dst = appendListed(dst, lower)
-			dst = AppendNumber(dst, upper[state])
+			dst = w.appendListed(dst, lower)
+			dst = w.numbers.append(dst, upper[state])
 			dst = append(dst, ']', ',')
 		}
 		dst = closeWith(dst, '}')

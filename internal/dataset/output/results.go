@@ -49,10 +49,14 @@ func (r Results) Write(ctx context.Context, w io.Writer, blocks int, answer Answ
 		header = csvLine(r.csvHeader(columns))
 		common.blanks = slices.Repeat([]byte{','}, len(columns))
 	}
-	newWorker := func() pieceFunc {
+	rowBytes := common.rowBytes()
+	newWorker := func(memory *table.Memory) pieceFunc {
 		writer := common
 		return func(ctx context.Context, index int64, dst []byte) ([]byte, error) {
 			if err := answer(ctx, int(index), &writer.rows, &writer.answers); err != nil {
+				return dst, err
+			}
+			if err := memory.Cover(ctx, writer.rows.Len*rowBytes); err != nil {
 				return dst, err
 			}
 			return writer.appendBlock(dst), nil
@@ -70,9 +74,29 @@ type resultWriter struct {
 
 	rows    table.Block
 	answers model.Answers
+	numbers *numberCache
+}
+
+// rowBytes estimates the memory of a row, its answer and the text of that, without the rarer parts.
+func (w *resultWriter) rowBytes() int {
+	const numberBytes = 8 + 26
+	bytes := 2*len(w.Network.Nodes) + 2*numberBytes
+	if w.Question == Impute {
+		return bytes + w.cells.rowBytes
+	}
+	for _, target := range w.Targets {
+		bytes += len(w.labels.Nodes[target])
+		for _, label := range w.labels.States[target] {
+			bytes += len(label) + numberBytes
+		}
+	}
+	return bytes
 }
 
 func (w *resultWriter) appendBlock(dst []byte) []byte {
+	if w.numbers == nil && w.rows.Len >= 256 && w.Question != Impute { // fewer rows would not repay it
+		w.numbers = new(numberCache)
+	}
 	unknown := w.rows.Unknown
 	for row := range w.rows.Len {
 		count := 0

@@ -25,10 +25,14 @@ func WriteRows(
 	}
 	nodes, blockRows := len(network.Nodes), int64(network.BlockRows())
 	stride := table.Stride(int(min(rows, blockRows)))
-	blocks := pieces{count: (rows + blockRows - 1) / blockRows, bytes: stride * (cells.rowBytes + 2*nodes)}
-	blocks.newWorker = func() pieceFunc {
-		b := model.NewBlock(nodes, stride)
-		return func(_ context.Context, index int64, dst []byte) ([]byte, error) {
+	blocks := pieces{count: (rows + blockRows - 1) / blockRows}
+	blocks.newWorker = func(memory *table.Memory) pieceFunc {
+		b := &model.Block{Stride: stride}
+		return func(ctx context.Context, index int64, dst []byte) ([]byte, error) {
+			if err := memory.Cover(ctx, stride*(cells.rowBytes+2*nodes)); err != nil {
+				return dst, err
+			}
+			b.Cells = model.Resized(b.Cells, nodes*stride)
 			b.Len = int(min(blockRows, rows-index*blockRows))
 			fill(index, b)
 			if format == CSV {

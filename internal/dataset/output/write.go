@@ -34,9 +34,9 @@ type pieceFunc func(ctx context.Context, index int64, dst []byte) ([]byte, error
 
 // pieces is text that is made in parts.
 type pieces struct {
-	count     int64
-	bytes     int              // what a worker is expected to hold
-	newWorker func() pieceFunc // for each goroutine
+	count int64
+	// newWorker is called for each goroutine. Pieces that do not reserve their memory have that done once they exist.
+	newWorker func(*table.Memory) pieceFunc
 }
 
 // WriteInOrder writes the pieces 0 to count-1 in order. They are made on all
@@ -45,7 +45,7 @@ func WriteInOrder(
 	ctx context.Context, w io.Writer, count int64, piece func(index int64, dst []byte) ([]byte, error),
 ) error {
 	worker := func(_ context.Context, index int64, dst []byte) ([]byte, error) { return piece(index, dst) }
-	return pieces{count: count, newWorker: func() pieceFunc { return worker }}.write(ctx, w)
+	return pieces{count: count, newWorker: func(*table.Memory) pieceFunc { return worker }}.write(ctx, w)
 }
 
 var pieceBuffers = sync.Pool{New: func() any { return new([]byte) }}
@@ -61,15 +61,10 @@ func (p pieces) write(ctx context.Context, w io.Writer) error {
 		turns[i] = make(chan struct{}, 1)
 	}
 	turns[0] <- struct{}{}
-	expected, err := budget.Reserve(ctx, int64(len(turns)*p.bytes))
-	if err != nil {
-		return err
-	}
-	defer expected.Release()
 	return parallel.Workers(ctx, len(turns), func(ctx context.Context, worker int) (err error) {
-		var excess table.Memory
-		defer excess.Release()
-		piece, buffer := p.newWorker(), pieceBuffers.Get().(*[]byte)
+		var memory table.Memory
+		defer memory.Release()
+		piece, buffer := p.newWorker(&memory), pieceBuffers.Get().(*[]byte)
 		for index := int64(worker); index < p.count; index += int64(len(turns)) {
 			if err := budget.Yield(ctx); err != nil {
 				return err
@@ -78,7 +73,7 @@ func (p pieces) write(ctx context.Context, w io.Writer) error {
 			if err != nil {
 				return err
 			}
-			if err := excess.Cover(ctx, len(*buffer)-p.bytes); err != nil {
+			if err := memory.Cover(ctx, len(*buffer)); err != nil {
 				return err
 			}
 			if err := writeInTurn(ctx, w, *buffer, turns[worker]); err != nil {
@@ -117,8 +112,8 @@ func (p pieces) writeTable(ctx context.Context, w io.Writer, format Format, head
 		return err
 	}
 	framed := p
-	framed.newWorker = func() pieceFunc {
-		piece := p.newWorker()
+	framed.newWorker = func(memory *table.Memory) pieceFunc {
+		piece := p.newWorker(memory)
 		return func(ctx context.Context, index int64, dst []byte) ([]byte, error) {
 			if index == 0 {
 				dst = append(dst, header...)

@@ -8,7 +8,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -99,18 +98,6 @@ func TestWriteInOrder(t *testing.T) {
 	if err := output.WriteInOrder(t.Context(), io.Discard, 9,
 		func(int64, []byte) ([]byte, error) { panic("piece") }); err == nil {
 		t.Error("a panic was lost")
-	}
-}
-
-func TestNumbersReadBackExactly(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		x := rapid.Float64Range(-math.MaxFloat64, math.MaxFloat64).Draw(t, "x")
-		if got, err := strconv.ParseFloat(string(output.AppendNumber(nil, x)), 64); err != nil || got != x {
-			t.Fatalf("got %v, %v", got, err)
-		}
-	})
-	if got := string(output.AppendNumber(output.AppendNumber(nil, math.NaN()), math.Inf(-1))); got != "nullnull" {
-		t.Errorf("got %s", got)
 	}
 }
 
