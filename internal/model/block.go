@@ -3,19 +3,15 @@ package model
 import (
 	"bytes"
 	"slices"
-	"unsafe"
+
+	"github.com/bayesd/bayesd/internal/model/sparse"
 )
 
 // State is the index of one of a node's states, or Missing.
-type State = uint16
+type State = sparse.State
 
 // Missing is the State of a cell without a value.
 const Missing State = 0xFFFF
-
-// BytesOf views numbers as the bytes that they have in this process.
-func BytesOf[T uint16 | uint32 | float64](numbers []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers)*int(unsafe.Sizeof(T(0))))
-}
 
 // HasGap reports whether any of the states is Missing.
 func HasGap(states []State) bool {

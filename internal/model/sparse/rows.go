@@ -1,4 +1,4 @@
-package model
+package sparse
 
 import (
 	"cmp"
@@ -7,10 +7,19 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"unsafe"
 )
 
+// State is one cell of a row.
+type State = uint16
+
+// BytesOf views numbers as the bytes that they have in this process.
+func BytesOf[T uint16 | uint32 | float64](numbers []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers)*int(unsafe.Sizeof(T(0))))
+}
+
 // Rows is a list of weighted rows, one after the other. In a dynamic model each is a
-// sequence, as Dynamics says, so their lengths may differ.
+// sequence, as model.Dynamics says, so their lengths may differ.
 type Rows struct {
 	Width   int     // cells in a row, unless there are Ends
 	Cells   []State // the state of node v in row r is Cells[r*Width+v]
@@ -308,7 +317,7 @@ func (s RowSet) Faded(factor, total float64) RowSet {
 		return s
 	}
 	var gone Delta
-	s.length, s.lightest = len(held.Cells), MaxCount
+	s.length, s.lightest = len(held.Cells), math.MaxFloat64
 	for i, weight := range held.Weights {
 		if weight < 2*negligible {
 			gone.Cells = append(gone.Cells, held.Cells[i])
@@ -333,7 +342,7 @@ func (s RowSet) find(row []State) (int, bool) {
 // reweighted returns the set with weights that differ from its own in the given
 // rows. It leaves the shared index once that holds mostly rows of weight 0.
 func (s RowSet) reweighted(weights Counts, changed []uint32) RowSet {
-	next := RowSet{s.shared, weights, s.length, cmp.Or(s.lightest, MaxCount)}
+	next := RowSet{s.shared, weights, s.length, cmp.Or(s.lightest, math.MaxFloat64)}
 	for _, number := range changed {
 		if s.weights.At(int(number)) > 0 {
 			next.length--

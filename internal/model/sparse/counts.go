@@ -1,4 +1,5 @@
-package model
+// Package sparse holds weights by cell and by row, in immutable values whose changed copies share what they can.
+package sparse
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package model
+package sparse
 
 import (
 	"maps"
@@ -10,6 +10,8 @@ import (
 )
 
 type rowWeights = map[[2]State]float64
+
+const gap State = 0xFFFF
 
 func checkRowSet(t *testing.T, set RowSet, want rowWeights) {
 	t.Helper()
@@ -36,7 +38,7 @@ func changeRowSet(random *rand.Rand, set RowSet, before rowWeights) (RowSet, row
 		return set.Faded(factor, 0), want
 	}
 	for range random.IntN(8) {
-		row, weight := [2]State{State(random.IntN(4)), Missing - State(random.IntN(3))}, float64(random.IntN(3))
+		row, weight := [2]State{State(random.IntN(4)), gap - State(random.IntN(3))}, float64(random.IntN(3))
 		if kind == 1 {
 			weight, want[row] = want[row], 0
 		} else {
@@ -99,11 +101,11 @@ func TestRowsThatFadeToNothingLeaveTheSet(t *testing.T) {
 func TestRowMergerKeepsTheOrderOfFirstAppearance(t *testing.T) {
 	var merger RowMerger
 	row := make([]State, 2)
-	for i, state := range []State{3, 1, 3, Missing, 1} {
+	for i, state := range []State{3, 1, 3, gap, 1} {
 		row[1] = state
 		merger.Add(row, float64(i+1))
 	}
-	if got := merger.Rows(); got.Width != 2 || !slices.Equal(got.Cells, []State{0, 3, 0, 1, 0, Missing}) ||
+	if got := merger.Rows(); got.Width != 2 || !slices.Equal(got.Cells, []State{0, 3, 0, 1, 0, gap}) ||
 		!slices.Equal(got.Weights, []float64{4, 7, 4}) {
 		t.Errorf("got %v", got)
 	}
@@ -114,7 +116,7 @@ func TestAFadingStreamKeepsOnlyRowsThatCount(t *testing.T) {
 	total := 0.0
 	for i := range 3000 {
 		total *= 0.9
-		set = set.Faded(0.9, total).Plus(Rows{Width: 2, Cells: []State{State(i), Missing}, Weights: []float64{1}})
+		set = set.Faded(0.9, total).Plus(Rows{Width: 2, Cells: []State{State(i), gap}, Weights: []float64{1}})
 		if lightest := slices.Min(set.Rows().Weights); lightest < total*0x1p-53 {
 			t.Fatalf("batch %d left a row of weight %v", i, lightest)
 		}

@@ -1,4 +1,4 @@
-package model
+package sparse
 
 import (
 	"cmp"

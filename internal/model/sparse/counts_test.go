@@ -1,9 +1,11 @@
-package model
+package sparse
 
 import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 func TestCountsAgreeWithADenseVectorInEveryVersion(t *testing.T) {
@@ -64,3 +66,5 @@ func TestSumEntriesMergesAndDropsZeros(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func nearlyEqual(got, want []float64) bool { return floats.EqualApprox(got, want, 1e-12) }
