@@ -228,7 +228,8 @@ func TestAHugePenaltyLeavesSmallDifferencesAlone(t *testing.T) {
 
 func TestDecidingOnFindingsBeyondTheRangeOfAFloat(t *testing.T) {
 	p, evidence := witnesses(t, model.Row{0.3, 0.7}, 500, 500)
-	nodes := append(p.Definition.Nodes, decision("Guess", "unseen"), utility("U", model.Row{9, 0, 0, 1}, "Guess", "class"))
+	nodes := slices.Clone(p.Definition.Nodes)
+	nodes = append(nodes, decision("Guess", "unseen"), utility("U", model.Row{9, 0, 0, 1}, "Guess", "class"))
 	got := decide(t, Problem{Evidence: evidence, ValueOf: []int{0}}, nodes...)
 	testkit.Close(t, "utilities", slices.Concat(got.Options, got.ValueOfInformation), []float64{2.7, 0.7, 0.7}, 1e-9)
 }

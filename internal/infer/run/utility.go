@@ -52,6 +52,9 @@ func (e evaluator) run(choices Choices, first int) (total float64, err error) {
 func (e evaluator) send(b *plan.Bucket) error {
 	expected := e.region(b.Mass, b.Width)
 	clear(expected)
+	if b.Maximises && !e.optimise {
+		return e.follow(b, expected)
+	}
 	for index := range b.Size() / int(b.Tile) {
 		t := placeOf(b, index)
 		if b.Maximises {
@@ -74,22 +77,42 @@ func (e evaluator) send(b *plan.Bucket) error {
 	return nil
 }
 
+// valuesOf returns the numbers of an operand that is a utility or a child's expected utility, and otherwise nil.
+func (e evaluator) valuesOf(operand int32) []float64 {
+	switch o := &e.plan.Operands[operand]; {
+	case o.Kind == plan.Utility:
+		return e.Utilities[o.Node][e.bases[operand]:]
+	case o.Kind == plan.Message && o.Sums != plan.Nowhere:
+		return e.region(o.Sums, o.Extent)
+	}
+	return nil
+}
+
 // utilities returns one tile of the sum of a bucket's utilities and those that its children send.
 func (e evaluator) utilities(b *plan.Bucket, index int) []float64 {
 	sum, term := e.own.scratch[b.Tile:][:b.Tile], e.own.scratch[2*b.Tile:][:b.Tile]
 	clear(sum)
 	for i := b.Operands.From; i < b.Operands.To; i++ {
-		switch o := &e.plan.Operands[i]; {
-		case o.Kind == plan.Utility:
-			e.apply(&kernel.Fill, term, index, o, e.Utilities[o.Node][e.bases[i]:], false)
-		case o.Kind == plan.Message && o.Sums != plan.Nowhere:
-			e.apply(&kernel.Fill, term, index, o, e.region(o.Sums, o.Extent), false)
-		default:
-			continue
+		if values := e.valuesOf(i); values != nil {
+			e.apply(&kernel.Fill, term, index, &e.plan.Operands[i], values, false)
+			floats.Add(sum, term)
 		}
-		floats.Add(sum, term)
 	}
 	return sum
+}
+
+// follow reads only the cells of the given choices, however many states the decision has.
+func (e evaluator) follow(b *plan.Bucket, expected []float64) error {
+	for i := b.Operands.From; i < b.Operands.To; i++ {
+		values := e.valuesOf(i)
+		for cell := 0; values != nil && cell < len(expected); cell++ {
+			expected[cell] += values[e.plan.CellOf(b, &e.plan.Operands[i], int(e.choices[cell])*len(expected)+cell)]
+		}
+		if err := e.own.spend(len(expected)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // average adds probability × utility over a tile.
@@ -102,19 +125,16 @@ func (e evaluator) average(b *plan.Bucket, t tilePlace) {
 	kernel.Add.Along(tile, e.region(b.Mass+t.first, t.cells), sameOffset[:b.Tile/t.cells], 0, int(t.cells))
 }
 
-// decide takes the utility of the chosen states from a tile. What has happened before a decision is as
-// probable whatever it is, so probabilities play no part. Of states that differ by rounding, the first is best.
+// decide keeps the best states so far, given one more tile. What has happened before a decision is as
+// probable whatever is chosen, so probabilities play no part. Of states that differ by rounding, the first is best.
 func (e evaluator) decide(b *plan.Bucket, t tilePlace, utilities []float64) {
 	const rounding = 1e-14
 	expected, choices := e.region(b.Mass+t.first, t.cells), e.choices[t.first:][:t.cells]
 	state := model.State(t.index * int(b.Tile) / int(b.Width))
 	for ; len(utilities) > 0; utilities = utilities[t.cells:] {
 		for cell, utility := range utilities[:t.cells] {
-			if e.optimise && (state == 0 || utility-expected[cell] > rounding*math.Abs(utility)) {
-				choices[cell] = state
-			}
-			if choices[cell] == state {
-				expected[cell] = utility
+			if state == 0 || utility-expected[cell] > rounding*math.Abs(utility) {
+				choices[cell], expected[cell] = state, utility
 			}
 		}
 		state++
