@@ -7,9 +7,10 @@ import "github.com/bayesd/bayesd/internal/model"
 // fraction of the cost of a plan.
 type assignmentSearch struct {
 	*Marks
-	tables  Tables
-	domains *Domains
-	lines   []tableLine
+	tables    Tables
+	domains   *Domains
+	lines     []tableLine
+	mostLines int // that have been in use
 }
 
 // tableLine is the cells of a table that differ in the state of one member.
@@ -56,6 +57,7 @@ func (s *assignmentSearch) advance(node int32) bool {
 	for _, child := range s.Graph.Children[node] {
 		s.addLine(int32(child), node)
 	}
+	s.mostLines = max(s.mostLines, len(s.lines))
 states:
 	for state := first; state < s.Graph.Arities[node]; state++ {
 		for _, line := range s.lines {

@@ -31,7 +31,8 @@ func (p *Pruner) Reset(g *Graph) {
 // Forget drops what would keep a model in memory.
 func (p *Pruner) Forget() {
 	p.Graph, p.consistency.graph, p.search.tables = nil, nil, nil
-	clear(p.search.lines[:cap(p.search.lines)])
+	clear(p.search.lines[:p.search.mostLines])
+	p.search.mostLines = 0
 }
 
 // ExcludeStates finds the states that the evidence and the zeros of the relevant tables

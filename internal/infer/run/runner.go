@@ -124,7 +124,8 @@ func (r *Runner) Bytes() int64 { return int64(8*cap(r.arena) + 24*cap(r.sources)
 
 // Forget drops what would keep a model or a request in memory.
 func (r *Runner) Forget() {
-	clear(r.sources[:cap(r.sources)])
+	clear(r.sources)
+	r.sources = r.sources[:0]
 	r.Inputs, r.plan, r.own.ctx = Inputs{}, nil, nil
 	for _, helper := range r.helpers {
 		helper.ctx = nil
@@ -140,7 +141,7 @@ func (r *Runner) region(offset, cells int32) []float64 {
 func (r *Runner) load() {
 	p, rows := r.plan, len(r.Batch)
 	r.arena = model.Resized(r.arena, p.Cells*rows)
-	r.sources = model.Resized(r.sources, len(p.Operands))
+	r.sources = model.Resized(r.sources, max(len(r.sources), len(p.Operands))) // Forget clears as many
 	r.bases = model.Resized(r.bases, len(p.Operands)*rows)
 	r.own.scratch = model.Resized(r.own.scratch, p.Scratch*rows)
 	for i := range p.Operands {
