@@ -122,6 +122,7 @@ paths:
         - {name: tables, in: query, schema: {type: string, enum: [ignore]}, description: "Keep only the file's nodes, states and arrows."}
         - {name: alpha, in: query, schema: {type: number, format: double, minimum: 0}, description: "For a file: the model's prior, as a pseudo-count in every cell."}
         - {name: bdeu, in: query, schema: {type: number, format: double, minimum: 0}, description: "For a file: the model's prior, as BDeu's equivalent sample size."}
+        - {name: learned, in: query, schema: {type: boolean, enum: [true]}, description: "For a file: the model's prior is learned from the counts."}
         - {name: strength, in: query, schema: {type: number, format: double, minimum: 0}, description: "For a file: how many observations each row of its tables is worth."}
         - $ref: "#/components/parameters/KeepRows"
         - $ref: "#/components/parameters/Replace"

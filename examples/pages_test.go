@@ -21,6 +21,7 @@ func TestPages(t *testing.T) {
 	for path, args := range map[string][]string{
 		"../README.md":        readmeArguments(t),
 		"../docs/tutorial.md": nil,
+		"../docs/priors.md":   nil,
 		"../docs/models.md":   nil,
 		"../docs/learning.md": {"--demo"},
 		"../docs/asking.md":   {"--demo"},

@@ -256,6 +256,7 @@ func TestTokens(t *testing.T) {
 
 	p.click("#sign-out")
 	p.fill("#token input", full+kb.Enter)
+	p.expect("#prior-now", "Learned from the counts")
 	p.fill("#prior [name=numbers]", "3"+kb.Enter)
 	p.expect("#prior-now", "A pseudo-count of 3")
 	p.expectAll("#read-only")

@@ -45,8 +45,8 @@ func checkFormat(format string, others []string) error {
 
 func (s *Service) readDocument(params *wire.CreateParams, file File) (name string, _ edit.Edit, _ error) {
 	if params.FileParams != (wire.FileParams{}) {
-		return "", nil, model.Errorf(model.Invalid, `"tables", "alpha", "bdeu" and "strength" apply to a network file, `+
-			`which needs "format"; a JSON definition holds its own priors`)
+		return "", nil, model.Errorf(model.Invalid, `"tables", "alpha", "bdeu", "learned" and "strength" apply to `+
+			`a network file, which needs "format"; a JSON definition holds its own priors`)
 	}
 	text, err := file.Read()
 	if err != nil {

@@ -15,11 +15,13 @@ var falseTrue = []string{"false", "true"}
 // demos are example models, each with a made-up tally of observations.
 var demos = []struct {
 	name  string
+	prior *model.PriorDefinition
 	nodes []model.NodeDefinition
 	tally string
 }{
 	{
-		name: "sprinkler",
+		name:  "sprinkler",
+		prior: &model.PriorDefinition{Learned: new(true)},
 		nodes: []model.NodeDefinition{
 			{Name: "Cloudy", States: falseTrue},
 			{Name: "Sprinkler", States: falseTrue, Parents: []string{"Cloudy"}},
@@ -52,7 +54,7 @@ true,true,true,true,40
 // CreateDemos creates the example models, with their data, unless they exist.
 func (s *Service) CreateDemos(ctx context.Context) error {
 	for _, demo := range demos {
-		err := s.createDemo(ctx, demo.name, model.Definition{Nodes: demo.nodes}, demo.tally)
+		err := s.createDemo(ctx, demo.name, model.Definition{Prior: demo.prior, Nodes: demo.nodes}, demo.tally)
 		if err != nil && model.CodeOf(err) != model.Conflict {
 			return fmt.Errorf("creating the example %s: %w", demo.name, err)
 		}

@@ -57,15 +57,16 @@ type FileParams struct {
 	Tables   string   `query:"tables" validate:"omitempty,oneof=ignore"`
 	Alpha    *float64 `query:"alpha" validate:"omitnil,gte=0"`
 	BDeu     *float64 `query:"bdeu" validate:"omitnil,gte=0"`
+	Learned  *bool    `query:"learned"`
 	Strength *float64 `query:"strength" validate:"omitnil,gte=0"`
 }
 
 // Prior returns the prior that the parameters give, or nil.
 func (p *FileParams) Prior() *model.PriorDefinition {
-	if p.Alpha == nil && p.BDeu == nil {
+	if p.Alpha == nil && p.BDeu == nil && p.Learned == nil {
 		return nil
 	}
-	prior := &model.PriorDefinition{BDeu: p.BDeu}
+	prior := &model.PriorDefinition{BDeu: p.BDeu, Learned: p.Learned}
 	if p.Alpha != nil {
 		prior.Alpha = &model.Numbers{Number: *p.Alpha}
 	}

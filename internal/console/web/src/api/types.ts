@@ -11,6 +11,7 @@ export type Table = number[][];
 export interface Prior {
   alpha?: number | number[] | Table;
   bdeu?: number;
+  learned?: true;
 }
 
 export interface NodeDefinition {

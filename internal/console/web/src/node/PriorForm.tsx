@@ -22,6 +22,7 @@ const kinds = {
     patch: (alpha) => ({ prior: { alpha } }),
   },
   bdeu: { title: "BDeu", asks: "Equivalent sample size", patch: (bdeu) => ({ prior: { bdeu } }) },
+  learned: { title: "Learned from the counts", patch: () => ({ prior: { learned: true } }) },
   strength: {
     title: "The given table",
     asks: "Observations that each row is worth",
@@ -43,7 +44,8 @@ export function describePrior(model: Model, node: NodeDefinition): string {
     if (strength === undefined) return "A given table. It needs a strength or a clamp before the model can learn.";
     return `A given table, each row worth ${Array.isArray(strength) ? "its own number of observations" : counted(strength, "observation")}.`;
   }
-  const { alpha = 1, bdeu } = node.prior ?? model.prior ?? {};
+  const { alpha = 1, bdeu, learned } = node.prior ?? model.prior ?? {};
+  if (learned) return "Learned from the counts: each row borrows from those that are like it.";
   if (bdeu !== undefined) return `BDeu, worth ${counted(bdeu, "observation")} in all.`;
   return Array.isArray(alpha)
     ? "Pseudo-counts given cell by cell."
