@@ -28,21 +28,20 @@ var (
 
 // Check makes every refusal that Learn would make before it searches.
 func Check(net *model.Network, rows *model.Block, options Options) error {
-	_, err := validate(net, rows, options.withDefaults())
+	_, err := newTask(nil, net, rows, options)
 	return err
 }
 
-func validate(net *model.Network, rows *model.Block, o Options) (*score.Rules, error) {
-	if err := o.checkNames(); err != nil {
-		return nil, err
+// validate checks the options, and makes the rules of them.
+func (t *task) validate() (err error) {
+	if err := t.options.checkNames(); err != nil {
+		return err
 	}
-	if err := o.checkAlgorithm(net); err != nil {
-		return nil, err
+	if err := t.options.checkAlgorithm(t.net, t.columns()); err != nil {
+		return err
 	}
-	if err := checkRows(len(net.Nodes), rows); err != nil {
-		return nil, err
-	}
-	return newRules(net, o)
+	t.rules, err = newRules(t.net, t.columns(), t.options)
+	return err
 }
 
 func invalid(format string, args ...any) error { return model.Errorf(model.Invalid, format, args...) }
@@ -59,17 +58,18 @@ func (o Options) checkNames() error {
 	return invalid("ess is %v; give a number from %g to %g", o.ESS, minESS, maxESS)
 }
 
-func (o Options) checkAlgorithm(net *model.Network) error {
+func (o Options) checkAlgorithm(net *model.Network, columns int) error {
 	nodes := len(net.Nodes)
+	copies := nodes / columns // two in a dynamic search
 	classifies := o.Algorithm == algorithmTAN || o.Algorithm == algorithmNaiveBayes
 	switch {
 	case nodes > MaxNodes:
-		return model.Errorf(model.TooLarge, "the rows have %d columns, and a search takes at most %d; ignore some", nodes,
-			MaxNodes)
+		return model.Errorf(model.TooLarge, "the rows have %d columns, and a search takes at most %d; ignore some", columns,
+			MaxNodes/copies)
 	case o.Algorithm == algorithmExact && nodes > MaxExactNodes:
 		return model.Errorf(model.TooComplex,
-			"exact takes at most %d columns, and the rows have %d; use algorithm=auto, or ignore some columns", MaxExactNodes,
-			nodes)
+			"exact takes at most %d columns, and the rows have %d; use algorithm=auto, or ignore some columns",
+			MaxExactNodes/copies, columns)
 	case classifies && o.Class < 0:
 		return invalid("%s needs the column to predict; give class=COLUMN", o.Algorithm)
 	case !classifies && o.Class >= 0:
@@ -77,10 +77,10 @@ func (o Options) checkAlgorithm(net *model.Network) error {
 	case o.EdgeProbabilities && !slices.Contains([]string{algorithmAuto, algorithmExact, algorithmMCMC}, o.Algorithm):
 		return invalid("%s finds one graph and gives no edge_probabilities; use auto, exact or mcmc", o.Algorithm)
 	}
-	return o.checkOrder(net)
+	return o.checkOrder(net, columns)
 }
 
-func (o Options) checkOrder(net *model.Network) error {
+func (o Options) checkOrder(net *model.Network, columns int) error {
 	listed := make([]bool, len(net.Nodes))
 	for _, node := range o.Order {
 		if listed[node] {
@@ -88,7 +88,7 @@ func (o Options) checkOrder(net *model.Network) error {
 		}
 		listed[node] = true
 	}
-	if node := slices.Index(listed, false); node >= 0 && o.Algorithm == algorithmK2 {
+	if node := slices.Index(listed[:columns], false); node >= 0 && o.Algorithm == algorithmK2 {
 		return model.NodeErrorf(model.Invalid, net.Nodes[node].Name,
 			"it is not in the order, and k2 needs every column there; give order=COLUMN for each, causes first")
 	}

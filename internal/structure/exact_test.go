@@ -26,7 +26,7 @@ func TestExactAgreesWithEnumeration(t *testing.T) {
 			f := randomFixture(seed, nodes, rows)
 			for _, scoreName := range scores {
 				o := constrained(options(algorithmExact, scoreName), seed)
-				best, probabilities := f.enumerate(graphs, o)
+				best, probabilities := enumerate(graphs, o, f.scorer(o))
 				for _, o.EdgeProbabilities = range []bool{false, true} {
 					what := fmt.Sprint(nodes, " nodes, ", rows, " rows, ", scoreName)
 					result, dag := f.learn(t, o)

@@ -40,13 +40,14 @@ type gapSearch struct {
 	rows      *model.Block // with their gaps
 	completed *model.Block
 	rng       *rand.Rand
-	byTree    bool // whether the last completion had to make do with a tree
+	before    graph.DAG // of a dynamic search: a tree that stands for the distribution of the step before
+	byTree    bool      // whether the last completion had to make do with a tree
 }
 
 func (t *task) learnWithGaps(ctx context.Context, rows *model.Block, report work.Progress) (*Result, error) {
 	var memory work.Memory
 	defer memory.Release()
-	rows, err := rowsToComplete(ctx, &memory, t.rules.Nodes, rows)
+	rows, err := t.rowsToComplete(ctx, &memory, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +138,7 @@ func (s *gapSearch) searchCompleted(
 
 // complete draws the gaps anew from a network with the given graph.
 func (s *gapSearch) complete(ctx context.Context, p *score.Problem, dag graph.DAG) error {
-	err := s.completeFrom(ctx, dag)
+	err := s.completeFrom(ctx, slices.Concat(dag[:s.columns()], s.before))
 	s.byTree = model.CodeOf(err) == model.TooComplex
 	if !s.byTree {
 		return err
@@ -147,10 +148,17 @@ func (s *gapSearch) complete(ctx context.Context, p *score.Problem, dag graph.DA
 
 // completeFromTree ignores the constraints, which are about the result.
 func (s *gapSearch) completeFromTree(ctx context.Context, p *score.Problem) error {
-	dag, err := tree(ctx, p.Under(freeRules(s.net, s.options.Limits)), -1, work.Silent)
+	rules := freeRules(s.net, s.options.Limits)
+	for _, barred := range rules.Barred[s.columns():] {
+		for parent := range s.columns() {
+			barred.Add(parent)
+		}
+	}
+	dag, err := tree(ctx, p.Transitions().Under(rules), -1, work.Silent)
 	if err != nil {
 		return err
 	}
+	s.before = dag[s.columns():]
 	return s.completeFrom(ctx, dag)
 }
 
@@ -200,7 +208,8 @@ func isEmptyRow(nodes int, rows *model.Block, row int) bool {
 // rowsToComplete leaves out the rows that are all gaps, which say nothing, yet once drawn
 // would count as observations. It shares a row's weight out among copies, as far as there is
 // room, so that a row which stands for many observations does not have its gaps drawn just once.
-func rowsToComplete(ctx context.Context, memory *work.Memory, nodes int, rows *model.Block) (*model.Block, error) {
+func (t *task) rowsToComplete(ctx context.Context, memory *work.Memory, rows *model.Block) (*model.Block, error) {
+	nodes, firsts := len(t.net.Nodes), t.firsts
 	const room = 1 << 22 // in cells
 	unit := 1.0
 	if rows.Weights != nil {
@@ -235,6 +244,9 @@ func rowsToComplete(ctx context.Context, memory *work.Memory, nodes int, rows *m
 			}
 			picked.Weights[picked.Len] = rows.Weight(row) / float64(copies)
 			picked.Len++
+		}
+		if row < firsts {
+			t.firsts = picked.Len
 		}
 		if err := pacer.Spend(ctx, 10*nodes*copies); err != nil {
 			return nil, err

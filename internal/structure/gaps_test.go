@@ -77,7 +77,8 @@ func TestHeavyRowsAreSplitAndEmptyOnesLeftOut(t *testing.T) {
 	const gap = model.Missing
 	rows := &model.Block{Len: 4, Stride: 4, Cells: []model.State{gap, 0, 1, gap, 0, 0, 0, gap}, Gaps: true}
 	rows.Weights = []float64{2.25, 0, 1, 5}
-	split := must(rowsToComplete(t.Context(), new(work.Memory), 2, rows))
+	search := &task{net: structuretest.NetworkOf([]int{2, 2})}
+	split := must(search.rowsToComplete(t.Context(), new(work.Memory), rows))
 	if !slices.Equal(split.Weights, []float64{0.75, 0.75, 0.75, 1}) ||
 		!slices.Equal(split.Column(0), []model.State{gap, gap, gap, 1}) {
 		t.Errorf("got %+v", split)
@@ -145,7 +146,7 @@ func TestDrawnCellsAreNoEvidenceForAnArrow(t *testing.T) {
 		f, o := randomFixture(seed, 2, 3000), options(algorithmExact, score.BDeu)
 		o.EdgeProbabilities = true
 		f.Rows.Len = complete
-		_, want := f.enumerate(nettest.AllDAGs[graph.DAG](2), o)
+		_, want := enumerate(nettest.AllDAGs[graph.DAG](2), o, f.scorer(o))
 		f.Rows.Len, f.Rows.Gaps = 3000, true
 		model.Fill(f.Rows.Column(1)[complete:], model.Missing)
 		got, _ := f.learn(t, o)

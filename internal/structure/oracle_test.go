@@ -47,8 +47,7 @@ func arrows(ends ...int) (edges []graph.Edge) {
 }
 
 func (f fixture) problem(t testing.TB, o Options) *score.Problem {
-	o = o.withDefaults()
-	return must((&task{rules: must(validate(f.Net, f.Rows, o)), options: o}).problem(t.Context(), f.Rows))
+	return must(must(newTask(engine, f.Net, f.Rows, o)).problem(t.Context(), f.Rows))
 }
 
 func (f fixture) learn(t testing.TB, o Options) (*Result, graph.DAG) {
@@ -90,16 +89,18 @@ func obeys(dag graph.DAG, o Options) bool {
 }
 
 // enumerate returns the best score of the graphs that obey the options, and the probability of each arrow among them.
-func (f fixture) enumerate(graphs []graph.DAG, o Options) (best float64, probabilities [][]float64) {
+func enumerate(
+	graphs []graph.DAG, o Options, scoreOf func(graph.DAG) float64,
+) (best float64, probabilities [][]float64) {
 	graphs = slices.DeleteFunc(slices.Clone(graphs), func(g graph.DAG) bool { return !obeys(g, o) })
-	scoreOf, best, total := f.scorer(o), math.Inf(-1), 0.0
+	nodes, best, total := len(graphs[0]), math.Inf(-1), 0.0
 	for _, g := range graphs {
 		best = max(best, scoreOf(g))
 	}
 	for _, g := range graphs {
 		total += math.Exp(scoreOf(g) - best)
 	}
-	probabilities = slices.Collect(slices.Chunk(make([]float64, len(f.Truth)*len(f.Truth)), len(f.Truth)))
+	probabilities = slices.Collect(slices.Chunk(make([]float64, nodes*nodes), nodes))
 	for _, g := range graphs {
 		for _, e := range g.Edges() {
 			probabilities[e.From][e.To] += math.Exp(scoreOf(g)-best) / total

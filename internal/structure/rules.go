@@ -1,6 +1,7 @@
 package structure
 
 import (
+	"math"
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/graph"
@@ -16,7 +17,8 @@ func freeRules(net *model.Network, limits model.Limits) *score.Rules {
 }
 
 // newRules returns the constraints of the options, or says why they cannot all be met.
-func newRules(net *model.Network, o Options) (*score.Rules, error) {
+// The nodes beyond so many columns are those of the step before.
+func newRules(net *model.Network, columns int, o Options) (*score.Rules, error) {
 	r := freeRules(net, o.Limits)
 	if o.MaxParents >= 0 {
 		r.MaxParents = min(r.Nodes, o.MaxParents)
@@ -31,9 +33,15 @@ func newRules(net *model.Network, o Options) (*score.Rules, error) {
 		later.Add(node)
 	}
 	for node := range excluded {
+		if node >= columns {
+			model.Fill(excluded[node], math.MaxUint64)
+		}
 		r.Barred[node].AddAll(excluded[node])
 	}
-	for _, e := range o.requiredArrows(r.Nodes) {
+	for _, e := range o.requiredArrows(columns) {
+		if e.To >= columns {
+			return nil, model.NodeErrorf(model.Invalid, net.Nodes[e.To].Name, "no arrow can lead into the step before")
+		}
 		if excluded[e.To].Has(e.From) {
 			return nil, o.contradiction(net, e)
 		}

@@ -69,15 +69,25 @@ type finding struct {
 func Learn(
 	ctx context.Context, engine *infer.Engine, net *model.Network, rows *model.Block, options Options,
 ) (*Result, error) {
-	options = options.withDefaults()
-	rules, err := validate(net, rows, options)
+	t, err := newTask(engine, net, rows, options)
 	if err != nil {
 		return nil, err
 	}
-	t := &task{engine: engine, net: net, rules: rules, options: options}
+	return t.learn(ctx, rows)
+}
+
+func newTask(engine *infer.Engine, net *model.Network, rows *model.Block, options Options) (*task, error) {
+	t := &task{engine: engine, net: net, options: options.withDefaults()}
+	if err := t.validate(); err != nil {
+		return nil, err
+	}
+	return t, checkRows(len(net.Nodes), rows)
+}
+
+func (t *task) learn(ctx context.Context, rows *model.Block) (*Result, error) {
 	defer t.memory.Release()
-	report := work.NewProgress(options.Progress)
-	if hasGaps(net, rows) {
+	report := work.NewProgress(t.options.Progress)
+	if hasGaps(t.net, rows) {
 		return t.learnWithGaps(ctx, rows, report)
 	}
 	return t.learnComplete(ctx, rows, report)
@@ -97,12 +107,22 @@ type task struct {
 	rules   *score.Rules
 	options Options
 	memory  work.Memory // of its latest problem
+
+	step   *model.Network // of a dynamic search, whose net is WithStepBefore
+	firsts int            // of its rows, the leading ones that begin a sequence
 }
+
+// columns returns the number of nodes that can have parents, which come first.
+func (t *task) columns() int { return len(cmp.Or(t.step, t.net).Nodes) }
 
 // problem lays out complete rows. The problem before it must not be used again.
 func (t *task) problem(ctx context.Context, rows *model.Block) (*score.Problem, error) {
 	t.memory.Release()
-	return score.NewProblem(ctx, &t.memory, t.rules, rows, t.options.Score, t.options.ESS)
+	p, err := score.NewProblem(ctx, &t.memory, t.rules, rows, t.options.Score, t.options.ESS)
+	if err != nil || t.step == nil {
+		return p, err
+	}
+	return p, p.SplitSteps(ctx, rows, t.firsts)
 }
 
 func (t *task) learnComplete(ctx context.Context, rows *model.Block, report work.Progress) (*Result, error) {
@@ -122,6 +142,9 @@ func (o Options) isBounded() bool { return o.Algorithm == algorithmAuto && !o.In
 
 func (t *task) bound() tractable.Bound {
 	cells := func(ctx context.Context, dag graph.DAG) (float64, error) {
+		if t.step != nil {
+			return tractable.Cells(ctx, t.rules.Arity, dag, t.messages(t.interfaceOf(dag)))
+		}
 		network, err := withArrows(t.net, dag, model.NoLimits)
 		if err != nil {
 			return 0, err
@@ -129,7 +152,7 @@ func (t *task) bound() tractable.Bound {
 		_, cells, err := t.engine.Cliques(ctx, network)
 		return cells, err
 	}
-	return tractable.Bound{Limit: tractable.Limit(len(t.net.Nodes)), Cells: cells}
+	return tractable.Bound{Limit: tractable.Limit(t.columns()), Cells: cells}
 }
 
 func (t *task) search(ctx context.Context, p *score.Problem, o Options, report work.Progress) (finding, error) {
@@ -140,7 +163,11 @@ func (t *task) search(ctx context.Context, p *score.Problem, o Options, report w
 	if err != nil {
 		return finding{}, err
 	}
-	found.dag, err = t.bound().Fit(ctx, p, found.dag, report.Part(0.7, 1))
+	fit := t.bound().Fit
+	if t.step != nil {
+		fit = t.fitDynamic
+	}
+	found.dag, err = fit(ctx, p, found.dag, report.Part(0.7, 1))
 	return found, err
 }
 
@@ -167,7 +194,7 @@ func runAlgorithm(ctx context.Context, p *score.Problem, o Options, report work.
 }
 
 func (t *task) result(ctx context.Context, p *score.Problem, found finding) (*Result, error) {
-	network, err := withArrows(t.net, found.dag, t.options.Limits)
+	network, err := t.network(found.dag)
 	if err != nil {
 		return nil, err
 	}
@@ -182,6 +209,13 @@ func (t *task) result(ctx context.Context, p *score.Problem, found finding) (*Re
 		result.EdgeProbabilities = found.probabilities
 	}
 	return result, nil
+}
+
+func (t *task) network(dag graph.DAG) (*model.Network, error) {
+	if t.step != nil {
+		return t.dynamicNetwork(dag)
+	}
+	return withArrows(t.net, dag, t.options.Limits)
 }
 
 // withArrows returns the nodes of net with the arrows of a graph.

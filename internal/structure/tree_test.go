@@ -36,7 +36,7 @@ func TestTreesHaveTheGreatestLikelihood(t *testing.T) {
 				t.Fatalf("%s, seed %d: %v is not allowed", algorithm, seed, dag)
 			}
 			o.Score = "likelihood"
-			best, _ := f.enumerate(graphs, o)
+			best, _ := enumerate(graphs, o, f.scorer(o))
 			near(t, fmt.Sprint(algorithm, ", seed ", seed), f.scorer(o)(dag), best, 1e-7)
 		}
 	}

@@ -14,19 +14,24 @@ import (
 // Counter scores families. It holds the scratch space of one goroutine.
 type Counter struct {
 	*Problem
-	terms map[float64]*term // by prior count
-	index []int32           // by row: its cell in the table of the family at hand
-	table []float64         // that table's counts
-	other []float64         // the counts with one parent more or less
-	bits  bitCounter
-	pacer work.Pacer
+	terms   map[float64]*term // by prior count
+	index   []int32           // by row: its cell in the table of the family at hand
+	table   []float64         // that table's counts
+	other   []float64         // the counts with one parent more or less
+	bits    bitCounter
+	pacer   work.Pacer
+	bySteps *stepCounters // which do all the counting of a dynamic problem
 
 	heldForCounts, heldForOther int // bytes
 }
 
 // NewCounter allocates nothing that grows with the problem until it is used.
 func NewCounter(p *Problem) *Counter {
-	return &Counter{Problem: p, terms: map[float64]*term{}}
+	c := &Counter{Problem: p, terms: map[float64]*term{}}
+	if p.steps != nil {
+		c.bySteps = newStepCounters(p)
+	}
+	return c
 }
 
 // Counters returns a counter for each core.
@@ -82,6 +87,9 @@ func (c *Counter) isHuge(child int, parents []int) bool {
 
 // Score returns the score of one family.
 func (c *Counter) Score(ctx context.Context, child int, parents []int) (float64, error) {
+	if c.bySteps != nil {
+		return c.bySteps.score(ctx, child, parents)
+	}
 	if c.isHuge(child, parents) {
 		return c.scoreSparse(ctx, child, parents)
 	}

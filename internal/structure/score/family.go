@@ -20,6 +20,9 @@ type Family struct {
 
 // Expand scores a family and all its neighbours from one grouping of the rows.
 func (c *Counter) Expand(ctx context.Context, r Request) (*Family, error) {
+	if c.bySteps != nil {
+		return c.bySteps.expand(ctx, r)
+	}
 	f := &Family{Request: r, Gains: slices.Repeat([]float64{Impossible}, c.Nodes)}
 	if c.isHuge(r.Child, r.Parents) { // only required parents come to this
 		var err error
@@ -107,11 +110,11 @@ func (c *Counter) additions(f *Family) []int32 {
 	}
 	cost := c.cost(c.Configurations(f.Parents), c.Arity[f.Child])
 	nodes := make([]int32, 0, c.Nodes)
-	for node, arity := range c.Arity {
+	for node, arity := range c.Arity[:c.candidates] {
 		if c.Barred[f.Child].Has(node) || len(c.table)*arity > c.MaxCells || slices.Contains(f.Parents, node) {
 			continue
 		}
-		if cost > 0 && cost*float64(arity-1) > min(-f.Score-cost, c.entropy[node])+hopeless {
+		if cost > 0 && c.entropy != nil && cost*float64(arity-1) > min(-f.Score-cost, c.entropy[node])+hopeless {
 			continue
 		}
 		nodes = append(nodes, int32(node))

@@ -30,7 +30,7 @@ type metric struct {
 	ess     float64
 	penalty float64
 	nLogN   term      // under BIC
-	entropy []float64 // under BIC, by node: minus its log-likelihood without parents
+	entropy []float64 // under BIC, by node: minus its log-likelihood without parents; nil rules nothing out
 }
 
 func newMetric(name string, ess float64, s *sample) metric {

@@ -71,6 +71,9 @@ type Problem struct {
 
 	// Memory holds the rows as they are laid out, and all that searches on them keep.
 	Memory *work.Memory
+
+	steps      *steps // nil unless the network is dynamic
+	candidates int    // the leading nodes, which alone can be parents
 }
 
 // NewProblem lays out rows without gaps for counting. ess is BDeu's equivalent sample size.
@@ -81,7 +84,7 @@ func NewProblem(
 	if err != nil {
 		return nil, err
 	}
-	p := &Problem{sample: s, Rules: rules, metric: newMetric(name, ess, s), Memory: memory}
+	p := &Problem{sample: s, Rules: rules, metric: newMetric(name, ess, s), Memory: memory, candidates: rules.Nodes}
 	return p, p.findEntropies(ctx)
 }
 
@@ -104,7 +107,12 @@ func (p *Problem) Likelihood() *Problem {
 // Its counters can Score families but not Expand them.
 func (p *Problem) Weighted(rows *model.Block) *Problem {
 	other := *p
-	other.sample = &sample{Rows: rows.Len, block: rows}
+	between := func(from, to int) *sample { return &sample{Rows: to - from, block: rowsBetween(rows, from, to)} }
+	other.sample = between(0, rows.Len)
+	if p.steps != nil {
+		firsts := p.steps.firsts
+		other.steps = &steps{firsts, between(0, firsts), between(firsts, rows.Len)}
+	}
 	return &other
 }
 

@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bayesd/bayesd/internal/parallel"
 	"github.com/bayesd/bayesd/internal/structure/work"
 )
@@ -29,6 +31,19 @@ type subsetSums struct {
 // AllFamilies returns the score of each node with each set of parents, less that
 // with its required parents alone. It is Impossible for what the rules exclude.
 func (p *Problem) AllFamilies(ctx context.Context, report work.Progress) ([]SetTable, error) {
+	find := p.allFamilies
+	if p.steps != nil {
+		find = p.allStepFamilies
+	}
+	tables, err := find(ctx, report)
+	for child, table := range tables {
+		floats.AddConst(-*table.At(MaskOfNodes(p.Required[child])), table.Values)
+	}
+	return tables, err
+}
+
+// allFamilies returns the scores themselves.
+func (p *Problem) allFamilies(ctx context.Context, report work.Progress) ([]SetTable, error) {
 	p, err := p.unpacked(ctx)
 	if err != nil {
 		return nil, err
@@ -48,10 +63,14 @@ func (p *Problem) AllFamilies(ctx context.Context, report work.Progress) ([]SetT
 			return nil, err
 		}
 	}
-	return tables, parallel.Each(ctx, p.Nodes, func(_ context.Context, _, child int) error {
+	err = parallel.Each(ctx, p.Nodes, func(_ context.Context, _, child int) error {
 		tables[child] = sums.familyScores(p, child, bases[child])
 		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	return tables, nil
 }
 
 // unpacked returns the problem with its equal rows merged.
@@ -95,7 +114,7 @@ func (p *Problem) sumSubsets(ctx context.Context, report work.Progress) (*subset
 // largestUsefulTable bounds the cells of a table. Under BIC, parents are hopeless once they cost more than the
 // child's entropy.
 func (p *Problem) largestUsefulTable() float64 {
-	if p.penalty == 0 {
+	if p.penalty == 0 || p.entropy == nil {
 		return float64(p.MaxCells)
 	}
 	largest := 0.0
@@ -188,8 +207,8 @@ func (s *subsetSums) familyScores(p *Problem, child int, base float64) SetTable 
 	if p.name == K2 {
 		asRows = s.asRows[p.Arity[child]]
 	}
-	required, free := MaskOfNodes(p.Required[child]), (1<<p.Nodes-1)&^int(p.Barred[child][0])
-	*t.At(required) = 0
+	required, free := MaskOfNodes(p.Required[child]), (1<<p.candidates-1)&^int(p.Barred[child][0])
+	*t.At(required) = base
 	for extra := free; extra != 0; extra = (extra - 1) & free {
 		set := required | extra
 		if cells := s.asCells[set|1<<child]; cells != Impossible {
@@ -197,7 +216,7 @@ func (s *subsetSums) familyScores(p *Problem, child int, base float64) SetTable 
 			for rest := uint(set); rest != 0; rest &= rest - 1 {
 				configurations *= float64(p.Arity[bits.TrailingZeros(rest)])
 			}
-			*t.At(set) = cells - asRows[set] - p.cost(configurations, p.Arity[child]) - base
+			*t.At(set) = cells - asRows[set] - p.cost(configurations, p.Arity[child])
 		}
 	}
 	return t

@@ -19,7 +19,8 @@ type buckets struct {
 	arity     []float64 // by step
 	total     float64   // cells
 
-	families   [][]int     // by child: the steps of its family, rising
+	joined     [][]int     // as in Bound
+	families   [][]int     // by child, and then for each joined set: its steps, rising
 	members    [][]int     // by step: the children whose families belong to it
 	feeders    [][]int     // by step: the buckets that pass their nodes on to it
 	separators []graph.Set // by step: the bucket's other nodes
@@ -28,11 +29,11 @@ type buckets struct {
 	scratch    graph.Set
 }
 
-func newBuckets(arity []int) *buckets {
+func newBuckets(arity []int, joined [][]int) *buckets {
 	n := len(arity)
 	return &buckets{
 		step: make([]int, n), nodeArity: arity, arity: make([]float64, n),
-		families: make([][]int, n), members: make([][]int, n), feeders: make([][]int, n),
+		joined: joined, families: make([][]int, n+len(joined)), members: make([][]int, n), feeders: make([][]int, n),
 		separators: graph.NewSets(n), cells: make([]float64, n), stale: graph.NewSet(n), scratch: graph.NewSet(n),
 	}
 }
@@ -48,6 +49,9 @@ func (b *buckets) reset(order []int32, dag graph.DAG) {
 	}
 	for child, parents := range dag {
 		b.place(child, parents)
+	}
+	for i, nodes := range b.joined {
+		b.place(len(dag)+i, nodes)
 	}
 	b.refresh()
 	b.total = floats.Sum(b.cells)
@@ -68,9 +72,14 @@ func without(list []int, item int) []int {
 
 func (b *buckets) place(child int, parents []int) {
 	family := b.families[child][:0]
-	family = append(family, b.step[child])
+	if child < len(b.step) {
+		family = append(family, b.step[child])
+	}
 	for _, parent := range parents {
 		family = append(family, b.step[parent])
+	}
+	if len(family) == 0 {
+		return
 	}
 	slices.Sort(family)
 	b.families[child] = family

@@ -41,13 +41,13 @@ type search struct {
 	bestScore float64
 }
 
-func newSearch(ctx context.Context, p *score.Problem, start graph.DAG) (*search, error) {
+func newSearch(ctx context.Context, p *score.Problem, start graph.DAG, joined [][]int) (*search, error) {
 	if err := p.Memory.Grow(ctx, p.Nodes*(p.Nodes/2+2000)); err != nil {
 		return nil, err
 	}
 	s := &search{
 		families: families{Problem: p, counters: p.Counters(), byKey: map[string]*family{}},
-		current:  make([]*family, p.Nodes), buckets: newBuckets(p.Arity), below: graph.NewSet(p.Nodes),
+		current:  make([]*family, p.Nodes), buckets: newBuckets(p.Arity, joined), below: graph.NewSet(p.Nodes),
 		rng: rand.New(rand.NewPCG(0, 0)), bestScore: score.Impossible,
 	}
 	if err := s.startWithin(ctx, start, math.MaxFloat64); err != nil {
@@ -59,7 +59,7 @@ func newSearch(ctx context.Context, p *score.Problem, start graph.DAG) (*search,
 
 // startWithin goes on from a graph, less as many of its weakest arrows as it takes to have an order of so many cells.
 func (s *search) startWithin(ctx context.Context, dag graph.DAG, cells float64) error {
-	dag, err := Bound{cells, s.reorder}.Trim(ctx, s.Problem, dag)
+	dag, err := Bound{Limit: cells, Cells: s.reorder}.Trim(ctx, s.Problem, dag)
 	if err != nil {
 		return err
 	}
@@ -76,16 +76,8 @@ func (s *search) startWithin(ctx context.Context, dag graph.DAG, cells float64) 
 
 // reorder lays out the buckets of a graph in the best order that it finds, and returns their cells.
 func (s *search) reorder(ctx context.Context, dag graph.DAG) (float64, error) {
-	problem := order.Problem{Stage: make([]int32, s.Nodes)}
-	for child, parents := range dag {
-		problem.Arity = append(problem.Arity, int32(s.Arity[child]))
-		problem.Scopes.Items = append(problem.Scopes.Items, int32(child))
-		for _, parent := range parents {
-			problem.Scopes.Items = append(problem.Scopes.Items, int32(parent))
-		}
-		problem.Scopes.Close()
-	}
-	found, err := s.orders.Find(ctx, &problem, s.buckets.order, order.Effort{Trials: orderTrials})
+	problem := eliminationProblem(s.Arity, dag, s.buckets.joined)
+	found, err := s.orders.Find(ctx, problem, s.buckets.order, order.Effort{Trials: orderTrials})
 	if err != nil {
 		return 0, err
 	}
@@ -93,6 +85,26 @@ func (s *search) reorder(ctx context.Context, dag graph.DAG) (float64, error) {
 		s.buckets.reset(found.Order, dag)
 	}
 	return found.Cells, nil
+}
+
+func eliminationProblem(arity []int, dag graph.DAG, joined [][]int) *order.Problem {
+	problem := &order.Problem{Stage: make([]int32, len(dag))}
+	addScope := func(nodes []int) {
+		for _, node := range nodes {
+			problem.Scopes.Items = append(problem.Scopes.Items, int32(node))
+		}
+		problem.Scopes.Close()
+	}
+	for child, parents := range dag {
+		problem.Arity = append(problem.Arity, int32(arity[child]))
+		addScope(graph.Toggled(parents, child))
+	}
+	for _, nodes := range joined {
+		if len(nodes) > 0 {
+			addScope(nodes)
+		}
+	}
+	return problem
 }
 
 func (s *search) score() (total float64) {

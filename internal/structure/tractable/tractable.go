@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/graph"
+	"github.com/bayesd/bayesd/internal/infer/order"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/structure/score"
 	"github.com/bayesd/bayesd/internal/structure/work"
@@ -24,6 +25,18 @@ func Limit(nodes int) float64 { return max(1e7, 1e5*float64(nodes)) }
 type Bound struct {
 	Limit float64
 	Cells func(context.Context, graph.DAG) (float64, error) // under the order that the engine takes
+	// sets of nodes that some clique must hold, whatever the arrows
+	Joined [][]int
+}
+
+// Cells returns those of a graph's cliques in a good order, if some sets of nodes are joined too.
+func Cells(ctx context.Context, arity []int, dag graph.DAG, joined [][]int) (float64, error) {
+	found, err := new(order.Search).Find(ctx, eliminationProblem(arity, dag, joined), nil,
+		order.Effort{Trials: orderTrials})
+	if err != nil {
+		return 0, err
+	}
+	return found.Cells, nil
 }
 
 var errRequired = model.Errorf(model.TooComplex, "the required arrows alone make a network too complex "+
@@ -49,7 +62,7 @@ func (b Bound) Fit(ctx context.Context, p *score.Problem, dag graph.DAG, report 
 	if err != nil {
 		return nil, err
 	}
-	s, err := newSearch(ctx, p, dag)
+	s, err := newSearch(ctx, p, dag, b.Joined)
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func TestBucketsFollowChangesOfTheGraph(t *testing.T) {
 	for step, node := range rng.Perm(nodes) {
 		arity[node], order[step] = 1+rng.IntN(3), int32(node)
 	}
-	dag, b := make(graph.DAG, nodes), newBuckets(arity)
+	dag, b := make(graph.DAG, nodes), newBuckets(arity, nil)
 	b.reset(order, dag)
 	for range 300 {
 		child := 1 + rng.IntN(nodes-1)
