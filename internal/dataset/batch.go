@@ -34,6 +34,8 @@ func (w *worker) putTile(batch *table.Batch, first, rows int) (fault error) {
 		var good int
 		var err error
 		switch {
+		case f.keep != none && f.node == none && !f.weight && !f.measured:
+			good, err = w.putKept(f, &batch.Columns[column], first, rows)
 		case f.special():
 			good, err = w.putCells(batch, column, first, rows)
 		case f.node != none:
@@ -66,6 +68,27 @@ func (w *worker) putStates(f *field, cells *table.Column, first, rows int) (good
 			return good, err
 		}
 	}
+}
+
+// putKept reads a run of equal cells once, since the ids of sequences come in runs.
+func (w *worker) putKept(f *field, cells *table.Column, first, rows int) (good int, err error) {
+	kept := &w.kept[f.keep]
+	for good < rows {
+		cell := cells.Cell(first + good)
+		if err := w.put(f, good, cell); err != nil {
+			return good, err
+		}
+		end := good + 1
+		for end < rows && len(cell) < 256 && bytes.Equal(cells.Cell(first+end), cell) {
+			end++
+		}
+		if end > good+1 {
+			kept.PadTo(w.block.Len + good + 1)
+			kept.Repeat(end - good - 1)
+		}
+		good = end
+	}
+	return good, nil
 }
 
 func (w *worker) putCells(batch *table.Batch, column, first, rows int) (good int, err error) {

@@ -38,6 +38,8 @@ type binder struct {
 	options              Options
 	weight, ignore, keep optionNames
 	targets              []bool // by node; nil without targets
+	answerKeeps          int    // how many of options.Keep are for the answers; the sequence may follow them
+	sequence             int    // its place among them, or none
 	neededNodes          func() int
 
 	hasHeader bool
@@ -105,6 +107,7 @@ func (b *binder) prepare() error {
 		seen[name] = true
 		return repeated
 	})
+	b.keepSequence()
 	b.neededNodes = sync.OnceValue(func() int {
 		var nothing columnUses
 		nothing.start(b)
@@ -112,6 +115,25 @@ func (b *binder) prepare() error {
 	})
 	b.indexOptions(nil)
 	return nil
+}
+
+// keepSequence makes the column of the sequences' ids one of those that are kept.
+func (b *binder) keepSequence() {
+	b.answerKeeps, b.sequence = len(b.options.Keep), none
+	if name := b.options.Sequence; name != "" {
+		b.sequence = b.find(newOptionNames(b.options.Keep, nil), name)
+		if b.sequence == none {
+			b.sequence, b.options.Keep = b.answerKeeps, append(b.options.Keep, name)
+		}
+	}
+}
+
+// keepOption names the option that asks for a kept column.
+func (b *binder) keepOption(keep int) string {
+	if keep == b.sequence {
+		return "sequence"
+	}
+	return "keep"
 }
 
 func (b *binder) indexOptions(header []string) {
@@ -193,7 +215,7 @@ func (b *binder) bind(name string) (f *field, err error) {
 	case f.weight:
 	case b.network != nil:
 		b.bindNode(f)
-	case !f.ignored && !table.IsBlank(name):
+	case !f.ignored && f.keep == none && !table.IsBlank(name):
 		f.node, err = b.raw.column(name)
 		f.names = f.node
 	}
@@ -278,7 +300,7 @@ func (b *binder) checkWeight(uses *columnUses) error {
 func (b *binder) checkKept() error {
 	for i, name := range b.options.Keep {
 		if !b.kept[i] {
-			return noColumnError(name, "keep")
+			return noColumnError(name, b.keepOption(i))
 		}
 	}
 	return nil

@@ -15,6 +15,12 @@ var (
 	commaNumber    = regexp.MustCompile(`^\s*[+-]?\d+,\d+([eE][+-]?\d+)?\s*$`)
 	thousandsComma = regexp.MustCompile(`^\s*[+-]?[1-9]\d{0,2},\d{3}\s*$`)
 	thousandsPoint = regexp.MustCompile(`^\s*[+-]?[1-9]\d{0,2}\.\d{3}\s*$`)
+
+	// These numbers have their thousands separated, and can be read in no other way.
+	commaGroups   = regexp.MustCompile(`^\s*[+-]?[1-9]\d{0,2}(,\d{3})+(,\d{3}|\.\d+)\s*$`)
+	pointGroups   = regexp.MustCompile(`^\s*[+-]?[1-9]\d{0,2}(\.\d{3})+,\d+\s*$`)
+	spaceGroups   = regexp.MustCompile(`^\s*[+-]?[1-9]\d{0,2}(([\x{A0}\x{202F}'’]\d{3})+([.,]\d+)?|( \d{3})+[.,]\d+)\s*$`)
+	withoutSpaces = strings.NewReplacer("\u00A0", "", "\u202F", "", "'", "", "’", "", " ", "", ",", ".")
 )
 
 // numberReader reads the numbers of one body, and refuses those whose comma or point
@@ -44,10 +50,27 @@ func (r *numberReader) withDecimalPoint(text string) (string, error) {
 func (r *numberReader) parse(text string) (number float64, ok bool, err error) {
 	r.notePoint(text)
 	text, err = r.withDecimalPoint(text)
-	if err == nil {
-		number, ok = model.ParseNumber(strings.TrimSpace(text))
+	if err != nil {
+		return 0, false, err
 	}
-	return number, ok, err
+	number, ok = model.ParseNumber(strings.TrimSpace(text))
+	if !ok && strings.ContainsAny(text, "123456789") {
+		number, ok = model.ParseNumber(strings.TrimSpace(r.ungrouped(text)))
+	}
+	return number, ok, nil
+}
+
+// ungrouped drops thousands separators, but only those that the body cannot have as its decimal mark.
+func (r *numberReader) ungrouped(text string) string {
+	switch {
+	case !r.decimalComma && commaGroups.MatchString(text):
+		return strings.ReplaceAll(text, ",", "")
+	case r.decimalComma && pointGroups.MatchString(text):
+		return strings.Replace(strings.ReplaceAll(text, ".", ""), ",", ".", 1)
+	case spaceGroups.MatchString(text):
+		return withoutSpaces.Replace(text)
+	}
+	return text
 }
 
 func (r *numberReader) weight(value table.Value) (float64, error) {

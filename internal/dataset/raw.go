@@ -3,7 +3,9 @@ package dataset
 import (
 	"cmp"
 	"context"
+	"math"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -34,15 +36,35 @@ func (c Cell) Number() (number float64, ok bool, err error) {
 	return c.numbers.parse(cmp.Or(c.number, c.Text))
 }
 
-// ReadRaw passes the rows that can be learned from to a collector. Of the options, only Weight and Ignore apply.
+// ReadRaw passes the rows that can be learned from to a collector.
+// Of the options, only Weight, Ignore and those for sequences apply.
 func ReadRaw(ctx context.Context, source Source, options Options, collector Collector) (Summary, error) {
-	r := newReading(nil, Options{Weight: options.Weight, Ignore: options.Ignore})
+	r := newReading(nil, Options{Weight: options.Weight, Ignore: options.Ignore, Sequence: options.Sequence})
 	raw := &rawColumns{collector: collector, numbers: &r.numbers, ownNames: map[int]int{}}
 	r.columns.raw, r.coder = raw, raw
-	r.task.SkipEmpty, r.task.SkipTotal = true, true
+	r.task.SkipEmpty, r.task.SkipTotal = !options.Steps, true
 	r.workers, r.blockRows = 1, 4*tileRows
-	r.sink = func(w *worker) error { return collector.Add(&w.block) }
+	r.sink = func(w *worker) error {
+		if options.Sequence != "" && options.IDs != nil {
+			if err := appendIDs(ctx, options.IDs, &w.kept[r.columns.sequence]); err != nil {
+				return err
+			}
+		}
+		return collector.Add(&w.block)
+	}
 	return r.run(ctx, source)
+}
+
+// appendIDs reserves their memory until the account ends.
+func appendIDs(ctx context.Context, all, more *table.Kept) error {
+	if int64(len(all.Data))+int64(len(more.Data)) > math.MaxUint32 {
+		return model.Errorf(model.TooLarge, "the ids of the sequences pass the limit of 4 GiB; shorten them")
+	}
+	if _, err := budget.Reserve(ctx, 2*int64(len(more.Data)+4*len(more.Ends))); err != nil {
+		return err
+	}
+	all.Append(more)
+	return nil
 }
 
 // rawColumns stands in for the nodes of a table that has no model.

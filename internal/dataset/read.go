@@ -23,6 +23,10 @@ type Options struct {
 	UnknownMissing bool     // a cell that is no state reads as Missing
 	Measured       *int     // a node with cuts whose numbers Load keeps too, even if it is a target
 
+	Sequence string      // the column that tells sequences apart, or ""; Load gives its cells as a block's IDs
+	IDs      *table.Kept // where ReadRaw appends them
+	Steps    bool        // for Load and ReadRaw: a line of empty cells is a row, and a last line of totals is none
+
 	// Unknown is shown each label that is no state, at least once and perhaps concurrently, as
 	// a new state would be named. Unless it fails, the cell is taken as with UnknownMissing.
 	Unknown func(node int, label string) error

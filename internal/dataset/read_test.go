@@ -16,6 +16,7 @@ import (
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/dataset"
+	"github.com/bayesd/bayesd/internal/dataset/scan"
 	"github.com/bayesd/bayesd/internal/dataset/table"
 	tt "github.com/bayesd/bayesd/internal/dataset/tabletest"
 	"github.com/bayesd/bayesd/internal/model"
@@ -251,4 +252,57 @@ func TestASpoolOnDiskKeepsOrderAndCells(t *testing.T) {
 		model.CodeOf(err) != model.TooLarge {
 		t.Errorf("got %d rows, and past the limit of the file %v", i, err)
 	}
+}
+
+func TestThousandsAreReadOnlyWhereThatIsTheOneReading(t *testing.T) {
+	for body, want := range map[string]string{
+		"Size,w\n1,\"1,250.5\"": "1250.5", "Size,w\n1,\"1,250,000\"": "1.25e+06", "Size;w\n1;1.250,5": "1250.5",
+		"Size;w\n1;1\u00a0250,5": "1250.5", "Size,w\n1,1'250": "1250",
+		"Size;w\n1;1,250.5": "", "Size,w\n1,\"1.250,5\"": "", "Size,w\n1,123 456": "",
+	} {
+		rows, _, err := tt.Load(tt.Shop(t), tt.Source(tt.CSV, body), dataset.Options{Weight: "w"})
+		if (err != nil) != (want == "") || err == nil && rows[0] != "?|1|?*"+want {
+			t.Errorf("%q: got %q (%v), want %q", body, rows, err, want)
+		}
+	}
+}
+
+// runsOf spells the runs of equal ids as id×rows.
+func runsOf(ids *table.Kept) (runs string) {
+	for row := 0; row < len(ids.Ends); row = ids.NextChange(row) {
+		_, id := ids.Cell(row)
+		runs += fmt.Sprint(string(id), "×", ids.NextChange(row)-row, " ")
+	}
+	return runs
+}
+
+func TestSequences(t *testing.T) {
+	body := "id,Size\n" + strings.Repeat("\"a\",1\n", 100) + "a,2\nsum,1\n,\n\nbb,\nbb,1\nTotal,9\n,\n"
+	const want = "a×101 sum×1 ×1 bb×2 "
+	for _, size := range []int{3, scan.ChunkBytes} {
+		restore := tt.WithChunks(size)
+		for _, keep := range [][]string{nil, {"ID"}} {
+			options := dataset.Options{Sequence: "id", Steps: true, Keep: keep}
+			spool, err := dataset.Load(t.Context(), tt.Source(tt.CSV, body), tt.Shop(t), options)
+			testkit.Must(t, err)
+			var ids table.Kept
+			var b table.Block
+			for index := range spool.Blocks() {
+				testkit.Must(t, spool.Load(index, &b))
+				ids.Append(&b.IDs)
+			}
+			if got := runsOf(&ids); got != want || !slices.Equal(spool.Keep, keep) || len(b.Kept) != len(keep) {
+				t.Errorf("got %q, keeping %q", got, spool.Keep)
+			}
+			spool.Close()
+		}
+		var ids table.Kept
+		got, err := tt.Raw(tt.Source(tt.CSV, body), dataset.Options{Sequence: "id", Steps: true, IDs: &ids})
+		if err != nil || got != "Size="+strings.Repeat("1|", 100)+"2|1|||1 / [108]" || runsOf(&ids) != want {
+			t.Errorf("got %q and %q, %v", got, runsOf(&ids), err)
+		}
+		restore()
+	}
+	_, _, err := tt.Load(tt.Shop(t), tt.Source(tt.CSV, "Size\n1\n"), dataset.Options{Sequence: "id"})
+	tt.ExpectError(t, err, model.Error{Code: model.Invalid, Line: 1, Detail: `"sequence" names`})
 }

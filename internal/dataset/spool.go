@@ -23,6 +23,8 @@ type Spool struct {
 	Summary
 	Keep               []string // the names of the kept columns
 	network            *model.Network
+	kept               int // columns, with that of the sequences
+	sequence           int // its place among them, or none
 	maxBytes           int64
 	weighted, measured bool
 
@@ -49,14 +51,15 @@ func Load(ctx context.Context, source Source, network *model.Network, options Op
 	s := &Spool{network: network, maxBytes: source.MaxBytes, weighted: options.Weight != "",
 		measured: options.Measured != nil}
 	r := newReading(network, options)
-	r.ordered, r.sink = true, s.add
+	r.ordered, r.sink, r.task.SkipTotal = true, s.add, options.Steps
 	r.blockRows = min(r.blockRows, max(1, maxBlockNumbers/numbersPerRow(network, options.Targets)))
 	summary, err := r.run(ctx, source)
 	if err != nil {
 		s.Close()
 		return nil, err
 	}
-	s.Summary, s.Keep = summary, r.columns.options.Keep
+	s.Summary, s.Keep = summary, r.columns.options.Keep[:r.columns.answerKeeps]
+	s.kept, s.sequence = len(r.columns.options.Keep), r.columns.sequence
 	slices.SortStableFunc(s.blocks, func(a, b spooledBlock) int { return cmp.Compare(a.piece, b.piece) })
 	return s, nil
 }
@@ -179,13 +182,17 @@ func (s *Spool) Load(index int, b *table.Block) error {
 		b.Numbers = model.Resized(b.Numbers, b.Len)
 		copy(model.BytesOf(b.Numbers), next(8*b.Len))
 	}
-	b.Kept = atLeast(b.Kept, len(s.Keep))
-	for i := range s.Keep {
+	b.Kept = model.Resized(b.Kept, s.kept)
+	for i := range b.Kept {
 		kept := &b.Kept[i]
 		kept.Ends = model.Resized(kept.Ends, b.Len)
 		copy(model.BytesOf(kept.Ends), next(4*b.Len))
 		kept.Data = next(int(kept.Ends[b.Len-1]))
 	}
+	if s.sequence != none {
+		b.IDs = b.Kept[s.sequence]
+	}
+	b.Kept = b.Kept[:len(s.Keep)]
 	b.Unknown = b.Unknown[:0]
 	for _, node := range stored.unknownNodes {
 		replaceUnknown(b.Column(node), func(row int) { b.Unknown = append(b.Unknown, table.Place{Row: row, Node: node}) })

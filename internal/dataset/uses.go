@@ -53,7 +53,7 @@ func (u *columnUses) add(b *binder, f *field) error {
 		return duplicateError(u.weight.column, f, "weight")
 	}
 	if f.keep != none && !u.kept[f.keep].take(u.round, f) {
-		return duplicateError(u.kept[f.keep].column, f, "keep")
+		return duplicateError(u.kept[f.keep].column, f, b.keepOption(f.keep))
 	}
 	return nil
 }

@@ -155,10 +155,12 @@ func TestATableWithoutAModel(t *testing.T) {
 		}
 	}
 	for body, want := range map[string]model.Error{
-		"5.1,3.5,setosa\n4.9,3,setosa\n": {Code: model.Invalid, Line: 1, Detail: "header=false"},
-		"1;1;?;?\n0;1;1;1\n":             {Code: model.Invalid, Line: 1, Detail: "header=true"},
-		"x,,\nA,B,C\nx,p,1\ny,q,2\n":     {Code: model.Malformed, Line: 1, Detail: "above the header"},
-		"A,B\nx,p\nA,q\nA,B\ny,q\n":      {Code: model.Malformed, Row: 3, Line: 4, Detail: "repeats the header"},
+		"5.1,3.5,setosa\n4.9,3,setosa\n":                {Code: model.Invalid, Line: 1, Detail: "header=false"},
+		"1;1;?;?\n0;1;1;1\n":                            {Code: model.Invalid, Line: 1, Detail: "header=true"},
+		"A,B,C\n,kg,m\n" + strings.Repeat("x,1,2\n", 5): {Code: model.Invalid, Line: 2, Detail: "units"},
+		"x,,\nA,B,C\nx,p,1\ny,q,2\n":                    {Code: model.Malformed, Line: 1, Detail: "above the header"},
+		"A,B\nx,p\nA,q\nA,B\ny,q\n": {Code: model.Malformed, Row: 3, Line: 4,
+			Detail: "repeats the header"},
 	} {
 		_, err := tt.Raw(tt.Source(tt.CSV, body), dataset.Options{})
 		tt.ExpectError(t, err, want)

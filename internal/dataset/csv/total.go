@@ -3,8 +3,10 @@ package csv
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"github.com/bayesd/bayesd/internal/dataset/scan"
+	"github.com/bayesd/bayesd/internal/dataset/table"
 )
 
 // takeBeforeTotal takes whole records of at most the given size. A line that may hold
@@ -20,12 +22,18 @@ func (p *parser) takeBeforeTotal(ctx context.Context, size int) error {
 		return nil
 	}
 	p.Stream.Take(&p.chunk, end)
-	if err := p.skipEmptyLines(ctx); err != nil || !p.Done() {
-		return err
+	line := p.Line
+	empty, err := p.takeEmptyLines(ctx)
+	switch {
+	case err != nil:
+	case p.Done():
+		p.total = &scan.Chunk{Text: slices.Concat(p.chunk.Text, empty), Line: p.chunk.Line}
+		p.chunk.Text = p.chunk.Text[:0]
+	case len(empty) > 0:
+		p.Unread(empty)
+		p.Line = line
 	}
-	p.total = &scan.Chunk{Text: bytes.Clone(p.chunk.Text), Line: p.chunk.Line}
-	p.chunk.Text = p.chunk.Text[:0]
-	return nil
+	return err
 }
 
 // lastFilledLine finds the last record that holds something in the first bytes of the marked text.
@@ -41,6 +49,9 @@ func (p *parser) lastFilledLine(size int) (start, end int) {
 
 // leadingCells returns those that the footer asks for. It may misread any that is neither empty nor a word.
 func (p *pieces) leadingCells(line []byte) (cells []string) {
+	if end := bytes.IndexAny(line, "\r\n"); end >= 0 {
+		line = line[:end]
+	}
 	for cell := range bytes.SplitSeq(line, []byte{p.delimiter}) {
 		if len(cells) == p.footer.Width() {
 			break
@@ -50,19 +61,20 @@ func (p *pieces) leadingCells(line []byte) (cells []string) {
 	return cells
 }
 
-func (p *pieces) skipEmptyLines(ctx context.Context) error {
-	for !p.Done() {
-		_, err := p.FillUntil(ctx, func() bool { return bytes.ContainsAny(p.Text, "\r\n") })
-		if err != nil {
-			return err
-		}
+// takeEmptyLines takes those that come next. Where they are rows it returns them, and stops past the limit of a record.
+func (p *pieces) takeEmptyLines(ctx context.Context) (rows []byte, err error) {
+	for !p.Done() && len(rows) <= table.MaxRecordBytes {
+		_, err = p.FillUntil(ctx, func() bool { return bytes.ContainsAny(p.Text, "\r\n") })
 		size := p.emptyLines()
-		if size == 0 {
+		if err != nil || size == 0 {
 			break
+		}
+		if !p.skipEmpty {
+			rows = append(rows, p.Text[:size]...)
 		}
 		p.Skip(size)
 	}
-	return nil
+	return rows, err
 }
 
 // emptyLines returns the size of the whole, empty lines with which the text begins.

@@ -7,8 +7,12 @@ import "github.com/bayesd/bayesd/internal/dataset/table"
 //	{"keep":{"id":7},"log_likelihood":-1.5,"unknown":["Sex"]}
 func (w *resultWriter) appendJSON(dst []byte, row int, unknown []table.Place) []byte {
 	dst = append(dst, '{')
-	if len(w.Keep) > 0 {
+	if w.Flat {
 		dst = w.appendKept(dst, row)
+	} else if len(w.Keep) > 0 {
+		dst = append(dst, `"keep":{`...)
+		dst = w.appendKept(dst, row)
+		dst = closeWith(dst, '}')
 		dst = append(dst, ',')
 	}
 	switch failed := w.answers.Failed[row]; {
@@ -40,9 +44,8 @@ func (w *resultWriter) appendJSON(dst []byte, row int, unknown []table.Place) []
 	return append(dst, '}')
 }
 
-// appendKept appends "keep":{"id":7,"name":"x"}.
+// appendKept appends a member and a comma for each kept cell, such as "id":7,
 func (w *resultWriter) appendKept(dst []byte, row int) []byte {
-	dst = append(dst, `"keep":{`...)
 	for i, name := range w.Keep {
 		dst = appendJSONString(dst, name)
 		dst = append(dst, ':')
@@ -56,7 +59,7 @@ func (w *resultWriter) appendKept(dst []byte, row int) []byte {
 		}
 		dst = append(dst, ',')
 	}
-	return closeWith(dst, '}')
+	return dst
 }
 
 // appendMarginals appends "marginals":{"A":{"a":0.25,"b":0.75}}.

@@ -27,6 +27,7 @@ type Results struct {
 	Targets   []int    // of Predict
 	Intervals bool     // Predict has them
 	Keep      []string // the names of the kept columns
+	Flat      bool     // in JSON, the kept cells are members of the result itself
 	Unknown   bool     // rows may have unknown cells
 }
 

@@ -66,6 +66,13 @@ func TestResultForms(t *testing.T) {
 	}
 }
 
+func TestFlatResults(t *testing.T) {
+	results := output.Results{Network: tt.Shop(t), Format: output.JSON, Question: output.Score, Flat: true}
+	if got := resultsFor(t, results, tt.Source(tt.JSON, `{"id":7}`), "id"); got != `[{"id":7,"log_likelihood":-1.5}]` {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestResultsNameTheirUnknownCells(t *testing.T) {
 	for format, want := range map[output.Format]string{
 		output.CSV: "log_likelihood,error,unknown\n-1.5,,\"Town;Paid\"\n-1.5,,\n,impossible_evidence,Paid\n",

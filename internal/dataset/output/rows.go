@@ -4,24 +4,36 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strconv"
 
 	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
-// WriteRows writes rows that can be read back. fill is called concurrently, to give
-// the block with each index its states; all but the last have Network.BlockRows rows.
-func WriteRows(
-	ctx context.Context, w io.Writer, format Format, network *model.Network, rows int64,
-	fill func(index int64, b *model.Block),
+// FillFunc gives the block with an index its states. It is called concurrently.
+// All blocks but the last have Network.BlockRows rows.
+type FillFunc = func(index int64, b *model.Block)
+
+// WriteRows writes rows that can be read back.
+func WriteRows(ctx context.Context, w io.Writer, format Format, network *model.Network, rows int64,
+	fill FillFunc) error {
+	return WriteSteps(ctx, w, format, network, rows, 0, fill)
+}
+
+// WriteSteps is WriteRows for sequences of so many steps each, which a first column numbers from 1.
+func WriteSteps(
+	ctx context.Context, w io.Writer, format Format, network *model.Network, rows, steps int64, fill FillFunc,
 ) error {
 	cells, err := cellTextsOf(network, format)
 	if err != nil {
 		return err
 	}
-	var header, gaps []byte
-	if format == CSV {
-		header, gaps = csvLine(network.NodeNames()), lineOfGaps(network)
+	writer := rowWriter{cells: cells, format: format, steps: steps}
+	var header []byte
+	if format == CSV && steps > 0 {
+		header = csvLine(slices.Concat([]string{model.SequenceColumn}, network.NodeNames()))
+	} else if format == CSV {
+		header, writer.gaps = csvLine(network.NodeNames()), lineOfGaps(network)
 	}
 	nodes, blockRows := len(network.Nodes), int64(network.BlockRows())
 	stride := table.Stride(int(min(rows, blockRows)))
@@ -36,9 +48,9 @@ func WriteRows(
 			b.Len = int(min(blockRows, rows-index*blockRows))
 			fill(index, b)
 			if format == CSV {
-				return cells.appendLines(dst, b, gaps), nil
+				return writer.appendLines(dst, b, index*blockRows), nil
 			}
-			return cells.appendObjects(dst, b, format.rowEnd()), nil
+			return writer.appendObjects(dst, b, index*blockRows), nil
 		}
 	}
 	return blocks.writeTable(ctx, w, format, header)
@@ -58,24 +70,43 @@ func lineOfGaps(network *model.Network) []byte {
 	return csvLine(cells)
 }
 
-func (c *cellTexts) appendLines(dst []byte, b *model.Block, gaps []byte) []byte {
+type rowWriter struct {
+	cells  *cellTexts
+	format Format
+	steps  int64  // of each sequence, or 0
+	gaps   []byte // the CSV line of a row without any state
+}
+
+// appendLines appends a block that has so many rows before it, as appendObjects does.
+func (w *rowWriter) appendLines(dst []byte, b *model.Block, before int64) []byte {
 	for row := range b.Len {
 		start := len(dst)
-		dst = c.appendRow(dst, b, row)
-		if onlyCommas := len(dst)-start == len(c.first); onlyCommas {
-			dst = append(dst[:start], gaps...)
+		if w.steps > 0 {
+			dst = w.appendSequence(dst, before+int64(row))
+		}
+		dst = w.cells.appendRow(dst, b, row)
+		if onlyCommas := len(dst)-start == len(w.cells.first); onlyCommas {
+			dst = append(dst[:start], w.gaps...)
 		}
 		dst = closeWith(dst, '\n')
 	}
 	return dst
 }
 
-func (c *cellTexts) appendObjects(dst []byte, b *model.Block, rowEnd byte) []byte {
+func (w *rowWriter) appendObjects(dst []byte, b *model.Block, before int64) []byte {
 	for row := range b.Len {
 		dst = append(dst, '{')
-		dst = c.appendRow(dst, b, row)
+		if w.steps > 0 {
+			dst = append(dst, `"`+model.SequenceColumn+`":`...)
+			dst = w.appendSequence(dst, before+int64(row))
+		}
+		dst = w.cells.appendRow(dst, b, row)
 		dst = closeWith(dst, '}')
-		dst = append(dst, rowEnd)
+		dst = append(dst, w.format.rowEnd())
 	}
 	return dst
+}
+
+func (w *rowWriter) appendSequence(dst []byte, row int64) []byte {
+	return append(strconv.AppendInt(dst, row/w.steps+1, 10), ',')
 }

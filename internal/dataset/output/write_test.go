@@ -114,3 +114,17 @@ func TestNoCSVCellIsAFormula(t *testing.T) {
 		}
 	}
 }
+
+func TestStepsBeginWithTheirSequence(t *testing.T) {
+	network := tt.Network(t, tt.Node("A", "a"))
+	for format, want := range map[output.Format]string{
+		output.CSV:  "sequence,A\n1,\n1,\n2,\n",
+		output.JSON: `[{"sequence":1,"A":null},{"sequence":1,"A":null},{"sequence":2,"A":null}]`,
+	} {
+		var got bytes.Buffer
+		err := output.WriteSteps(t.Context(), &got, format, network, 3, 2, randomRows(network, 1))
+		if err != nil || got.String() != want {
+			t.Errorf("got %q (%v), want %q", got.String(), err, want)
+		}
+	}
+}

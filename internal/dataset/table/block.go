@@ -1,11 +1,17 @@
 package table
 
-import "github.com/bayesd/bayesd/internal/model"
+import (
+	"bytes"
+	"slices"
+
+	"github.com/bayesd/bayesd/internal/model"
+)
 
 // Block is some rows that are to be answered, with what their results repeat of them.
 type Block struct {
 	model.Block
 	Kept    []Kept
+	IDs     Kept      // of the rows' sequences, if a column tells them apart
 	Numbers []float64 // by row, of a node that was measured; NaN where its cell is no number
 	Unknown []Place   // the cells that were taken as gaps because they name no state, by row and then by node
 	Buffer  []byte    // for whoever fills the block
@@ -51,12 +57,47 @@ func (k *Kept) Add(row int, kind Kind, text []byte) {
 
 // Cell returns the cell of a row.
 func (k *Kept) Cell(row int) (Kind, []byte) {
-	start := uint32(0)
-	if row > 0 {
-		start = k.Ends[row-1]
-	}
-	if start == k.Ends[row] {
+	stored := k.stored(row)
+	if len(stored) == 0 {
 		return Null, nil
 	}
-	return Kind(k.Data[start]), k.Data[start+1 : k.Ends[row]]
+	return Kind(stored[0]), stored[1:]
+}
+
+func (k *Kept) stored(row int) []byte {
+	if row == 0 {
+		return k.Data[:k.Ends[0]]
+	}
+	return k.Data[k.Ends[row-1]:k.Ends[row]]
+}
+
+// Repeat adds so many rows like the last.
+func (k *Kept) Repeat(rows int) {
+	size, end := len(k.stored(len(k.Ends)-1)), len(k.Data)
+	k.Data = slices.Grow(k.Data, rows*size)[:end+rows*size]
+	for run, filled := k.Data[end-size:], size; filled < len(run); {
+		filled += copy(run[filled:], run[:filled])
+	}
+	for range rows {
+		end += size
+		k.Ends = append(k.Ends, uint32(end))
+	}
+}
+
+// Append adds all rows of another column.
+func (k *Kept) Append(other *Kept) {
+	for _, end := range other.Ends {
+		k.Ends = append(k.Ends, uint32(len(k.Data))+end)
+	}
+	k.Data = append(k.Data, other.Data...)
+}
+
+// NextChange returns the first later row whose cell differs from this one's, or the number of rows.
+func (k *Kept) NextChange(row int) int {
+	cell := k.stored(row)
+	row++
+	for row < len(k.Ends) && bytes.Equal(k.Data[k.Ends[row-1]:k.Ends[row]], cell) {
+		row++
+	}
+	return row
 }

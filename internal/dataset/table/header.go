@@ -54,6 +54,11 @@ func (t *Task) BindHeader(sample Sample, at int, names []string) (Columns, error
 		return Columns{}, OnLine(model.Errorf(model.Invalid, "the first line is mostly numbers (%s); pass header=false if "+
 			"it is a row of data, or header=true if it names the columns", model.QuoteList(names)), sample.Lines[at])
 	}
+	if t.Model == nil && t.Header == nil && startsWithUnits(sample.Records[at+1:]) {
+		line := sample.Lines[at+1]
+		return Columns{}, OnLine(model.Errorf(model.Invalid, "line %d has text above every column of numbers, as a row "+
+			"of units does; remove it, or pass header=true if it is a row of data", line), line)
+	}
 	for i, title := range sample.Records[:at] {
 		if t.readsAsRow(title, names, sample.Records[at+1:]) {
 			return Columns{}, OnLine(model.Errorf(model.Malformed, "line %d reads as a row of data, but stands above the "+

@@ -129,3 +129,27 @@ func occursIn(records [][]string, column int, cell string) bool {
 	return slices.ContainsFunc(records,
 		func(record []string) bool { return column < len(record) && record[column] == cell })
 }
+
+// startsWithUnits reports whether the first of many rows has no number, and words above columns that
+// are otherwise numbers: above several of them, or above one while it has nothing else.
+func startsWithUnits(rows [][]string) bool {
+	const fewRows = 5
+	if len(rows) <= fewRows || slices.ContainsFunc(rows[0], isNumber) {
+		return false
+	}
+	units := 0
+	for column, cell := range rows[0] {
+		numbers, words := 0, 0
+		for _, row := range rows[1:] {
+			if column < len(row) && isNumber(row[column]) {
+				numbers++
+			} else if column < len(row) && !model.IsGap(row[column]) {
+				words++
+			}
+		}
+		if !model.IsGap(cell) && words == 0 && numbers >= fewRows {
+			units++
+		}
+	}
+	return units > 1 || units == 1 && Filled(rows[0]) == 1 && len(rows[0]) > 1
+}
