@@ -1,13 +1,18 @@
 package store
 
 import (
+	"bytes"
 	"database/sql"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
 	"github.com/pressly/goose/v3"
+
+	"github.com/bayesd/bayesd/internal/model/codec"
+	mt "github.com/bayesd/bayesd/internal/model/modeltest"
 
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
@@ -23,8 +28,41 @@ const firstFormat = "testdata/format-1.db"
 // either.
 const secondFormat = "testdata/format-2.db"
 
+// thirdFormat is secondFormat after a migration, and must never be changed either. It adds 70 deleted names,
+// longReceipt, and the models of the second format of backups, each as a run of changes and as a checkpoint.
+const thirdFormat = "testdata/format-3.db"
+
+var longReceipt = bytes.Repeat([]byte("a long receipt "), 400)
+
+func TestTheThirdFormatHoldsEveryNewField(t *testing.T) {
+	s := open(t, copyOf(t, thirdFormat))
+	content := func(m *model.Model) string {
+		document := codec.Backup(m)
+		text, err := json.Marshal([]any{document.Definition, document.Data, document.PendingRows})
+		testkit.Must(t, err)
+		return string(text)
+	}
+	for name, file := range map[string]string{"kept": "backup-2.json", "dynamic": "backup-2-dynamic.json"} {
+		backup, err := os.ReadFile("../model/codec/testdata/" + file)
+		testkit.Must(t, err)
+		want := content(mt.RestoredFrom(t, string(backup)))
+		for _, name := range []string{name, "copy-of-" + name} {
+			p, err := s.Get(name)
+			testkit.Must(t, err)
+			if got := content(p.Model); got != want {
+				t.Errorf("%s is\n%s\nwant\n%s", name, got, want)
+			}
+		}
+	}
+	if _, receipt, _, err := s.Recall(t.Context(), "long"); !bytes.Equal(receipt, longReceipt) {
+		t.Errorf("the long receipt has %d bytes (%v)", len(receipt), err)
+	}
+	s.do("old7", edit.Create(die(2)))
+	s.holds("old7", 3, 0, 0)
+}
+
 func TestADatabaseOfEachFormatOpens(t *testing.T) {
-	for _, fixture := range []string{firstFormat, secondFormat} {
+	for _, fixture := range []string{firstFormat, secondFormat, thirdFormat} {
 		t.Run(fixture, func(t *testing.T) { testFixture(t, withLiveKeys(t, fixture)) })
 	}
 }

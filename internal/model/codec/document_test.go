@@ -88,3 +88,52 @@ func TestBackupOpensAfterRoundingHasUnbalancedTheTables(t *testing.T) {
 	mt.WantCounts(t, mt.RestoredFrom(t, mt.BackupText(t, m)).Counts,
 		mt.ColliderCounts(m.Network, []mt.WeightedRow{mt.Cab(0, 1, 1)}))
 }
+
+// The files testdata/backup-2*.json were written by release 0.2.0, and must never be changed.
+func secondFormatBackup(t *testing.T, suffix string) string {
+	t.Helper()
+	text, err := os.ReadFile("testdata/backup-2" + suffix + ".json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestBackupOfTheSecondFormatOpens(t *testing.T) {
+	m := mt.RestoredFrom(t, secondFormatBackup(t, ""))
+	mt.WantCounts(t, m.Counts, []float64{1e9 + 0.3, 5, 1e9 + 0.3, 0, 3, 2, 0, 3})
+	amount := m.Definition.Nodes[1]
+	for what, holds := range map[string]bool{
+		"kept rows":   m.Kept.Len() == 3 && m.Kept.Weight([]model.State{1, 1, mt.Gap}) == 2,
+		"the fit":     m.Incomplete.Len() == 2 && m.Fit.Rows.Len() == 1 && m.PendingRows() == 1,
+		"the lag":     m.Lag().Drift == 7 && m.Basis().Counts.At(1) == 2,
+		"rounding":    m.Rounding.Lightest == 0.3 && m.Rounding.Lost.At(0) != 0,
+		"annotations": m.Definition.Title == "Kept" && amount.Position[1] == -20 && amount.Values[1] == 8,
+		"the diagram": len(m.Network.Decisions) == 1 && m.Network.Utilities[0].Values[1] == 3,
+	} {
+		if !holds {
+			t.Errorf("%s did not come back: %+v", what, m)
+		}
+	}
+	dynamic := mt.RestoredFrom(t, secondFormatBackup(t, "-dynamic"))
+	mt.WantCounts(t, dynamic.Counts, []float64{0, 1, 0, 2, 1, 0})
+	if dynamic.TotalWeight() != 12 || dynamic.Incomplete.Weight([]model.State{mt.Gap, 0, mt.Gap, 1}) != 2 {
+		t.Errorf("got %+v with %v", dynamic, dynamic.Incomplete.Rows())
+	}
+}
+
+func TestBadBackupsOfTheSecondFormatAreRefused(t *testing.T) {
+	for _, c := range []struct{ suffix, old, new, word string }{
+		{"", `"keep_rows": true, `, ``, "keep_rows"},
+		{"", `"kept_weights": [`, `"kept_weights": [1, `, "kept_states"},
+		{"", `"kept_states": [0, 1, 1]`, `"kept_states": [0, 1, 2]`, "index 2"},
+		{"", `"kept_states": [0, 1, 1]`, `"kept_states": [0, null, 1]`, "but not its parent"},
+		{"", `"lightest": 0.3`, `"lightest": -1`, "rounding"},
+		{"-dynamic", `"incomplete_steps": [3, 2]`, `"incomplete_steps": [3]`, "incomplete_steps"},
+		{"-dynamic", `"incomplete_steps": [3, 2]`, `"incomplete_steps": [3, 3]`, "needs 8"},
+		{"-dynamic", `"complete_weight": 4`, `"complete_weight": 3`, "sum"},
+	} {
+		_, err := mt.DocumentEdit(strings.Replace(secondFormatBackup(t, c.suffix), c.old, c.new, 1), model.NoLimits)
+		mt.WantError(t, err, model.Invalid, c.word)
+	}
+}

@@ -78,11 +78,28 @@ func (d *Data) restoreKept(m *model.Model, limits model.Limits) error {
 			return model.Errorf(model.Invalid, "kept row %d has the weight %v; it must be above 0 and at most %g",
 				row+1, weight, model.MaxCount)
 		}
+		if err := checkCountable(m.Network, row+1, rows.Row(row)); err != nil {
+			return err
+		}
 	}
 	m.Kept = model.RowSet{}.Plus(rows)
 	if !d.Uneven && !sumsTo(model.Table{d.KeptWeights}, d.CompleteWeight) {
 		return model.Errorf(model.Invalid, `the backup's kept_weights must sum to its complete_weight, %v, and do not; `+
 			`a model with "keep_rows" needs the rows behind its counts`, d.CompleteWeight)
+	}
+	return nil
+}
+
+// checkCountable refuses a kept row with a gap other than in nodes that were added after it.
+func checkCountable(network *model.Network, number int, row []model.State) error {
+	if !model.HasGap(row) {
+		return nil
+	}
+	for node, state := range row {
+		if state != model.Missing && network.FamilyCell(row, node) < 0 {
+			return model.NodeErrorf(model.Invalid, network.Nodes[node].Name,
+				"kept row %d shows it, but not its parents; such a row belongs among the incomplete ones", number)
+		}
 	}
 	return nil
 }

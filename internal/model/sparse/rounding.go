@@ -29,7 +29,7 @@ func Less(held, taken float64) float64 {
 
 // Exceeds reports whether taken is more than held, beyond rounding.
 func (r Rounding) Exceeds(taken, held float64) bool {
-	return taken-held > max(residue(taken), min(r.Slack, taken/2))
+	return taken-held > max(residue(taken), min(r.Slack, taken/2, r.Lightest/2))
 }
 
 // IsResidue reports whether what a subtraction has left is rounding, and no row.
