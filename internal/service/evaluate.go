@@ -30,7 +30,7 @@ func (s *Service) Evaluate(
 	if err != nil {
 		return nil, err
 	}
-	defer spool.Close() //nolint:errcheck // it was only read
+	defer spool.Close()
 	evaluator := evaluation.New(node)
 	predictor := &evaluation.Predictor{Engine: s.engine, Network: p.Network, Tables: p, Target: target}
 	err = evaluator.Compare(ctx, predictor, spool.Blocks(), func(index int) (*model.Block, []float64, error) {

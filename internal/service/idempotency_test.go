@@ -33,7 +33,7 @@ func TestARepeatOfAnUnansweredRequestJoinsItsJob(t *testing.T) {
 	f := open(t, "memory").create("m")
 	// unanswered leaves a job as a server does that dies before it answers.
 	unanswered := func(terms Terms, outcome error) string {
-		run := func(context.Context, job.Reporter) (jsontext.Value, error) { return nil, outcome }
+		run := func(context.Context, job.Reporter) (jsontext.Value, error) { return jsontext.Value("{}"), outcome }
 		started, err := f.startOnce(t.Context(), terms.Key, func() (job.Job, error) {
 			return f.jobs.Start(t.Context(), job.Task{Kind: "fit", Run: run})
 		})

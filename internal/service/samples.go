@@ -43,8 +43,7 @@ func (s *Service) Learn(
 		report := func(added map[string][]string) { answer.AddedStates = added }
 		learning = edit.LearnWithStates(seen.Model, counted.batch, fade, later, limits, report)
 	}
-	receiptOf := func(after *model.Model) wire.Receipt { return answer.Receipt(after) } // with what was reported
-	receipt, err := s.commit(ctx, terms, seen.Name, learning, receiptOf)
+	receipt, err := s.commit(ctx, terms, seen.Name, learning, answer.Receipt)
 	if err != nil || receipt.Repeated {
 		return receipt, err
 	}
@@ -52,7 +51,6 @@ func (s *Service) Learn(
 	if !answer.AwaitsFit {
 		return receipt, nil
 	}
-	answer.Stamp = receipt.Stamp
 	return s.remember(ctx, terms.Key, s.awaitFit(ctx, terms, seen.Name, answer)), nil
 }
 

@@ -102,13 +102,14 @@ func (s *Service) Close() error {
 
 // Readiness succeeds while the database is away, because reads go on from memory.
 func (s *Service) Readiness() (wire.Status, error) {
-	switch {
-	case s.draining.Err() != nil:
+	if s.draining.Err() != nil {
 		return wire.Status{}, model.Errorf(model.Unavailable, "the server is shutting down")
-	case s.store.Healthy() != nil:
-		return wire.Status{Status: "ready", Database: "unavailable"}, nil
 	}
-	return wire.Status{Status: "ready", Database: "ok"}, nil
+	status := wire.Status{Status: "ready", Database: "unavailable"}
+	if s.store.Healthy() == nil {
+		status.Database = "ok"
+	}
+	return status, nil
 }
 
 // Snapshot is one version of a model. A question is answered from one, whatever changes meanwhile.

@@ -35,8 +35,8 @@ type BatchAnswer struct {
 	AwaitsFit bool `json:"-"`
 }
 
-// Receipt returns the answer as a receipt, with the stamp of a model unless that is nil.
-func (a BatchAnswer) Receipt(after *model.Model) Receipt {
+// Receipt returns the answer as a receipt, after giving it the stamp of a model unless that is nil.
+func (a *BatchAnswer) Receipt(after *model.Model) Receipt {
 	if after != nil {
 		a.Stamp = StampOf(after)
 	}
