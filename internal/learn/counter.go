@@ -6,6 +6,7 @@ import (
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/learn/gaps"
+	"github.com/bayesd/bayesd/internal/learn/tally"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -18,16 +19,16 @@ type Counter struct {
 	lock           sync.Mutex
 	idle           []*counting
 	incomplete     model.RowMerger
-	memory         budget.Reservation // for so many incomplete rows:
-	reservedRows   int
-	rows           int64
+	memory         budget.Reservation // for the incomplete rows
+	reserved       int64              // bytes of it
+	completeRows   int64
 	incompleteRows int64
 }
 
 // counting is the state of one call of Add at a time.
 type counting struct {
 	ctx                  context.Context // for reservations
-	complete, impossible tally
+	complete, impossible *tally.Tally
 	weights, unlikely    []float64
 	highest              []model.State
 	gapRows              model.Rows
@@ -40,17 +41,30 @@ func NewCounter(ctx context.Context, p *Posterior, maxIncompleteRows int) *Count
 }
 
 // Add counts a block, and keeps nothing of it. It is safe for concurrent use.
-func (c *Counter) Add(block *model.Block) error {
+func (c *Counter) Add(block *model.Block) error { return c.add(block, c.before.Network.Order) }
+
+// AddSteps is Add for steps of complete sequences, which are all first ones or all later ones. The block
+// has a column for each node of the two slices, but only those of tally.StepTables' families are read.
+func (c *Counter) AddSteps(block *model.Block, first bool) error {
+	steps := *block
+	steps.Gaps = false
+	return c.add(&steps, tally.StepTables(c.before.Network, first))
+}
+
+// AddSequences keeps a copy of incomplete sequences. It is safe for concurrent use.
+func (c *Counter) AddSequences(sequences model.Rows) error { return c.keep(budget.Fork(c.ctx), sequences) }
+
+func (c *Counter) add(block *model.Block, nodes []int) error {
 	work := c.take()
-	if err := work.count(block); err != nil {
+	if err := work.count(block, nodes); err != nil {
 		return err
 	}
+	err := c.keep(work.ctx, work.gapRows)
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	c.idle = append(c.idle, work)
-	c.rows += int64(block.Len)
-	c.incompleteRows += int64(work.gapRows.Len())
-	return c.keep(work.ctx, work.gapRows)
+	c.completeRows += int64(block.Len - work.gapRows.Len())
+	return err
 }
 
 func (c *Counter) take() *counting {
@@ -64,8 +78,8 @@ func (c *Counter) take() *counting {
 	network := c.before.Network
 	return &counting{
 		ctx:        budget.Fork(c.ctx),
-		complete:   tally{network: network},
-		impossible: tally{network: network},
+		complete:   tally.New(network),
+		impossible: tally.New(network),
 		gapRows:    model.Rows{Width: len(network.Nodes)},
 		zeros:      zeroFinder{posterior: c.before},
 	}
@@ -73,20 +87,28 @@ func (c *Counter) take() *counting {
 
 // keep merges incomplete rows with the earlier ones.
 func (c *Counter) keep(ctx context.Context, rows model.Rows) error {
-	const indexBytes = 32
-	if more := c.incomplete.Rows().Len() + rows.Len() - c.reservedRows; more > 0 {
-		// Growing a list takes its size twice.
-		if err := c.memory.Grow(ctx, 2*gaps.RowBytes(more, rows.Width)+indexBytes*int64(more)); err != nil {
+	if rows.Len() == 0 {
+		return nil
+	}
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	const rowBytes = 2*16 + 32 // growing a list takes its size twice, and there is an index
+	held := c.incomplete.Rows()
+	cells := len(held.Cells) + len(rows.Cells)
+	if more := 2*2*int64(cells) + rowBytes*int64(held.Len()+rows.Len()) - c.reserved; more > 0 {
+		if err := c.memory.Grow(ctx, more); err != nil {
 			return err
 		}
-		c.reservedRows += more
+		c.reserved += more
 	}
-	for row, weight := range rows.Weights {
+	for row, weight := range rows.All() {
 		if weight > 0 {
-			c.incomplete.Add(rows.Row(row), weight)
+			c.incomplete.Add(row, weight)
 		}
 	}
-	if c.incomplete.Rows().Len() > c.mostIncomplete {
+	network := c.before.Network
+	c.incompleteRows += int64(gaps.Steps(network, rows))
+	if gaps.Steps(network, c.incomplete.Rows()) > c.mostIncomplete {
 		return model.Errorf(model.TooLarge,
 			"the batch has more than %d distinct incomplete rows, which is the most that a model may keep", c.mostIncomplete)
 	}
@@ -94,7 +116,7 @@ func (c *Counter) keep(ctx context.Context, rows model.Rows) error {
 }
 
 // count tallies a block's complete rows, and leaves the others in gapRows.
-func (w *counting) count(block *model.Block) error {
+func (w *counting) count(block *model.Block, nodes []int) error {
 	weights := block.Weights
 	if weights != nil {
 		weights = weights[:block.Len]
@@ -106,22 +128,22 @@ func (w *counting) count(block *model.Block) error {
 	if w.gapRows.Len() == block.Len {
 		return nil
 	}
-	if err := w.complete.add(w.ctx, block, weights); err != nil {
+	if err := w.complete.Add(w.ctx, block, weights, nodes); err != nil {
 		return err
 	}
 	w.unlikely = w.unlikely[:0]
-	for node := range w.gapRows.Width {
-		w.zeros.find(block, node, w.complete.isDense(node), func(row int) {
+	for _, node := range nodes {
+		w.zeros.find(block, node, w.complete.IsDense(node), func(row int) {
 			if len(w.unlikely) == 0 {
 				w.unlikely = append(w.unlikely, make([]float64, block.Len)...)
 			}
-			w.unlikely[row] = weightOf(weights, row)
+			w.unlikely[row] = tally.WeightOf(weights, row)
 		})
 	}
 	if len(w.unlikely) == 0 {
 		return nil
 	}
-	return w.impossible.add(w.ctx, block, w.unlikely)
+	return w.impossible.Add(w.ctx, block, w.unlikely, nodes)
 }
 
 // setAsideIncomplete copies the rows with gaps to gapRows, and returns weights in which they have 0.
@@ -155,29 +177,30 @@ func (w *counting) setAsideIncomplete(block *model.Block, weights []float64) []f
 // Finish returns what the blocks add up to, and the score of their complete rows. No Add may be running or follow.
 func (c *Counter) Finish() (*model.Batch, Score, error) {
 	batch := &model.Batch{
-		Network: c.before.Network, Incomplete: c.incomplete.Rows(), Rows: c.rows, IncompleteRows: c.incompleteRows,
+		Network: c.before.Network, Incomplete: c.incomplete.Rows(),
+		Rows: c.completeRows + c.incompleteRows, IncompleteRows: c.incompleteRows,
 	}
 	var score Score
 	var impossible model.Delta
 	for _, work := range c.idle {
-		counts, err := work.complete.delta(c.ctx)
+		counts, err := work.complete.Delta(c.ctx)
 		if err != nil {
 			return nil, score, err
 		}
-		batch.Complete = addDeltas(batch.Complete, counts, 1)
-		batch.CompleteWeight += work.complete.weight
-		if counts, err = work.impossible.delta(c.ctx); err != nil {
+		batch.Complete = tally.AddScaled(batch.Complete, 1, counts)
+		batch.CompleteWeight += work.complete.Weight()
+		if counts, err = work.impossible.Delta(c.ctx); err != nil {
 			return nil, score, err
 		}
-		impossible = addDeltas(impossible, counts, 1)
-		score.Impossible += work.impossible.weight
+		impossible = tally.AddScaled(impossible, 1, counts)
+		score.Impossible += work.impossible.Weight()
 	}
 	score.Scored = model.Less(batch.CompleteWeight, score.Impossible)
 	if score.Scored == 0 {
 		return batch, score, nil
 	}
 	var err error
-	score.LogLoss, err = c.before.logLoss(c.ctx, addDeltas(batch.Complete, impossible, -1))
+	score.LogLoss, err = c.before.logLoss(c.ctx, tally.AddScaled(batch.Complete, -1, impossible))
 	return batch, score, err
 }
 
@@ -185,7 +208,7 @@ func (c *Counter) Finish() (*model.Batch, Score, error) {
 func (c *Counter) release() {
 	c.memory.Release()
 	for _, work := range c.idle {
-		work.complete.memory.Release()
-		work.impossible.memory.Release()
+		work.complete.Release()
+		work.impossible.Release()
 	}
 }

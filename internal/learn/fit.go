@@ -9,6 +9,7 @@ import (
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/learn/gaps"
+	"github.com/bayesd/bayesd/internal/learn/tally"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -50,7 +51,7 @@ func CheckFittable(ctx context.Context, engine *infer.Engine, batch *model.Batch
 	if err != nil {
 		return err
 	}
-	return engine.CheckRows(ctx, part.Network, rows)
+	return gaps.Check(ctx, engine, part.Network, rows)
 }
 
 // Fit runs EM on the incomplete rows, with (counts + alpha) normalised as its M-step.
@@ -70,7 +71,7 @@ func (p *Posterior) Fit(ctx context.Context, engine *infer.Engine, options FitOp
 }
 
 func (p *Posterior) fitAll(ctx context.Context, engine *infer.Engine, options FitOptions) (*FitResult, error) {
-	memory, err := budget.Reserve(ctx, gaps.RowBytes(p.Incomplete.Len(), len(p.Priors)))
+	memory, err := budget.Reserve(ctx, gaps.CopyBytes(p.Network, p.Incomplete))
 	if err != nil {
 		return nil, err
 	}
@@ -129,6 +130,11 @@ func (p *Posterior) fitAll(ctx context.Context, engine *infer.Engine, options Fi
 	}
 	options.Memory.keep(ctx, next)
 	return e.result(ctx, best)
+}
+
+// countOutside returns the counts of rows in the tables that their gaps, and so the part, do not reach.
+func (p *Posterior) countOutside(ctx context.Context, part *gaps.Part, rows model.Rows) (model.Delta, error) {
+	return tally.Observed(ctx, p.Network, rows, func(node int) bool { return !part.HasTable(node) })
 }
 
 // em is what the runs from all starts share. They work on the part of the model that gaps reach.
@@ -277,7 +283,7 @@ func (e *em) bestRun(ctx context.Context, starts *starts) (best *emRun, err erro
 
 // expected returns a run's counts of the incomplete rows, by the cell of the whole.
 func (e *em) expected(run *emRun) model.Delta {
-	return addDeltas(e.problem.Scatter(run.counts), e.outside, 1)
+	return tally.AddScaled(e.problem.Scatter(run.counts), 1, e.outside)
 }
 
 func (e *em) result(ctx context.Context, run *emRun) (*FitResult, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/learn/gaps"
+	"github.com/bayesd/bayesd/internal/learn/tally"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -60,7 +61,7 @@ type summary struct {
 func (e *em) summarise(
 	ctx context.Context, engine *infer.Engine, rows model.Rows, tables infer.FlatTables,
 ) (*summary, error) {
-	if rows.Len() < gaps.FewestToSubsample {
+	if !e.problem.MaySubsample(rows) {
 		return nil, nil
 	}
 	memory, err := budget.Reserve(ctx, e.problem.DesignBytes(rows))
@@ -237,7 +238,7 @@ func (u *update) countOutside(ctx context.Context, p *Posterior) (model.Delta, e
 		return added, err
 	}
 	removed, err := p.countOutside(ctx, u.part, u.removed)
-	held := model.Counts{}.Plus(addDeltas(added, u.outside, u.fade))
+	held := model.Counts{}.Plus(tally.AddScaled(added, u.fade, u.outside))
 	for i, cell := range removed.Cells { // leave no residue of rounding
 		if count := held.At(int(cell)); model.Less(count, removed.Weights[i]) == 0 {
 			removed.Weights[i] = count
@@ -254,7 +255,7 @@ func (u *update) expectation(
 	rows, factors := []model.Rows{u.added, u.removed}, []float64{1, -1, u.fade}
 	if sample != nil {
 		rows = append(rows, sample.Rows)
-		sum.Offset = addDeltas(model.Delta{}, sample.Offset, u.fade)
+		sum.Offset = tally.AddScaled(model.Delta{}, u.fade, sample.Offset)
 	}
 	for i := range rows {
 		if rows[i].Len() == 0 {

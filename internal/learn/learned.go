@@ -10,6 +10,7 @@ import (
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/learn/prior"
+	"github.com/bayesd/bayesd/internal/learn/tally"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -76,12 +77,12 @@ func (p *Posterior) learnedPrior(node int) *prior.Prior {
 
 // countEvidence returns the counts of the families with learned priors that incomplete rows show wholly.
 func countEvidence(ctx context.Context, spec *model.Spec, rows model.RowSet) (model.Delta, error) {
-	memory, err := budget.Reserve(ctx, gaps.RowBytes(rows.Len(), len(spec.Priors)))
+	memory, err := budget.Reserve(ctx, gaps.CopyBytes(spec.Network, rows))
 	if err != nil {
 		return model.Delta{}, err
 	}
 	defer memory.Release()
-	return countObserved(ctx, spec.Network, rows.Rows(), func(node int) bool { return spec.Priors[node].Learned })
+	return tally.Observed(ctx, spec.Network, rows.Rows(), func(node int) bool { return spec.Priors[node].Learned })
 }
 
 // estimatePriors takes the counts of the complete rows, those expected of the others, and the observed part of those.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
+	"github.com/bayesd/bayesd/internal/infer/dynamic"
 	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -36,6 +37,9 @@ func (p *Posterior) ScoreIncomplete(ctx context.Context, engine *infer.Engine, w
 	var score Score
 	if whole.Len() == 0 {
 		return score, nil
+	}
+	if p.Network.Dynamics != nil {
+		return p.scoreSequences(ctx, engine, whole)
 	}
 	var memory budget.Reservation
 	defer memory.Release()
@@ -70,6 +74,26 @@ func (p *Posterior) ScoreIncomplete(ctx context.Context, engine *infer.Engine, w
 	loss, err := p.logLoss(ctx, outside)
 	score.LogLoss += loss
 	return score, err
+}
+
+// scoreSequences scores each step given the earlier ones. From an impossible step on, all count as impossible.
+func (p *Posterior) scoreSequences(ctx context.Context, engine *infer.Engine, sequences model.Rows) (Score, error) {
+	var score Score
+	if err := dynamic.Check(ctx, engine, p.Network, sequences); err != nil {
+		return score, err
+	}
+	answers, err := dynamic.Model{Engine: engine, Network: p.Network, Tables: p}.Score(ctx, sequences, false)
+	if err != nil {
+		return score, err
+	}
+	nodes := len(p.Network.Step().Nodes)
+	for i, weight := range sequences.Weights {
+		from, to := sequences.Start(i)/nodes+1, sequences.Start(i+1)/nodes
+		score.LogLoss += weight * max(-answers.LogLikelihoods[i], 0)
+		score.Scored += weight * float64(answers.FailedFrom[i]-from)
+		score.Impossible += weight * float64(to-answers.FailedFrom[i])
+	}
+	return score, nil
 }
 
 // logLikelihoods returns that of each of a part's rows under its share of the predictive tables.

@@ -9,6 +9,7 @@ import (
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/learn/gaps"
+	"github.com/bayesd/bayesd/internal/learn/tally"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -17,6 +18,7 @@ import (
 // The first start is the last fit, or else the counts of the families that rows
 // observe. A hidden node, which no row shows, would keep its states alike for ever
 // from there, so the tables around it get seeded noise, and several starts compete.
+// In a dynamic model its states also tend to persist, in all but the last of several starts.
 type starts struct {
 	posterior *Posterior
 	problem   *gaps.Problem
@@ -30,6 +32,8 @@ const (
 	hiddenStarts = 4
 	// Noise multiplies each entry by exp(this × a standard normal).
 	freshNoise, warmNoise = 0.7, 0.01
+	// persistence is about the odds that a hidden node stays in its state from one step to the next.
+	persistence = 4
 	// leastStartCount keeps a cell off 0, which EM could never leave.
 	leastStartCount = 0.01
 )
@@ -39,12 +43,10 @@ func (p *Posterior) newStarts(
 ) (*starts, error) {
 	network := problem.Network
 	s := &starts{p, problem, rows, options, max(options.Restarts, 1), make([]bool, len(network.Nodes))}
-	for node := range s.hidden {
-		matters := rows.Len() > 0 && network.Arity(node) > 1 && len(network.Children[node]) > 0
-		s.hidden[node] = matters && neverShown(rows, node) && gaps.Sum(problem.Complete.Table(node)) == 0
-	}
+	s.findHidden()
+	_, weight := network.Measure(rows.All())
 	startGiven := slices.ContainsFunc(options.Start, func(table []float64) bool { return table != nil })
-	if options.Restarts == 0 && !startGiven && s.anyHidden() && hasDoubled(p.fittedWeight(), gaps.Sum(rows.Weights)) {
+	if options.Restarts == 0 && !startGiven && s.anyHidden() && hasDoubled(p.fittedWeight(), weight) {
 		s.count = hiddenStarts
 	}
 	if s.count == 1 {
@@ -53,15 +55,61 @@ func (p *Posterior) newStarts(
 	return s, memory.Grow(ctx, problem.TableBytes(runTables))
 }
 
+func (s *starts) findHidden() {
+	network := s.problem.Network
+	nodes := len(network.Step().Nodes)
+	for node := range nodes {
+		matters, counted := false, false
+		copies := copiesOf(network, node)
+		for _, alias := range copies {
+			matters = matters || len(network.Children[alias]) > 0
+			counted = counted || gaps.Sum(s.problem.Complete.Table(alias)) > 0
+		}
+		if s.rows.Len() == 0 || network.Arity(node) == 1 || !matters || counted || isShown(s.rows.Cells[node:], nodes) {
+			continue
+		}
+		for _, alias := range copies {
+			s.hidden[alias] = true
+		}
+	}
+}
+
+// copiesOf returns a node of a step, and those that stand for it at the first step and one step before.
+func copiesOf(network *model.Network, node int) []int {
+	copies := []int{node}
+	if dynamics := network.Dynamics; dynamics != nil {
+		if first := dynamics.Initial[node]; first != node {
+			copies = append(copies, first)
+		}
+		if before := dynamics.Before[node]; before >= 0 {
+			copies = append(copies, before)
+		}
+	}
+	return copies
+}
+
+// isShown reports whether any cell of a column is not a gap.
+func isShown(cells []model.State, stride int) bool {
+	for at := 0; at < len(cells); at += stride {
+		if cells[at] != model.Missing {
+			return true
+		}
+	}
+	return false
+}
+
 // hasDoubled reports whether the rows' weight has passed a power of two. Starting afresh each time
 // frees a stream from an early, poor optimum, at a cost that stays in proportion to the rows.
 func hasDoubled(before, now float64) bool { return math.Logb(before) < math.Logb(now*(1-1e-9)) }
 
 // fittedWeight returns the weight of the rows that the fit took in.
-func (p *Posterior) fittedWeight() float64 {
-	fitted := make([]float64, p.Network.TableSize(p.Network.Order[0])) // of a node without parents
-	p.addExpected(fitted, p.Network.Order[0], 0)
-	return gaps.Sum(fitted)
+func (p *Posterior) fittedWeight() (weight float64) {
+	for _, node := range copiesOf(p.Network, p.Network.Step().Order[0]) { // any node's counts add up to it
+		fitted := make([]float64, p.Network.TableSize(node))
+		p.addExpected(fitted, node, 0)
+		weight += gaps.Sum(fitted)
+	}
+	return weight
 }
 
 func (s *starts) anyHidden() bool { return slices.Contains(s.hidden, true) }
@@ -73,15 +121,6 @@ func (s *starts) margin(objective float64) float64 {
 		return 1 + 1e-7*math.Abs(objective)
 	}
 	return 1e-9 * math.Abs(objective)
-}
-
-func neverShown(rows model.Rows, node int) bool {
-	for row := range rows.Len() {
-		if rows.Row(row)[node] != model.Missing {
-			return false
-		}
-	}
-	return true
 }
 
 // given returns the table that the options give for one of the part's nodes in a start, or nil.
@@ -108,6 +147,9 @@ func (s *starts) tables(ctx context.Context, number int) (infer.FlatTables, erro
 			noise = freshNoise
 		}
 		s.perturb(random, tables.Table(node), node, noise)
+		if noise == freshNoise && (s.count == 1 || number < s.count-1) {
+			s.persist(tables.Table(node), node)
+		}
 	}
 	s.problem.Normalise(tables)
 	for node := 0; node < len(s.hidden) && err == nil; node++ {
@@ -125,7 +167,7 @@ func (s *starts) counts(ctx context.Context, number int, warm bool) (infer.FlatT
 	if warm {
 		return s.problem.Gather(ctx, gaps.CountsReader(s.posterior.Network, s.posterior.Model.Fit.Expected))
 	}
-	observed, err := countObserved(ctx, s.problem.Network, s.rows, func(node int) bool {
+	observed, err := tally.Observed(ctx, s.problem.Network, s.rows, func(node int) bool {
 		return s.problem.Learns(node) && s.given(number, node) == nil
 	})
 	counts := infer.NewFlatTables(s.problem.Network)
@@ -157,5 +199,22 @@ func (s *starts) perturb(random *rand.Rand, table []float64, node int, noise flo
 		if noise > 0 {
 			table[cell] *= math.Exp(noise * random.NormFloat64())
 		}
+	}
+}
+
+// persist favours, in the table of a hidden node that depends on itself one step before, the state that it had.
+func (s *starts) persist(table []float64, node int) {
+	network := s.problem.Network
+	if network.Dynamics == nil || node >= len(network.Dynamics.Before) || !s.hidden[node] {
+		return
+	}
+	before := network.Dynamics.Before[node]
+	if !slices.Contains(network.Nodes[node].Parents, before) {
+		return
+	}
+	states, width := make([]model.State, len(network.Nodes)), network.Arity(node)
+	for at := 0; at < len(table); at += width {
+		network.FamilyStates(states, node, at)
+		table[at+int(states[before])] *= persistence * float64(width-1)
 	}
 }

@@ -32,8 +32,11 @@ type partNode struct {
 // Reader writes whole rows of a table of the whole network, from firstRow on.
 type Reader func(dst []float64, node, firstRow int)
 
-// NewPart returns the part that the gaps of the rows reach.
+// NewPart returns the part that the gaps of the rows reach. Of a dynamic network, that is all.
 func NewPart(ctx context.Context, whole *model.Network, rows model.Rows) (*Part, error) {
+	if whole.Dynamics != nil {
+		return wholePart(whole), nil
+	}
 	missing, shown, err := survey(ctx, whole, rows)
 	if err != nil {
 		return nil, err
@@ -62,6 +65,15 @@ func NewPart(ctx context.Context, whole *model.Network, rows model.Rows) (*Part,
 	}
 	p.Network, err = p.connect(missing, asParent)
 	return p, err
+}
+
+func wholePart(whole *model.Network) *Part {
+	p := &Part{Network: whole, whole: whole}
+	for node := range whole.Nodes {
+		p.nodes = append(p.nodes, partNode{origin: node, hasTable: true})
+		p.tables = append(p.tables, node)
+	}
+	return p
 }
 
 // survey returns, by node, whether a row has a gap there, and otherwise the states shown, or nil if all are.
@@ -188,7 +200,7 @@ func (p *Part) Admits(rows model.Rows) bool {
 // Project returns rows that the part admits as rows of its network, which are the same if it is the whole.
 func (p *Part) Project(rows model.Rows) model.Rows {
 	width := len(p.nodes)
-	if p.Network == p.whole && rows.Width == width {
+	if p.Network == p.whole && (rows.Width == width || p.whole.Dynamics != nil) {
 		return rows
 	}
 	projected := model.Rows{Width: width, Cells: make([]model.State, width*rows.Len()), Weights: rows.Weights}

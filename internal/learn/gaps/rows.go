@@ -6,6 +6,7 @@ import (
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
+	"github.com/bayesd/bayesd/internal/infer/dynamic"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -17,6 +18,7 @@ const (
 	Textbook Purpose = iota
 	// Collapsed gives a node no counts from rows that show nothing at or below it. That leaves
 	// the fixed points of EM and the posterior as they are, and both are reached sooner.
+	// Sequences are not collapsed.
 	Collapsed
 	// Drawing is Collapsed, with draws that do not depend on the number of cores.
 	Drawing
@@ -27,10 +29,46 @@ type preparedRows struct {
 	memory budget.Reservation
 }
 
-// Prepare returns the Expectation of independent rows, which must not change while it is open.
+// Check returns TooComplex if the E-step of one of the rows is past the limit of one query.
+func Check(ctx context.Context, engine *infer.Engine, network *model.Network, rows model.Rows) error {
+	if network.Dynamics != nil {
+		return dynamic.Check(ctx, engine, network, rows)
+	}
+	return engine.CheckRows(ctx, network, rows)
+}
+
+// Steps returns the number of rows, a sequence counting once for each of its steps.
+func Steps(network *model.Network, rows model.Rows) int {
+	if network.Dynamics == nil {
+		return rows.Len()
+	}
+	return len(rows.Cells)/len(network.Step().Nodes) - rows.Len()
+}
+
+// CopyBytes returns the memory of a copy of a set of rows.
+func CopyBytes(network *model.Network, rows model.RowSet) int64 {
+	if network.Dynamics == nil {
+		return RowBytes(rows.Len(), len(network.Nodes))
+	}
+	return 2*int64(rows.MostCells()) + 16*int64(rows.Len())
+}
+
+// Bytes returns the memory of rows.
+func Bytes(rows model.Rows) int64 {
+	return 2*int64(len(rows.Cells)) + 8*int64(rows.Len()+len(rows.Ends))
+}
+
+// Prepare returns the Expectation of rows or sequences, which must not change while it is open.
 func Prepare(
 	ctx context.Context, engine *infer.Engine, network *model.Network, rows model.Rows, purpose Purpose,
 ) (Expectation, error) {
+	if network.Dynamics != nil {
+		expectation, err := dynamic.NewExpectation(ctx, engine, network, rows)
+		if err != nil {
+			return nil, err
+		}
+		return expectation, nil
+	}
 	p := new(preparedRows)
 	if purpose != Textbook { // the engine marks barren cells in the rows
 		if err := p.memory.Grow(ctx, 2*int64(len(rows.Cells))); err != nil {

@@ -19,8 +19,6 @@ const (
 	sampledPerCell = 4
 	// leastSaving is the factor by which a subsample must be smaller than the rows.
 	leastSaving = 3
-	// FewestToSubsample is the number of rows below which NewDesign never has a design.
-	FewestToSubsample = leastSaving * fewestSampled
 )
 
 // Subsample stands in for many rows: their expected counts are about its own plus Offset.
@@ -40,6 +38,11 @@ type Design struct {
 	rows           model.Rows
 	tables, counts infer.FlatTables
 	chances        []float64
+}
+
+// MaySubsample reports whether NewDesign is worth a try. It does not take sequences.
+func (p *Problem) MaySubsample(rows model.Rows) bool {
+	return rows.Len() >= leastSaving*fewestSampled && p.Network.Dynamics == nil
 }
 
 // DesignBytes returns the memory of a Design of rows, its counts, and two subsamples.
@@ -154,7 +157,7 @@ func (s *Subsample) Anchor(ctx context.Context, engine *infer.Engine, tables, co
 
 // Bytes returns the subsample's memory.
 func (s *Subsample) Bytes() int64 {
-	return RowBytes(s.Rows.Len(), s.Rows.Width) + 12*int64(len(s.Offset.Cells))
+	return Bytes(s.Rows) + 12*int64(len(s.Offset.Cells))
 }
 
 // RowBytes returns the memory of so many rows.

@@ -54,7 +54,7 @@ type chain struct {
 
 func newChain(ctx context.Context, engine *infer.Engine, p *learn.Posterior) (*chain, error) {
 	fit := p.Model.Fit
-	memory, err := budget.Reserve(ctx, 2*gaps.RowBytes(fit.Rows.Len(), len(p.Priors)))
+	memory, err := budget.Reserve(ctx, 2*gaps.CopyBytes(p.Network, fit.Rows))
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func newChain(ctx context.Context, engine *infer.Engine, p *learn.Posterior) (*c
 // chooseRows takes all rows, or a subsample if they are many, in an order that is the same on every server.
 func (c *chain) chooseRows(ctx context.Context, engine *infer.Engine, rows model.Rows) error {
 	var design *gaps.Design
-	if rows.Len() >= gaps.FewestToSubsample {
+	if c.problem.MaySubsample(rows) {
 		memory, err := budget.Reserve(ctx, c.problem.DesignBytes(rows))
 		if err != nil {
 			return err
@@ -115,7 +115,10 @@ func (c *chain) chooseRows(ctx context.Context, engine *infer.Engine, rows model
 
 // completionCells bounds the cells in which one completion has a count.
 func (c *chain) completionCells() int {
-	drawn := (gaps.Sum(c.rows.Weights) + float64(c.rows.Len())) * float64(c.rows.Width)
+	drawn := 0.0
+	for row, weight := range c.rows.All() {
+		drawn += (weight + 1) * float64(len(row))
+	}
 	return int(min(drawn+float64(len(c.offset.Cells)), float64(len(c.counts.Cells))))
 }
 
@@ -133,7 +136,7 @@ func (c *chain) bytes() (bytes int64) {
 	if c.result != nil {
 		kept = c.result.counts
 	} else {
-		bytes = c.problem.TableBytes(gaps.ProblemTables+4) + gaps.RowBytes(c.rows.Len(), c.rows.Width)
+		bytes = c.problem.TableBytes(gaps.ProblemTables+4) + gaps.Bytes(c.rows)
 	}
 	for _, counts := range kept {
 		bytes += 12 * int64(cap(counts.Cells))
@@ -145,7 +148,7 @@ func (c *chain) bytes() (bytes int64) {
 func (c *chain) run(ctx context.Context, engine *infer.Engine) error {
 	keptBytes := 2 * 12 * int64(c.wanted) * int64(c.completionCells())
 	memory, err := budget.Reserve(ctx,
-		c.problem.TableBytes(chainTables)+gaps.RowBytes(c.rows.Len(), c.rows.Width)+keptBytes)
+		c.problem.TableBytes(chainTables)+gaps.Bytes(c.rows)+keptBytes)
 	if err != nil {
 		return err
 	}

@@ -1,21 +1,20 @@
-package learn
+// Package tally counts how often rows fall in each cell of a network's tables.
+package tally
 
 import (
 	"context"
 	"encoding/binary"
 	"math"
-	"slices"
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
-// tally is one goroutine's counts of the families that rows observe wholly. A table's counts are
+// Tally is one goroutine's counts of the families that rows observe wholly. A table's counts are
 // entries of a list until the rows are many beside its cells, so memory follows the smaller of the two.
-type tally struct {
+type Tally struct {
 	network *model.Network
-	wanted  func(node int) bool // nil for all tables
 	memory  budget.Reservation
 
 	weight  float64
@@ -47,13 +46,23 @@ const (
 	entryBytes    = 16
 )
 
-func (t *tally) isDense(node int) bool {
+// New returns an empty Tally.
+func New(network *model.Network) *Tally { return &Tally{network: network} }
+
+// Weight returns that of the rows so far.
+func (t *Tally) Weight() float64 { return t.weight }
+
+// Release gives back the memory of the tally and of its Delta.
+func (t *Tally) Release() { t.memory.Release() }
+
+// IsDense reports whether the rows so far repay work on all of a node's table.
+func (t *Tally) IsDense(node int) bool {
 	size := int64(t.network.TableSize(node))
 	return t.rows >= fewestDenseRows && (size <= t.rows || size <= min(t.rows*cellsPerEntry, largeTable))
 }
 
-// add counts a block with the given weights, nil meaning 1, in which case it must have no gaps.
-func (t *tally) add(ctx context.Context, block *model.Block, weights []float64) error {
+// Add counts a block in the tables of some nodes. Without weights each is 1, and their families must have no gaps.
+func (t *Tally) Add(ctx context.Context, block *model.Block, weights []float64, nodes []int) error {
 	t.rows += int64(block.Len)
 	if weights == nil {
 		t.weight += float64(block.Len)
@@ -61,11 +70,10 @@ func (t *tally) add(ctx context.Context, block *model.Block, weights []float64) 
 		t.weight += gaps.Sum(weights)
 	}
 	byCounters := weights == nil && block.Len >= 64 && t.rows <= math.MaxUint32
-	for node := range t.network.Nodes {
+	for _, node := range nodes {
 		var err error
 		switch {
-		case t.wanted != nil && !t.wanted(node):
-		case !t.isDense(node):
+		case !t.IsDense(node):
 			err = t.addEntries(ctx, block, weights, node)
 		case byCounters:
 			err = t.addToCounters(ctx, block, node)
@@ -79,14 +87,15 @@ func (t *tally) add(ctx context.Context, block *model.Block, weights []float64) 
 	return nil
 }
 
-func weightOf(weights []float64, row int) float64 {
+// WeightOf returns a row's weight, which without weights is 1.
+func WeightOf(weights []float64, row int) float64 {
 	if weights == nil {
 		return 1
 	}
 	return weights[row]
 }
 
-func (t *tally) addEntries(ctx context.Context, block *model.Block, weights []float64, node int) error {
+func (t *Tally) addEntries(ctx context.Context, block *model.Block, weights []float64, node int) error {
 	if len(t.entries)+block.Len > cap(t.entries) {
 		if err := t.makeRoom(ctx, block.Len); err != nil {
 			return err
@@ -95,7 +104,7 @@ func (t *tally) addEntries(ctx context.Context, block *model.Block, weights []fl
 	t.cells = t.network.FamilyCells(t.cells, block, node)
 	first := t.network.Offset(node)
 	for row, cell := range t.cells {
-		if weight := weightOf(weights, row); cell >= 0 && weight > 0 {
+		if weight := WeightOf(weights, row); cell >= 0 && weight > 0 {
 			t.entries = append(t.entries, model.Entry{Cell: uint32(first + int(cell)), Weight: weight})
 		}
 	}
@@ -103,7 +112,7 @@ func (t *tally) addEntries(ctx context.Context, block *model.Block, weights []fl
 }
 
 // makeRoom merges the entries of equal cells if the list is long, and leaves it at most half full with so many more.
-func (t *tally) makeRoom(ctx context.Context, more int) error {
+func (t *Tally) makeRoom(ctx context.Context, more int) error {
 	const longList = 1 << 16
 	if len(t.entries) >= longList {
 		merged := model.SumEntries(t.entries)
@@ -123,14 +132,14 @@ func (t *tally) makeRoom(ctx context.Context, more int) error {
 	return nil
 }
 
-func (t *tally) table(node int) *denseTable {
+func (t *Tally) table(node int) *denseTable {
 	if t.tables == nil {
 		t.tables = make([]denseTable, len(t.network.Nodes))
 	}
 	return &t.tables[node]
 }
 
-func (t *tally) addWeights(ctx context.Context, block *model.Block, weights []float64, node int) error {
+func (t *Tally) addWeights(ctx context.Context, block *model.Block, weights []float64, node int) error {
 	table := t.table(node)
 	if size := t.network.TableSize(node); table.weights == nil {
 		if err := t.memory.Grow(ctx, 8*int64(size)); err != nil {
@@ -141,13 +150,13 @@ func (t *tally) addWeights(ctx context.Context, block *model.Block, weights []fl
 	t.cells = t.network.FamilyCells(t.cells, block, node)
 	for row, cell := range t.cells {
 		if cell >= 0 {
-			table.weights[cell] += weightOf(weights, row)
+			table.weights[cell] += WeightOf(weights, row)
 		}
 	}
 	return nil
 }
 
-func (t *tally) addToCounters(ctx context.Context, block *model.Block, node int) error {
+func (t *Tally) addToCounters(ctx context.Context, block *model.Block, node int) error {
 	table, size := t.table(node), t.network.TableSize(node)
 	if table.counters == nil {
 		counters := size
@@ -172,7 +181,7 @@ func (t *tally) addToCounters(ctx context.Context, block *model.Block, node int)
 
 // countByFours computes the cells of four rows in the four quarters of one word.
 // No quarter overflows into the next, since the table has under 2^16 cells.
-func (t *tally) countByFours(block *model.Block, node int, counters []uint32) {
+func (t *Tally) countByFours(block *model.Block, node int, counters []uint32) {
 	t.packed = model.Resized(t.packed, block.Len/4)
 	clear(t.packed)
 	var rest [3]int
@@ -220,8 +229,8 @@ func addScaled(words []uint64, bytes []byte, scale uint64) {
 	}
 }
 
-// delta returns the counts. Their memory stays reserved until release.
-func (t *tally) delta(ctx context.Context) (model.Delta, error) {
+// Delta returns the counts. Their memory stays reserved until Release.
+func (t *Tally) Delta(ctx context.Context) (model.Delta, error) {
 	var dense model.Delta
 	var pace gaps.Pace
 	for node, table := range t.tables {
@@ -242,7 +251,7 @@ func (t *tally) delta(ctx context.Context) (model.Delta, error) {
 			}
 		}
 	}
-	return addDeltas(dense, model.SumEntries(t.entries), 1), nil
+	return AddScaled(dense, 1, model.SumEntries(t.entries)), nil
 }
 
 func (t *denseTable) at(cell, size int) (count float64) {
@@ -255,8 +264,8 @@ func (t *denseTable) at(cell, size int) (count float64) {
 	return count
 }
 
-// addDeltas returns a + factor × b, which may share memory with either.
-func addDeltas(a, b model.Delta, factor float64) model.Delta {
+// AddScaled returns a + factor × b, which may share memory with either.
+func AddScaled(a model.Delta, factor float64, b model.Delta) model.Delta {
 	if len(b.Cells) == 0 {
 		return a
 	}
@@ -282,31 +291,4 @@ func addDeltas(a, b model.Delta, factor float64) model.Delta {
 	sum.Cells = append(sum.Cells, a.Cells[next:]...)
 	sum.Weights = append(sum.Weights, a.Weights[next:]...)
 	return sum
-}
-
-// countObserved returns the counts of the wanted tables, from the rows that observe their families wholly.
-func countObserved(
-	ctx context.Context, network *model.Network, rows model.Rows, wanted func(node int) bool,
-) (model.Delta, error) {
-	if rows.Len() == 0 || !slices.ContainsFunc(network.Order, wanted) {
-		return model.Delta{}, nil
-	}
-	t := tally{network: network, wanted: wanted}
-	defer t.memory.Release()
-	block := model.NewBlock(rows.Width, min(network.BlockRows(), rows.Len()))
-	for first := 0; first < rows.Len(); first += block.Len {
-		if err := budget.Yield(ctx); err != nil {
-			return model.Delta{}, err
-		}
-		gaps.FillBlock(block, rows, first)
-		if err := t.add(ctx, block, block.Weights); err != nil {
-			return model.Delta{}, err
-		}
-	}
-	return t.delta(ctx)
-}
-
-// countOutside returns the counts of rows in the tables that their gaps, and so the part, do not reach.
-func (p *Posterior) countOutside(ctx context.Context, part *gaps.Part, rows model.Rows) (model.Delta, error) {
-	return countObserved(ctx, p.Network, rows, func(node int) bool { return !part.HasTable(node) })
 }
