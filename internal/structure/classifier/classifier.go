@@ -35,6 +35,9 @@ type Node struct {
 	Starts  []int     // of a grid: the first fine bin of each state
 	Parents []int     // none, or the target and then others
 	Table   []float64 // without parents, the states' shares
+
+	// rigidity is the number of the table's free cells over that of the parameters that the rows have determined.
+	rigidity float64
 }
 
 const (
@@ -77,6 +80,7 @@ func (p *Problem) Learn(ctx context.Context, chosen func(row int) bool) ([]Node,
 		slices.Reverse(parents)
 		nodes[t.node].Parents = parents
 		nodes[t.node].Table = t.finish()
+		nodes[t.node].rigidity = t.rigidity(d.label.shares())
 	}
 	return nodes, nil
 }

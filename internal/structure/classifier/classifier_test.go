@@ -195,7 +195,7 @@ func TestWideNoiseGetsNoArrows(t *testing.T) {
 func TestPriorAndCountsGiveTheTable(t *testing.T) {
 	table := []float64{0.7, 0.3 - 1e-9, 1e-9, 0.2, 0.3, 0.5, 0.2, 0.3, 0.5}
 	counts := []float64{5, 30, 1, 0, 0, 0, 200, 300, 500}
-	alpha := Prior(table, counts, 3, 10)
+	alpha := (&Node{Table: table}).Prior(counts, 3, 10)
 	if slices.Min(alpha) <= 0 {
 		t.Fatalf("got the prior %v", alpha)
 	}
@@ -207,7 +207,8 @@ func TestPriorAndCountsGiveTheTable(t *testing.T) {
 		}
 		testkit.Close(t, "ratio", []float64{(alpha[cell] + counts[cell]) / total / table[cell]}, []float64{1}, 1e-3)
 	}
-	if fitting := Prior(table[6:], counts[6:], 3, 10); fitting[2] > counts[8]/2 {
+	fitting := (&Node{Table: table[6:]}).Prior(counts[6:], 3, 10)
+	if fitting[2] > counts[8]/2 {
 		t.Errorf("a table that agrees with its counts got the prior %v, which would slow its learning", fitting)
 	}
 }

@@ -63,14 +63,34 @@ func (f *fit) eachTable(ctx context.Context, work func(index int, t *table)) err
 	})
 }
 
+// run bends the tables, unless they predict as well without that. Unbent tables err less, and learn faster.
 func (f *fit) run(ctx context.Context) error {
 	if len(f.tables) == 0 {
 		return nil
 	}
+	// With fewer rows, the choice of columns, cuts and arrows flatters the unbent tables' loss too much to trust it.
+	const rowsPerTableAndClass = 12
+	unbent := math.Inf(1)
+	if f.total >= float64(rowsPerTableAndClass*len(f.tables)*f.label.states) {
+		var err error
+		if unbent, err = f.loss(ctx, (*table).straighten, func(*table) float64 { return 0 }); err != nil {
+			return err
+		}
+	}
 	if err := f.fitExponents(ctx); err != nil {
 		return err
 	}
-	return f.fitOffsets(ctx)
+	if err := f.fitOffsets(ctx); err != nil {
+		return err
+	}
+	bent := floats.Sum(f.losses)
+	f.eachOffsets(func(_ int, o *offsets) { bent += 0.5 + 0.3*o.determined() }) // what fitting these rows has gained
+	if unbent < bent {
+		for _, t := range f.tables {
+			t.straighten()
+		}
+	}
+	return nil
 }
 
 // loss returns the target's loss and the tables' penalties. It lets set give each table its parameters first, and
@@ -248,11 +268,10 @@ func (f *fit) estimateVariances(x []float64) float64 {
 	own := map[*offsets]evidence{}
 	alike := [2]evidence{{1, 1}, {1, 1}}
 	f.eachOffsets(func(depth int, o *offsets) {
-		var e evidence
-		for i, curvature := range o.curvatures {
-			coefficient := x[o.first+i] * o.steps[i]
+		e := evidence{determined: o.determined()}
+		for i, step := range o.steps {
+			coefficient := x[o.first+i] * step
 			e.squares += coefficient * coefficient / o.usualVariance
-			e.determined += curvature / (curvature + 1/o.variance)
 		}
 		// The diagonal counts up to three times what several columns say alike. One of very many states says its own.
 		e.squares *= 1 + 2*min(1, float64(fewCoefficients*f.label.states)/float64(len(o.steps)))

@@ -80,6 +80,14 @@ func newOffsets(axes []axis, label *variable) *offsets {
 func (o *offsets) coefficients() []float64 { return o.stages[0] }
 func (o *offsets) cells() []float64        { return o.stages[len(o.axes)] }
 
+// determined counts the coefficients, each by the share that the rows have in it, against the prior.
+func (o *offsets) determined() (count float64) {
+	for _, curvature := range o.curvatures {
+		count += curvature / (curvature + 1/o.variance)
+	}
+	return count
+}
+
 // pair calls visit with each shape of an axis, the coefficients that it has, and the cells that they go to.
 func (s shapes) pair(stride int, coefficients, cells []float64, visit func(shape, coefficients, cells []float64)) {
 	for outer := range len(cells) / (stride * s.length) {

@@ -11,16 +11,19 @@ import (
 // BaseRatePrior is the pseudo-count of each state of a node without parents, which is Jeffreys' prior.
 const BaseRatePrior = 0.5
 
-// Prior returns the Dirichlet prior that, with the counts of the rows, gives a table of so many states. The table is
-// one of so many that the target is a parent of.
+// Prior returns the Dirichlet prior that, with the counts of the rows, gives the node's table. It has so many states,
+// and is one of so many that the target is a parent of.
 //
-// A row of n counts gets the total m and the prior m × table − counts, so further rows move it by their share of m.
-// That leads to their frequencies, which is right if the table already agrees with its counts: then m is near n. But
-// where the table has been bent, because other columns say the same or its bins are too fine, frequencies would undo
-// that. So m grows with χ² of the counts, and with the number of tables that can err together.
-func Prior(table, counts []float64, states, tables int) []float64 {
-	const mostCaution, headroom = 30, 1.25
-	caution := min(mostCaution, 1+misfit(table, counts, states)*math.Sqrt(float64(tables)))
+// A row of n counts gets the total m and the prior m × table − counts. So m sets both the width of intervals and how
+// far more rows move the table towards their frequencies. It is n for a table of plain frequencies. A smoothed table is
+// as sure as frequencies of rigidity × n rows; less is taken, since intervals must also cover what bins lose. A table
+// that has been bent away from its counts, because other columns say the same, would be undone by frequencies. So m
+// also grows with χ² of the counts, and with the number of tables that can err together.
+func (n *Node) Prior(counts []float64, states, tables int) []float64 {
+	const trust, mostForBending, headroom = 0.6, 16, 1.1
+	table := n.Table
+	bending := max(0, misfit(table, counts, states)-1) * math.Sqrt(float64(tables))
+	caution := max(1, trust*n.rigidity) * min(mostForBending, 1+1.5*bending)
 	alpha := make([]float64, len(table))
 	for at := 0; at < len(table); at += states {
 		row, counted := table[at:][:states], counts[at:][:states]

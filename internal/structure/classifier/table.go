@@ -131,6 +131,14 @@ func fold(dst, src []float64, classes int) {
 	}
 }
 
+// straighten makes the table the estimate from its counts.
+func (t *table) straighten() {
+	for _, l := range t.levels {
+		l.exponent, l.offsets = 0, nil
+	}
+	t.levels[len(t.levels)-1].exponent = 1
+}
+
 // sumLevels sets logs, before they are normalised.
 func (t *table) sumLevels() {
 	for class := range t.classes {
@@ -231,6 +239,25 @@ func (t *table) exponentSlope(l *level) (slope float64) {
 		}
 	}
 	return slope
+}
+
+// rigidity is that of a Node. Leaving each row out loses about a nat for each parameter (Stone, 1977).
+func (t *table) rigidity(rates []float64) float64 {
+	contrasts := 1 - 1/float64(t.classes)
+	parameters := 0.0
+	for _, l := range t.levels {
+		for e, entry := range t.entries {
+			lost := -l.shifts[entry.class*len(t.entries)+e]
+			for class, rate := range rates {
+				lost += rate * l.shifts[class*len(t.entries)+e]
+			}
+			parameters += l.exponent * entry.count * lost
+		}
+		if l.offsets != nil {
+			parameters += contrasts * l.offsets.determined() / 2 // they overlap
+		}
+	}
+	return contrasts * float64(len(t.visited)*(t.axes[0].states-1)) / max(parameters, 0.1)
 }
 
 // finish returns the probabilities as a network has them, without the rows for gaps.

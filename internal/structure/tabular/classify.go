@@ -19,12 +19,19 @@ import (
 // tuned is a network with the tables that predict the target best. It implements infer.Tables.
 type tuned struct {
 	network *model.Network
-	tables  [][]float64
-	starts  [][]int // by node: see discover.Table.Merged
+	nodes   []classifier.Node
 }
 
-func (t *tuned) Table(node int) []float64 { return t.tables[node] }
+func (t *tuned) Table(node int) []float64 { return t.nodes[node].Table }
 func (t *tuned) Positive(int) bool        { return true }
+
+// starts says by node how grids were merged, as discover.Table takes it.
+func (t *tuned) starts() (starts [][]int) {
+	for _, node := range t.nodes {
+		starts = append(starts, node.Starts)
+	}
+	return starts
+}
 
 func (s *Search) classify(ctx context.Context, chosen func(row int) bool) (*tuned, error) {
 	forbidden := map[graph.Edge]bool{}
@@ -46,12 +53,11 @@ func (s *Search) classify(ctx context.Context, chosen func(row int) bool) (*tune
 	if err != nil {
 		return nil, err
 	}
-	t := &tuned{}
+	t := &tuned{nodes: found}
 	nodes := make([]model.Node, len(found))
 	for i, node := range found {
 		nodes[i] = s.Table.Merged(i, node.Starts)
 		nodes[i].Parents = node.Parents
-		t.tables, t.starts = append(t.tables, node.Table), append(t.starts, node.Starts)
 	}
 	t.network, err = model.NewNetwork(nodes, s.Options.Limits)
 	return t, err
@@ -64,7 +70,7 @@ func (s *Search) classifyAll(ctx context.Context) (*Found, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := s.selectRows(ctx, new(budget.Reservation), everyRow, t.starts)
+	rows, err := s.selectRows(ctx, new(budget.Reservation), everyRow, t.starts())
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +87,7 @@ func (s *Search) classifyAll(ctx context.Context) (*Found, error) {
 	nodes[s.Table.Target].Prior = &model.PriorDefinition{Alpha: &model.Numbers{Number: classifier.BaseRatePrior}}
 	for _, child := range children {
 		states := t.network.Arity(child)
-		alpha := classifier.Prior(t.tables[child], counts[child], states, len(children))
+		alpha := t.nodes[child].Prior(counts[child], states, len(children))
 		nodes[child].Prior = &model.PriorDefinition{Alpha: &model.Numbers{Table: model.TableOf(alpha, states)}}
 	}
 	return found, nil
@@ -92,12 +98,15 @@ func (s *Search) classifyAll(ctx context.Context) (*Found, error) {
 func (s *Search) count(ctx context.Context, t *tuned, rows *model.Block) ([][]float64, error) {
 	definition := t.network.Definition()
 	definition.Prior = &model.PriorDefinition{Alpha: &model.Numbers{}}
-	oneStep := learn.FitOptions{MaxIterations: 1, Restarts: 1, Start: t.tables}
+	oneStep := learn.FitOptions{MaxIterations: 1, Restarts: 1}
+	for _, node := range t.nodes {
+		oneStep.Start = append(oneStep.Start, node.Table)
+	}
 	posterior, err := learn.FromRows(ctx, s.Engine, definition, rows, oneStep)
 	if err != nil {
 		return nil, err
 	}
-	counts := make([][]float64, len(t.tables))
+	counts := make([][]float64, len(t.nodes))
 	for node := range counts {
 		counts[node] = make([]float64, t.network.TableSize(node))
 		posterior.PseudoCounts(counts[node], node, 0)

@@ -80,7 +80,7 @@ func (s *Search) learnFold(
 		if err != nil {
 			return nil, nil, err
 		}
-		p.Network, p.Tables, starts = t.network, t, t.starts
+		p.Network, p.Tables, starts = t.network, t, t.starts()
 		if s.Prior == nil {
 			return p, starts, nil
 		}
