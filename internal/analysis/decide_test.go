@@ -35,6 +35,9 @@ func randomDiagram(random *rand.Rand, shape nettest.Shape, decisions int) model.
 		}
 		nodes = append(nodes, utility)
 	}
+	if random.IntN(3) == 0 {
+		nodes = append(nodes, faintSign(nodes[shape.Nodes-1]))
+	}
 	return model.Definition{Nodes: nodes}
 }
 
@@ -163,7 +166,7 @@ func TestNoPoliciesAreBetter(t *testing.T) {
 			shape = nettest.Shape{Nodes: 6, FewestStates: 4, MostStates: 6, MostParents: 5, Zeros: 0.3}
 		}
 		p, net := modelOf(t, randomDiagram(random, shape, 1+seed%4))
-		evidence := keeping(net.RandomEvidence(random), func(node int) bool { return !net.Nodes[node].Decision })
+		evidence := keeping(randomEvidence(random, net), func(node int) bool { return !net.Nodes[node].Decision })
 		search := newPolicySearch(net, evidence)
 		early := func(node int) bool { return !slices.Contains(search.open, node) && !search.isBelow(node, search.open) }
 		if slices.ContainsFunc(findingsOf(evidence), func(node int) bool { return !early(node) }) {

@@ -42,6 +42,28 @@ type questionCase struct {
 
 const strength = 7
 
+const faint = "Faint"
+
+// faintSign is a child whose first state is so rare that observing it sends the engine into logarithms.
+func faintSign(parent model.NodeDefinition) model.NodeDefinition {
+	sign := model.NodeDefinition{Name: faint, States: []string{"on", "off"}, Parents: []string{parent.Name}, Fixed: true}
+	for state := range parent.States {
+		sign.Table = append(sign.Table, model.Row{1e-230 * float64(1+state), 1})
+	}
+	return sign
+}
+
+// randomEvidence observes the faint sign, if there is one.
+func randomEvidence(random *rand.Rand, net nettest.Net) model.Evidence {
+	evidence := net.RandomEvidence(random)
+	if sign, found := net.FindNode(faint); found {
+		evidence = keeping(evidence, func(node int) bool { return node != sign })
+		evidence.Do = slices.DeleteFunc(evidence.Do, func(a model.Assignment) bool { return a.Node == sign })
+		evidence.Observed = append(evidence.Observed, model.Assignment{Node: sign})
+	}
+	return evidence
+}
+
 // eachQuestion draws networks with zeros, one-state nodes, and now and then buckets of many tiles.
 func eachQuestion(t *testing.T, count int, small nettest.Shape, check func(t *testing.T, c questionCase)) {
 	t.Helper()
@@ -55,9 +77,12 @@ func eachQuestion(t *testing.T, count int, small nettest.Shape, check func(t *te
 		for i := range definition.Nodes {
 			definition.Nodes[i].Fixed = i%3 == 0
 		}
+		if seed%4 == 0 {
+			definition.Nodes = append(definition.Nodes, faintSign(definition.Nodes[0]))
+		}
 		c.p, c.net = modelOf(t, definition)
 		for c.worlds.Total == 0 {
-			c.evidence = c.net.RandomEvidence(c.random)
+			c.evidence = randomEvidence(c.random, c.net)
 			c.worlds = c.net.Enumerate(c.evidence)
 		}
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { check(t, c) })
@@ -174,4 +199,20 @@ func TestFindingsThatMakeANetworkTractable(t *testing.T) {
 		testkit.Must(t, err)
 		testkit.Close(t, "without", x.Without[i], want.Marginals[0], 1e-11)
 	}
+}
+
+// Each pair of 40 coins has a child that says whether they agree. Together the children join all coins.
+func TestNodesThatAreTooComplexTogetherAreTakenInParts(t *testing.T) {
+	var nodes []model.NodeDefinition
+	for i := range 40 {
+		nodes = append(nodes, chance(fmt.Sprint(i), nil))
+		for j := range i {
+			agree := model.Table{{1, 0}, {0, 1}, {0, 1}, {1, 0}}
+			nodes = append(nodes, chance(fmt.Sprint(i, "=", j), agree, fmt.Sprint(i), fmt.Sprint(j)))
+		}
+	}
+	p, _ := modelOf(t, model.Definition{Nodes: nodes})
+	got, err := ArrowInformation(t.Context(), infer.NewEngine(infer.Options{QueryBytes: 1 << 16}), p)
+	testkit.Must(t, err)
+	testkit.Close(t, "arrows", slices.Concat(got...), slices.Repeat([]float64{math.Ln2}, 40*39), 1e-12)
 }

@@ -90,7 +90,9 @@ func TestSensitivitiesAgreeWithEnumerationAndFiniteDifferences(t *testing.T) {
 				continue
 			}
 			testkit.Close(t, "ends", p.At[:], []float64{c.answerAt(target, p, 0), c.answerAt(target, p, 1)}, 1e-10)
-			testkit.Close(t, "derivative", []float64{p.Derivative}, []float64{c.slopeAt(target, p)}, 1e-5)
+			if c.net.Nodes[p.Node].Name != faint { // whose cells are far smaller than any step
+				testkit.Close(t, "derivative", []float64{p.Derivative}, []float64{c.slopeAt(target, p)}, 1e-5)
+			}
 		}
 		top := c.random.IntN(8)
 		few, err := SensitivityOf(t.Context(), testEngine, c.p, c.evidence, target, top)

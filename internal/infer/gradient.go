@@ -53,8 +53,8 @@ func (g *Gradients) fill(tables Tables, target model.Assignment) error {
 	if err := q.w.reserve(q.plan.Memory() + 2*tableBytes(network, g.Nodes)); err != nil {
 		return err
 	}
-	seeds := [2][]float64{make([]float64, network.Arity(target.Node)),
-		slices.Repeat([]float64{1}, network.Arity(target.Node))}
+	states := network.Arity(target.Node)
+	seeds := [2][]float64{make([]float64, states), slices.Repeat([]float64{1}, states)}
 	seeds[0][target.State], seeds[1][target.State] = 1, 0
 	runner, doubtful := &q.w.runner, false
 	differentiate := func() (err error) {
