@@ -316,7 +316,7 @@ paths:
       tags: [Learning]
       summary: Learn from rows
       description: |
-        Complete rows go into the counts and are not kept: any split or order of batches gives the same tables.
+        Complete rows go into the counts, and are kept only with `keep_rows`: any split or order of batches gives the same tables.
 
         Incomplete rows are kept, equal ones merged, and enter the tables as expected counts from EM, which each new fit
         replaces. A batch that holds any starts a fit, and waits 5 s for it, or as `Prefer` says. Once the rows are

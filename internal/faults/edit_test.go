@@ -17,7 +17,7 @@ import (
 const keptPair = `{"name": "m", "keep_rows": true,
 	"nodes": [{"name": "A", "states": ["0", "1"]}, {"name": "B", "states": ["0", "1"]}]}`
 
-// edits leave keptPair as it was after each round, and never change a table's size but for the arrow.
+// edits leave keptPair as it was after each round. Some move cells without changing their number.
 var edits = []string{
 	`{"nodes": [{"name": "A", "states": ["1", "0"]}]}`,
 	`{"nodes": [{"name": "B", "parents": ["A"]}]}`,

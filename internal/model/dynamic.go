@@ -114,7 +114,7 @@ func (d *Definition) TwoSlices() (Definition, error) {
 			parents = append(parents, name+BeforeSuffix)
 		}
 		later := &both.Nodes[i]
-		later.Parents, later.Previous, later.Initial = append(parents, node.Parents...), nil, nil
+		later.Parents, later.Previous, later.Initial = slices.Concat(parents, node.Parents), nil, nil
 		both.Nodes = append(both.Nodes, node.atFirstStep())
 	}
 	for i, node := range d.Nodes {

@@ -12,7 +12,8 @@ func TestFindTakesTheOneMatchingName(t *testing.T) {
 	for _, declared := range [][]string{few, append(few, "enough to be indexed")} {
 		names := NewNames(declared)
 		for text, want := range map[string]int{
-			"Yes": 0, " yES\t": 0, "cafe\u0301": 1, "CAFE\u0301": 1, "10.0": 2, "1e1": 2, "+010": 2, "Aa": 3, " AA ": 4, "'=x": 5, "STRASSE": 6,
+			"Yes": 0, " yES\t": 0, "cafe\u0301": 1, "CAFE\u0301": 1, "10.0": 2, "1e1": 2, "+010": 2, "Aa": 3, " AA ": 4,
+			"'=x": 5, "STRASSE": 6,
 			"9007199254740993.0": 7, "9007199254740992": -1, "aa": -1, "'Yes": -1, "0": -1, "0xA": -1, "1_0": -1, "": -1,
 		} {
 			if got, found := names.Find(text); found != (want >= 0) || found && got != want {

@@ -170,7 +170,7 @@ func (h *history) learnNewState() {
 	before := slices.Clip(node.States)
 	grown, err := edit.WithStates(seen, map[int][]string{index: {label}}, model.NoLimits)
 	testkit.Must(h.t, err)
-	node.States = append(before, label)
+	node.States = slices.Concat(before, []string{label})
 	rows := h.newRows()
 	batch := h.batchOf(grown, rows)
 	if meanwhile := []string{"", label, h.newName()}[h.IntN(3)]; meanwhile != "" {
@@ -367,12 +367,12 @@ func runHistory(t *testing.T, steps int, servers ...*server) {
 	}
 	names := slices.Sorted(maps.Keys(moves))
 	for step := range steps {
-		switch {
+		switch chance := h.IntN(20); {
 		case step%30 == 0:
 			h.replace()
-		case h.IntN(20) == 0:
+		case chance == 0:
 			h.restart()
-		case h.IntN(20) == 0:
+		case chance == 1:
 			h.restore()
 		}
 		name := names[h.IntN(len(names))]

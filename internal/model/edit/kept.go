@@ -108,7 +108,8 @@ func completeRows(block *model.Block, width int) model.Rows {
 	rows := model.Rows{Width: width, Cells: make([]model.State, 0, block.Len*width)}
 	for row := range block.Len {
 		longer := block.AppendRow(rows.Cells, row, width)
-		if weight := block.Weight(row); weight > 0 && !(block.Gaps && model.HasGap(longer[len(rows.Cells):])) {
+		hasGap := block.Gaps && model.HasGap(longer[len(rows.Cells):])
+		if weight := block.Weight(row); weight > 0 && !hasGap {
 			rows.Cells, rows.Weights = longer, append(rows.Weights, weight)
 		}
 	}
