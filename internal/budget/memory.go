@@ -15,8 +15,7 @@ import (
 // FreeBytes is what an account may hold outside the pool, so that cheap requests never wait.
 const FreeBytes = 2 << 20
 
-// holderPatience is how long an account that holds memory waits for more. Two
-// such accounts may each wait for the other's.
+// holderPatience is how long an account that holds memory waits for more, since it keeps others waiting meanwhile.
 const holderPatience = 5 * time.Second
 
 // Reservation is memory that an account holds. The zero value holds nothing.
@@ -101,7 +100,7 @@ type memory struct {
 
 	mutex            sync.Mutex
 	reserved, cached int64
-	waiters          []*memoryWaiter   // oldest first
+	waiters          []*memoryWaiter   // those that hold memory, then the others, oldest first
 	caches           list.List         // of *Cached, oldest first
 	spare            map[*Account]bool // the Spare accounts that hold some of the pool
 }
@@ -109,7 +108,7 @@ type memory struct {
 type memoryWaiter struct {
 	account *Account
 	bytes   int64
-	granted chan struct{}
+	outcome chan error // gets one value when it leaves the queue other than by withdraw
 }
 
 // charge returns the part of an account's bytes that the pool counts.
@@ -125,8 +124,8 @@ func (m *memory) take(ctx context.Context, account *Account, bytes int64) error 
 	defer patience.Stop()
 	for {
 		select {
-		case <-waiter.granted:
-			return nil
+		case err := <-waiter.outcome:
+			return err
 		case <-ctx.Done():
 			return m.withdraw(waiter, ctx.Err())
 		case <-patience.C:
@@ -163,8 +162,13 @@ func (m *memory) takeOrQueue(account *Account, bytes int64) (*memoryWaiter, erro
 	if len(m.waiters) >= m.limits.Waiting {
 		return nil, errMemoryBusy
 	}
-	waiter := &memoryWaiter{account: account, bytes: bytes, granted: make(chan struct{})}
-	m.waiters = append(m.waiters, waiter)
+	waiter := &memoryWaiter{account: account, bytes: bytes, outcome: make(chan error, 1)}
+	place := len(m.waiters)
+	if charge(account.held) > 0 { // ahead of newcomers, who would take what it needs to finish
+		place = 0
+	}
+	m.waiters = slices.Insert(m.waiters, place, waiter)
+	m.breakDeadlock()
 	return waiter, nil
 }
 
@@ -216,13 +220,13 @@ func (m *memory) holds(account *Account) bool {
 	return charge(account.held) > 0
 }
 
-// withdraw returns the cause, or nil if the waiter has been served meanwhile.
+// withdraw returns the cause, unless the waiter has had its outcome meanwhile.
 func (m *memory) withdraw(waiter *memoryWaiter, cause error) error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	place := slices.Index(m.waiters, waiter)
 	if place < 0 {
-		return nil
+		return <-waiter.outcome
 	}
 	m.waiters = slices.Delete(m.waiters, place, place+1)
 	m.serveWaiters()
@@ -255,11 +259,42 @@ func (m *memory) serveWaiters() {
 	left := m.waiters[:0]
 	for _, waiter := range m.waiters {
 		if m.grant(waiter.account, waiter.bytes, len(left) == 0) {
-			close(waiter.granted)
+			waiter.outcome <- nil
 		} else {
 			left = append(left, waiter)
 		}
 	}
 	clear(m.waiters[len(left):])
 	m.waiters = left
+	m.breakDeadlock()
+}
+
+// breakDeadlock refuses the account that holds least, if all that hold memory wait for more.
+func (m *memory) breakDeadlock() {
+	if len(m.waiters) == 0 {
+		return
+	}
+	var least *Account
+	stuck, counted := int64(0), map[*Account]bool{}
+	for _, waiter := range m.waiters {
+		account := waiter.account
+		if charge(account.held) == 0 || counted[account] {
+			continue
+		}
+		counted[account] = true
+		stuck += charge(account.held)
+		if least == nil || account.held < least.held {
+			least = account
+		}
+	}
+	if least == nil || stuck < m.reserved {
+		return
+	}
+	refused := func(waiter *memoryWaiter) bool { return waiter.account == least }
+	for _, waiter := range m.waiters {
+		if refused(waiter) {
+			waiter.outcome <- errMemoryBusy
+		}
+	}
+	m.waiters = slices.DeleteFunc(m.waiters, refused)
 }

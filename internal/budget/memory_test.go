@@ -72,14 +72,32 @@ func TestSmallReservationsAddUpAndAreGivenBackOnce(t *testing.T) {
 	}
 }
 
-func TestHoldersThatWaitForEachOtherGiveUp(t *testing.T) {
+func TestOfHoldersThatWaitForEachOtherTheSmallestGivesUpAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool := NewPool(Limits{Bytes: 12 * mebibyte, Waiting: 3})
+		large := open(t, pool, Job)
+		small, account := pool.Open(t.Context(), Request)
+		testkit.Must(t, errors.Join(<-reserving(large, 7), <-reserving(small, 5)))
+		newcomer := reserving(open(t, pool, Request), 4)
+		refused, granted := reserving(small, 1), reserving(large, 1)
+		if len(refused) == 0 {
+			t.Fatal("both still wait")
+		}
+		wantCode(t, <-refused, model.Busy)
+		account.Close()
+		testkit.Must(t, <-granted)
+		if len(newcomer) > 0 {
+			t.Error("a newcomer went ahead of a holder")
+		}
+	})
+}
+
+func TestAHolderDoesNotWaitForEver(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		pool := NewPool(Limits{Bytes: 10 * mebibyte, Waiting: 2})
-		first, second := open(t, pool, Request), open(t, pool, Job)
-		testkit.Must(t, errors.Join(<-reserving(first, 5), <-reserving(second, 5)))
-		for _, outcome := range []chan error{reserving(first, 1), reserving(second, 1)} {
-			wantCode(t, <-outcome, model.Busy)
-		}
+		holder := open(t, pool, Job)
+		testkit.Must(t, errors.Join(<-reserving(holder, 5), <-reserving(open(t, pool, Request), 5)))
+		wantCode(t, <-reserving(holder, 1), model.Busy)
 	})
 }
 
