@@ -19,14 +19,15 @@ var step = regexp.MustCompile("(?ms)^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```\n
 
 func TestPages(t *testing.T) {
 	for path, args := range map[string][]string{
-		"../README.md":        readmeArguments(t),
-		"../docs/tutorial.md": nil,
-		"../docs/priors.md":   nil,
-		"../docs/models.md":   nil,
-		"../docs/learning.md": {"--demo"},
-		"../docs/asking.md":   {"--demo"},
-		"../docs/deciding.md": nil,
-		"../docs/recipes.md":  nil,
+		"../README.md":          readmeArguments(t),
+		"../docs/tutorial.md":   nil,
+		"../docs/predicting.md": nil,
+		"../docs/priors.md":     nil,
+		"../docs/models.md":     nil,
+		"../docs/learning.md":   {"--demo"},
+		"../docs/asking.md":     {"--demo"},
+		"../docs/deciding.md":   nil,
+		"../docs/recipes.md":    nil,
 	} {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
@@ -76,7 +77,9 @@ func runSteps(t *testing.T, steps [][]string, server *servertest.Server) []strin
 		script += strings.ReplaceAll(s[1], "localhost:8080", strings.TrimPrefix(server.URL, "http://")) + `printf '\f'` + "\n"
 	}
 	directory := t.TempDir()
-	write(t, filepath.Join(directory, "examples", "espresso.bif"), read(t, "espresso.bif"))
+	for _, name := range []string{"espresso.bif", "customers.csv"} {
+		write(t, filepath.Join(directory, "examples", name), read(t, name))
+	}
 	statuses := filepath.Join(directory, "statuses")
 	output := run(t, directory, []string{"statuses=" + statuses, "LC_ALL=C"}, "bash", "-euo", "pipefail", "-c", script)
 	failures := regexp.MustCompile(`(?m)^[^2\n].*$`).FindAllString(read(t, statuses), -1)

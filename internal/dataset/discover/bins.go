@@ -71,7 +71,12 @@ func middle(cuts []float64, bin int) float64 {
 }
 
 func binnedNode(name string, cuts, means []float64) model.Node {
-	return model.Node{Name: name, States: binNames(cuts, means[0]), Cuts: cuts, Values: means}
+	const trustedDigits = 13 // of a sum
+	node := model.Node{Name: name, States: binNames(cuts, means[0]), Cuts: cuts}
+	for _, mean := range means {
+		node.Values = append(node.Values, rounded(mean, trustedDigits))
+	}
+	return node
 }
 
 // weighted returns a random share of the numbers, with their weights.
@@ -158,14 +163,18 @@ func distinctValues(values []weightedValue) (distinct []weightedValue, total flo
 	return distinct, total
 }
 
+// rounded keeps so many digits of a number, unless that would overflow.
+func rounded(number float64, digits int) float64 {
+	if short, err := strconv.ParseFloat(strconv.FormatFloat(number, 'e', digits-1, 64), 64); err == nil {
+		return short
+	}
+	return number
+}
+
 // roundBetween returns a number above low and at most high: their middle in as few digits as will do, or else high if
 // that is shorter.
 func roundBetween(low, high float64) float64 {
-	rounded := func(number float64, digits int) float64 {
-		number, _ = strconv.ParseFloat(strconv.FormatFloat(number, 'e', digits, 64), 64)
-		return number
-	}
-	for digits := 0; ; digits++ {
+	for digits := 1; ; digits++ {
 		if centre := rounded(low/2+high/2, digits); low < centre && centre <= high {
 			return centre
 		}
