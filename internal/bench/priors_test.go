@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -45,21 +46,27 @@ func BenchmarkLearnedPriorUpload(b *testing.B) {
 	})
 }
 
-// BenchmarkLearnedPriorStream times 1,000 one-row batches, each followed by a query for a root, from 20,000 rows on.
+// BenchmarkLearnedPriorStream times 1,000 one-row batches, each followed by a query
+// for a root. The fewer rows the model starts with, the more often its prior is estimated.
 func BenchmarkLearnedPriorStream(b *testing.B) {
-	const steps = 1000
 	for i, n := range []network{small(b), large(b)} {
-		b.Run([]string{"small", "large"}[i], func(b *testing.B) {
-			start, batch := n.table(20_000, 0).csv(), n.oneRowBatches()
-			query := encode(question{"targets": []string{n.Nodes[n.Order[0]].Name}})
-			comparePriors(b, n, start, func(base, path string, round int) {
-				for step := range steps {
-					row := batch(round*steps + step)
-					row.path = path + "/samples"
-					row.send(b, base)
-					post(path+"/query", query).send(b, base)
-				}
+		for _, rows := range []int{1000, 20_000} {
+			b.Run(fmt.Sprintf("%s/%d", []string{"small", "large"}[i], rows), func(b *testing.B) {
+				compareStreams(b, n, rows)
 			})
-		})
+		}
 	}
+}
+
+func compareStreams(b *testing.B, n network, rows int) {
+	const steps = 1000
+	batch, query := n.oneRowBatches(), encode(question{"targets": []string{n.Nodes[n.Order[0]].Name}})
+	comparePriors(b, n, n.table(rows, 0).csv(), func(base, path string, round int) {
+		for step := range steps {
+			row := batch(round*steps + step)
+			row.path = path + "/samples"
+			row.send(b, base)
+			post(path+"/query", query).send(b, base)
+		}
+	})
 }

@@ -127,7 +127,8 @@ func (c *coverage) addQuery(t *testing.T, random *rand.Rand, net nettest.Net, p 
 	}
 	answer, err := uncertainty.Query(t.Context(), engine, p, query)
 	testkit.Must(t, err)
-	truth, err := engine.Ask(t.Context(), net.Network, net, infer.Question{Evidence: query.Evidence, Targets: query.Targets})
+	question := infer.Question{Evidence: query.Evidence, Targets: query.Targets}
+	truth, err := engine.Ask(t.Context(), net.Network, net, question)
 	testkit.Must(t, err)
 	for i := range query.Targets {
 		c.add(answer.Lower[i], answer.Upper[i], truth.Marginals[i])

@@ -191,13 +191,16 @@ func TestExtremeWeightsGiveProperPriors(t *testing.T) {
 }
 
 func TestHugeTablesCostWhatTheyHold(t *testing.T) {
-	for _, shape := range [][]int{{50_000}, {980, 50_000}, {50_000, 980}, {70, 70, 100, 100}, slices.Repeat([]int{2}, 25)} {
+	binary := slices.Repeat([]int{2}, 25)
+	for _, shape := range [][]int{{50_000}, {980, 50_000}, {50_000, 980}, {70, 70, 100, 100}, binary} {
 		states, cells := shape[len(shape)-1], 1
 		for _, size := range shape {
 			cells *= size
 		}
 		table := tableOf(shape[:len(shape)-1], states, nil)
-		table.Counts = model.Delta{Cells: []uint32{0, 1, uint32(cells / 2), uint32(cells - 1)}, Weights: []float64{1, 2, 1, 9}}
+		table.Counts = model.Delta{
+			Cells: []uint32{0, 1, uint32(cells / 2), uint32(cells - 1)}, Weights: []float64{1, 2, 1, 9},
+		}
 		p := estimate(t, table)[0]
 		for _, row := range []int{0, cells / states / 3, cells/states - 1} {
 			alphaOf(t, &p, row, states)
