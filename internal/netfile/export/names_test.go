@@ -10,8 +10,8 @@ import (
 
 func TestIdentifiersAreLegalAndDistinct(t *testing.T) {
 	rule := naming{longest: 8, reserved: []string{"node"}}
-	wantTexts(t, rule.identifiers([]string{"a b", "A_b", "Région", "<5", "12", "Node", "日本", "中国", "much_too_long",
-		"much_too_late"}),
+	names := []string{"a b", "A_b", "Région", "<5", "12", "Node", "日本", "中国", "much_too_long", "much_too_late"}
+	wantTexts(t, rule.identifiers(names),
 		"a_b_2", "A_b", "Region", "lt_5", "x12", "Node_3", "x", "x_4", "much_too", "much_t_5")
 }
 

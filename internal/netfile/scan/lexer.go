@@ -51,7 +51,7 @@ func NewSyntax(marks, comment string, escapes bool) *Syntax {
 }
 
 // Lexer is a position in a source. A copy goes on from there by itself, which
-// Is how a table is put aside until its size is known.
+// is how a table is put aside until its size is known.
 type Lexer struct {
 	*Source
 	syntax *Syntax
@@ -186,7 +186,7 @@ func (l *Lexer) Is(text string) bool {
 	return l.Token.Kind != Quoted && len(l.Token.Text) == len(text) && strings.EqualFold(l.Token.Text, text)
 }
 
-// Accept takes the current token if it Is the given one.
+// Accept takes the current token if it is the given one.
 func (l *Lexer) Accept(text string) bool {
 	found := l.Is(text)
 	if found {
