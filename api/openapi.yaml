@@ -29,7 +29,7 @@ info:
 
     ## Changes
 
-    A change happens wholly or not at all, and is on disk before its 2xx. Complete rows are counted and not kept, so a
+    A change happens wholly or not at all, and is on disk before its 2xx. Rows are counted, so a
     batch that is sent twice counts twice. Send an `Idempotency-Key` to make retrying safe.
 
     ## Rows
@@ -59,6 +59,21 @@ info:
       name one node are `invalid`.
     - In CSV that bayesd writes, a cell that a spreadsheet would take for a formula gets a leading `'`. Reading drops
       that `'` where the rest names a node or state.
+
+    ## Time
+
+    A model is dynamic if a node has `previous`. Each row is then a step, a line of empty cells too, and `sequence`
+    names the column that tells sequences apart. Complete sequences are counted, and the others are fitted by EM.
+    Receipts count steps.
+
+    | route | on a dynamic model |
+    |---|---|
+    | `predict`, `evaluate` | The targets at each step, given all cells of the earlier steps and the step's other cells. `baseline` predicts the target's frequencies in the body |
+    | `impute` | The most probable states of all of a sequence's gaps together |
+    | `score` | Each step's log-likelihood, given the earlier ones |
+    | `query`, `mpe`, `explain`, `sensitivity` | `invalid`; use `predict`, or `unroll` first |
+
+    An impossible step fails its sequence's later steps and forecasts; with `smooth` or `impute`, all of its steps.
 
     ## Access
 
@@ -229,6 +244,35 @@ paths:
         "201": {$ref: "#/components/responses/Created"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/models/{name}/unroll:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+      - $ref: "#/components/parameters/MinVersion"
+    post:
+      operationId: unrollModel
+      tags: [Models]
+      summary: Make an ordinary model of some steps of a dynamic one
+      description: "Its nodes are `Name@0`, `Name@1` and so on. It has the present predictive tables, fixed."
+      parameters:
+        - $ref: "#/components/parameters/Replace"
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/IfMatch"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, steps]
+              additionalProperties: false
+              properties:
+                name: {$ref: "#/components/schemas/ModelName"}
+                steps: {type: integer, minimum: 1}
+            example: {name: week, steps: 7}
+      responses:
+        "201": {$ref: "#/components/responses/Created"}
+        default: {$ref: "#/components/responses/Problem"}
+
   /v1/models/{name}/export:
     parameters:
       - $ref: "#/components/parameters/Name"
@@ -299,6 +343,7 @@ paths:
                       properties:
                         from: {type: string}
                         to: {type: string}
+                        previous: {type: boolean, description: The arrow comes from the step before.}
                         compelled: {type: boolean}
                         information: {type: number, format: double, description: "The mutual information of its ends, given the child's other parents. Absent if the child is a decision, a utility node or below a decision."}
                   blankets:
@@ -332,6 +377,8 @@ paths:
         - $ref: "#/components/parameters/Ignore"
         - $ref: "#/components/parameters/Sheet"
         - $ref: "#/components/parameters/Header"
+        - $ref: "#/components/parameters/Sequence"
+        - $ref: "#/components/parameters/Continues"
         - name: unknown
           in: query
           schema: {type: string, enum: [missing, add]}
@@ -394,6 +441,8 @@ paths:
         - $ref: "#/components/parameters/Ignore"
         - $ref: "#/components/parameters/Sheet"
         - $ref: "#/components/parameters/Header"
+        - $ref: "#/components/parameters/Sequence"
+        - $ref: "#/components/parameters/Continues"
         - $ref: "#/components/parameters/Unknown"
         - $ref: "#/components/parameters/IdempotencyKey"
         - $ref: "#/components/parameters/IfMatch"
@@ -537,6 +586,8 @@ paths:
         - $ref: "#/components/parameters/Ignore"
         - $ref: "#/components/parameters/Sheet"
         - $ref: "#/components/parameters/Header"
+        - $ref: "#/components/parameters/Sequence"
+        - {name: dynamic, in: query, schema: {type: boolean, default: false}, description: "Take the rows as steps, and also find `previous`. The `score` includes the first-step tables. Not with `target` or `keep_rows`."}
         - $ref: "#/components/parameters/Prefer"
         - $ref: "#/components/parameters/KeepRows"
         - $ref: "#/components/parameters/Replace"
@@ -871,6 +922,8 @@ paths:
         - $ref: "#/components/parameters/Ignore"
         - $ref: "#/components/parameters/Sheet"
         - $ref: "#/components/parameters/Header"
+        - $ref: "#/components/parameters/Sequence"
+        - {name: smooth, in: query, schema: {type: boolean, default: false}, description: "On a dynamic model: give each step every cell of its sequence, the targets' too."}
         - $ref: "#/components/parameters/Unknown"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
@@ -891,6 +944,7 @@ paths:
         - $ref: "#/components/parameters/Ignore"
         - $ref: "#/components/parameters/Sheet"
         - $ref: "#/components/parameters/Header"
+        - $ref: "#/components/parameters/Sequence"
         - $ref: "#/components/parameters/Unknown"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
@@ -913,6 +967,7 @@ paths:
         - $ref: "#/components/parameters/Ignore"
         - $ref: "#/components/parameters/Sheet"
         - $ref: "#/components/parameters/Header"
+        - $ref: "#/components/parameters/Sequence"
         - $ref: "#/components/parameters/Unknown"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
@@ -957,6 +1012,7 @@ paths:
         - $ref: "#/components/parameters/Ignore"
         - $ref: "#/components/parameters/Sheet"
         - $ref: "#/components/parameters/Header"
+        - $ref: "#/components/parameters/Sequence"
         - $ref: "#/components/parameters/Unknown"
       requestBody: {$ref: "#/components/requestBodies/Rows"}
       responses:
@@ -976,6 +1032,59 @@ paths:
                   ignored_columns: {$ref: "#/components/schemas/Names"}
                   unknown_cells: {$ref: "#/components/schemas/UnknownCells"}
                   skipped_lines: {$ref: "#/components/schemas/SkippedLines"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/models/{name}/forecast:
+    parameters:
+      - $ref: "#/components/parameters/Name"
+      - $ref: "#/components/parameters/MinVersion"
+    post:
+      operationId: forecast
+      tags: [Asking]
+      summary: Compute marginals for the steps after each sequence's last
+      description: For a dynamic model. Each forecast is given all cells of its sequence. Sequences come in order of appearance.
+      parameters:
+        - {name: target, in: query, schema: {$ref: "#/components/schemas/Names"}, description: "The nodes to answer. Without it, all."}
+        - {name: steps, in: query, schema: {type: integer, minimum: 1, default: 1}}
+        - $ref: "#/components/parameters/Weight"
+        - $ref: "#/components/parameters/Ignore"
+        - $ref: "#/components/parameters/Sheet"
+        - $ref: "#/components/parameters/Header"
+        - $ref: "#/components/parameters/Sequence"
+        - $ref: "#/components/parameters/Unknown"
+      requestBody: {$ref: "#/components/requestBodies/Rows"}
+      responses:
+        "200":
+          description: The forecasts. CSV has the columns `sequence` and `step`, and then those of `predict`.
+          headers:
+            Bayesd-Version: {$ref: "#/components/headers/Version"}
+            Bayesd-Pending-Rows: {$ref: "#/components/headers/PendingRows"}
+            Bayesd-Ignored-Columns: {$ref: "#/components/headers/IgnoredColumns"}
+            ETag: {$ref: "#/components/headers/ETag"}
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/Versioned"}]
+                required: [forecasts, ignored_columns]
+                unevaluatedProperties: false
+                properties:
+                  ignored_columns: {$ref: "#/components/schemas/Names"}
+                  unknown_cells: {$ref: "#/components/schemas/UnknownCells"}
+                  skipped_lines: {$ref: "#/components/schemas/SkippedLines"}
+                  forecasts:
+                    type: array
+                    items:
+                      type: object
+                      required: [step]
+                      additionalProperties: false
+                      properties:
+                        sequence: {description: "The id, as the body has it. Absent without the parameter `sequence`."}
+                        step: {type: integer, minimum: 1}
+                        marginals: {$ref: "#/components/schemas/ByNodeAndState"}
+                        means: {$ref: "#/components/schemas/Means"}
+                        error: {type: string, enum: [impossible_evidence]}
+            text/csv: {}
+            application/x-ndjson: {}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/models/{name}/simulate:
@@ -1000,6 +1109,7 @@ paths:
               properties:
                 rows: {type: integer, minimum: 0}
                 seed: {$ref: "#/components/schemas/Seed", description: "Without it, a random one."}
+                sequences: {type: integer, minimum: 0, default: 1, description: "On a dynamic model: so many sequences of `rows` steps, told apart by a first column `sequence` that counts from 1."}
                 hide: {type: number, format: double, minimum: 0, maximum: 1, default: 0, description: The probability with which each cell is left blank.}
             example: {rows: 10, seed: 1, hide: 0.5}
       responses:
@@ -1013,7 +1123,7 @@ paths:
             application/json:
               schema:
                 type: array
-                items: {type: object, additionalProperties: {type: [string, "null"]}}
+                items: {type: object, additionalProperties: {type: [string, integer, "null"]}}
             text/csv: {}
             application/x-ndjson: {}
         default: {$ref: "#/components/responses/Problem"}
@@ -1220,6 +1330,8 @@ components:
     Weight: {name: weight, in: query, schema: {type: string}, description: "The column that holds each row's weight, a finite number ≥ 0."}
     Ignore: {name: ignore, in: query, schema: {$ref: "#/components/schemas/Names"}, description: Columns to skip.}
     Sheet: {name: sheet, in: query, schema: {type: string}, description: The sheet of an xlsx body.}
+    Sequence: {name: sequence, in: query, schema: {type: string}, description: "On a dynamic model: the column that tells sequences apart. Their rows may be interleaved. Without it the body is one sequence."}
+    Continues: {name: continues, in: query, schema: {type: boolean, default: false}, description: "Each sequence's first row was learned before, and serves only as the step before. It must show every node that a `previous` names."}
     Header:
       name: header
       in: query
@@ -1483,6 +1595,18 @@ components:
         utilities: {$ref: "#/components/schemas/Row", description: "One number per configuration of a utility node's parents, the last changing fastest. The utilities of all nodes add up."}
         states: {$ref: "#/components/schemas/Names", description: "Distinct, not empty, and at most 65,000. Required, except of a utility node."}
         parents: {$ref: "#/components/schemas/Names"}
+        previous: {$ref: "#/components/schemas/Names", description: "Parents in the step before, which come before `parents` in its table. `tables` lists one as `Name@-1`."}
+        initial:
+          type: object
+          description: "With `previous`: the prior of its table at a sequence's first step, over `parents` alone, which is called `Name@0`. By default the model's."
+          additionalProperties: false
+          properties:
+            prior: {$ref: "#/components/schemas/Prior"}
+            table: {$ref: "#/components/schemas/Table"}
+            noisy_or: {type: object, description: As on a node.}
+            noisy_max: {type: object, description: As on a node.}
+            strength: {anyOf: [{type: number, format: double, minimum: 0}, {$ref: "#/components/schemas/Row"}]}
+            fixed: {type: boolean}
         latent: {type: boolean, description: Data is not expected to hold this node.}
         cuts: {$ref: "#/components/schemas/Row", description: "Rising, and one fewer than the states. A number in data or evidence falls into its bin, each bin including its lower end."}
         values: {$ref: "#/components/schemas/Row", description: "The number that each state stands for. Answers about the node then have its mean."}

@@ -28,6 +28,7 @@ func TestPages(t *testing.T) {
 		"../docs/asking.md":     {"--demo"},
 		"../docs/deciding.md":   nil,
 		"../docs/recipes.md":    nil,
+		"../docs/time.md":       nil,
 	} {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()

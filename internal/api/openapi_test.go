@@ -152,6 +152,8 @@ func TestEveryOperationAnswersAsDescribed(t *testing.T) {
 	s.ok("POST "+lawn+"/explain", `{"target":"Rain","evidence":{"Grass":"dry"}}`)
 	s.ok("POST "+lawn+"/sensitivity", `{"target":"Rain","state":"true","evidence":{"Grass":"dry"}}`)
 	s.withOil().ok("POST "+oil+"/decide", `{"value_of":["Oil"],"interval":0.9,"seed":1}`)
+	s.withMachine().ok("POST "+machine+"/forecast?sequence=id", machineLog)
+	s.ok("POST "+machine+"/unroll", `{"name":"week","steps":7}`)
 	s.ok("POST "+lawn+"/draws", `{"count":2}`)
 	for _, media := range []string{mediaJSON, mediaCSV, mediaNDJSON} {
 		for _, route := range []string{"predict?keep=id&interval=0.9", "impute", "score", "score?per_row=true"} {

@@ -30,6 +30,7 @@ func (s *server) routes() []route {
 		{patch, named, changing, object, plain(patchModel)},
 		{del, named, changing, nil, plain(deleteModel)},
 		{post, named + "/copy", changing, object, withParams(copyModel)},
+		{post, named + "/unroll", changing, object, withParams(unroll)},
 		{get, named + "/export", reading, nil, withParams(exportModel)},
 		{get, named + "/graph", reading, object, withParams(getGraph)},
 
@@ -53,6 +54,7 @@ func (s *server) routes() []route {
 		{post, named + "/impute", reading, rows, withParams(impute)},
 		{post, named + "/score", reading, rows, withParams(score)},
 		{post, named + "/evaluate", reading, object, withParams(evaluate)},
+		{post, named + "/forecast", reading, rows, withParams(forecast)},
 		{post, named + "/simulate", reading, rows, plain(simulate)},
 		{post, named + "/draws", reading, object, plain(draws)},
 	}

@@ -10,7 +10,7 @@ func addSamples(c *call, params *wire.SamplesParams) (reply, error) {
 	return asReceipt(c.service.Learn(c.ctx, c.terms, p, c.rows(), params))
 }
 
-func retractSamples(c *call, params *wire.RowParams) (reply, error) {
+func retractSamples(c *call, params *wire.BatchParams) (reply, error) {
 	p, err := c.snapshot()
 	if err != nil {
 		return reply{}, err

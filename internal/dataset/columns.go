@@ -234,7 +234,7 @@ func (b *binder) bindNode(f *field) {
 	}
 	f.names, f.needed = node, b.needs(node)
 	f.measured = !f.ignored && b.options.Measured != nil && *b.options.Measured == node
-	if !f.ignored && !b.isTarget(node) {
+	if !f.ignored && (b.options.ShowTargets || !b.isTarget(node)) {
 		f.node = node
 	}
 }

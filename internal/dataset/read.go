@@ -20,6 +20,7 @@ type Options struct {
 	Ignore         []string // columns to skip
 	Keep           []string // columns that Load carries through to the answers
 	Targets        []int    // nodes that need no column, and read as Missing whatever theirs holds
+	ShowTargets    bool     // their columns are read all the same
 	UnknownMissing bool     // a cell that is no state reads as Missing
 	Measured       *int     // a node with cuts whose numbers Load keeps too, even if it is a target
 

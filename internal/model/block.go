@@ -36,6 +36,16 @@ func NewBlock(nodes, room int) *Block {
 // Column returns a node's state in each row.
 func (b *Block) Column(node int) []State { return b.Cells[node*b.Stride:][:b.Len] }
 
+// Part returns a view of at most so many rows, from first on.
+func (b *Block) Part(first, rows int) *Block {
+	part := *b
+	part.Len, part.Cells = min(rows, b.Len-first), b.Cells[first:]
+	if b.Weights != nil {
+		part.Weights = b.Weights[first:][:part.Len]
+	}
+	return &part
+}
+
 // Weight returns a row's weight.
 func (b *Block) Weight(row int) float64 {
 	if b.Weights == nil {

@@ -12,6 +12,9 @@ import (
 
 // Decide returns the best policies for the open decisions, and how sure the data makes the first.
 func (s *Service) Decide(ctx context.Context, p *Snapshot, request *wire.DecideRequest) (*wire.DecideAnswer, error) {
+	if err := lacksTime(p, "a decision"); err != nil {
+		return nil, err
+	}
 	network, all := p.Network, wire.NodeList{}.OrAll(p.Network)
 	if err := hold(ctx, answerBytes(network, &learn.Query{Targets: all})); err != nil {
 		return nil, err
@@ -60,8 +63,15 @@ func withTables(network *model.Network, named wire.NodeList) ([]int, error) {
 		return nil, model.NodeErrorf(model.Invalid, network.Nodes[named[at]].Name,
 			"it is a decision, and has no table; its policy comes from deciding")
 	}
-	if len(named) > 0 || len(network.Decisions) == 0 {
-		return named.OrAll(network), nil
+	if at := slices.IndexFunc(named, func(node int) bool { return node >= network.Tables() }); at >= 0 {
+		return nil, model.NodeErrorf(model.Invalid, network.Nodes[named[at]].Name,
+			"it stands for a node in the step before, and has no table of its own")
+	}
+	if len(named) > 0 {
+		return named, nil
+	}
+	if len(network.Decisions) == 0 {
+		return named.OrAll(network)[:network.Tables()], nil
 	}
 	if len(network.Decisions) == len(network.Nodes) {
 		return nil, model.Errorf(model.Invalid, "the model has no chance node, and so no table")

@@ -68,7 +68,8 @@ func (s *Service) createDemo(ctx context.Context, name string, definition model.
 		return err
 	}
 	rows := Rows{ContentType: "text/csv", Open: func() (io.Reader, error) { return strings.NewReader(tally), nil }}
-	params := wire.RowParams{ColumnParams: wire.ColumnParams{Weight: "times"}}
+	var params wire.BatchParams
+	params.Weight = "times"
 	counted, err := s.count(ctx, untrained(spec), rows, &params)
 	if err != nil {
 		return err

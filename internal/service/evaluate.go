@@ -14,11 +14,11 @@ import (
 func (s *Service) Evaluate(
 	ctx context.Context, p *Snapshot, rows Rows, params *wire.EvaluateParams,
 ) (*wire.EvaluateAnswer, error) {
-	target, err := p.Network.NodeNamed(params.Target)
+	target, err := p.Network.Step().NodeNamed(params.Target)
 	if err != nil {
 		return nil, err
 	}
-	source, err := s.open(rows, &params.ColumnParams)
+	source, err := s.openFor(p, rows, &params.ColumnParams)
 	if err != nil {
 		return nil, err
 	}
@@ -26,18 +26,22 @@ func (s *Service) Evaluate(
 	if len(node.Cuts) > 0 && len(node.Values) > 0 {
 		options.Measured = &target
 	}
-	spool, err := dataset.Load(ctx, source, p.Network, options)
+	spool, err := dataset.Load(ctx, source, p.Network.Step(), options)
 	if err != nil {
 		return nil, err
 	}
 	defer spool.Close()
 	evaluator := evaluation.New(node)
-	predictor := &evaluation.Predictor{Engine: s.engine, Network: p.Network, Tables: p, Target: target}
-	err = evaluator.Compare(ctx, predictor, spool.Blocks(), func(index int) (*model.Block, []float64, error) {
-		var block table.Block
-		err := spool.Load(index, &block)
-		return &block.Block, block.Numbers, err
-	})
+	if p.Network.Dynamics != nil {
+		err = s.stepsOf(p, spool, &params.RowParams).Evaluate(ctx, target, evaluator)
+	} else {
+		predictor := &evaluation.Predictor{Engine: s.engine, Network: p.Network, Tables: p, Target: target}
+		err = evaluator.Compare(ctx, predictor, spool.Blocks(), func(index int) (*model.Block, []float64, error) {
+			var block table.Block
+			err := spool.Load(index, &block)
+			return &block.Block, block.Numbers, err
+		})
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,9 @@ import (
 
 // Explain says what each finding does to a node's marginal, and what is worth observing next.
 func (s *Service) Explain(ctx context.Context, p *Snapshot, request *wire.ExplainRequest) (*wire.ExplainAnswer, error) {
+	if err := lacksTime(p, "an explanation"); err != nil {
+		return nil, err
+	}
 	network, target := p.Network, int(*request.Target)
 	found, err := analysis.Explain(ctx, s.engine, p, request.Evidence(), target)
 	if err != nil {
@@ -36,6 +39,9 @@ const usualParameters = 20
 func (s *Service) Sensitivity(
 	ctx context.Context, p *Snapshot, request *wire.SensitivityRequest,
 ) (*wire.SensitivityAnswer, error) {
+	if err := lacksTime(p, "a sensitivity"); err != nil {
+		return nil, err
+	}
 	network := p.Network
 	target, err := request.State.Of(network, int(*request.Target))
 	if err != nil {

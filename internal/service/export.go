@@ -42,7 +42,8 @@ func backup(ctx context.Context, p *Snapshot) (wire.Stream, error) {
 	if p.Model.Fit != nil {
 		tables *= 2
 	}
-	rows := int64(p.Incomplete.Len()) * (stateBytes*int64(len(p.Network.Nodes)) + floatBytes)
+	steps, _ := p.Network.Measure(p.Incomplete.All())
+	rows := int64(steps) * (stateBytes*int64(len(p.Network.Nodes)) + floatBytes)
 	if err := hold(ctx, tables+2*rows); err != nil { // the rows are copied, and then turned into columns
 		return wire.Stream{}, err
 	}

@@ -243,7 +243,7 @@ func TestAVoidFitBeginsAgain(t *testing.T) {
 	f := open(t, "memory").create("m")
 	f.learn("m", incompleteRows+",0\n", true)
 	retract := sync.OnceFunc(func() {
-		_, err := f.Retract(t.Context(), Terms{}, f.get("m"), csv(incompleteRows), &wire.RowParams{})
+		_, err := f.Retract(t.Context(), Terms{}, f.get("m"), csv(incompleteRows), &wire.BatchParams{})
 		f.must(err)
 	})
 	f.Drain() // so that no refresh does the work

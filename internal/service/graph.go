@@ -14,6 +14,11 @@ import (
 // Graph answers questions about a model's arrows.
 func (s *Service) Graph(ctx context.Context, p *Snapshot, params *wire.GraphParams) (*wire.GraphAnswer, error) {
 	network := p.Network
+	if params.Information || len(slices.Concat(params.Blanket, params.From, params.To, params.Given)) > 0 {
+		if err := lacksTime(p, "a question about arrows"); err != nil {
+			return nil, err
+		}
+	}
 	centres, err := wire.NodesNamed(network, "blanket", params.Blanket)
 	if err != nil {
 		return nil, err
@@ -47,7 +52,8 @@ func (s *Service) informedEdges(ctx context.Context, p *Snapshot) ([]wire.Edge, 
 	return all, nil
 }
 
-// edges lists the arrows by child, utility nodes last. Those of decisions and utilities are compelled by their meaning.
+// edges lists the arrows by child, utility nodes last.
+// Those of decisions, of utilities and from the step before are compelled by their meaning.
 var edges = model.Derivation[[]wire.Edge]{Build: func(n *model.Network) []wire.Edge {
 	compelled, _ := graph.EquivalenceClass(n)
 	isCompelled := make(map[graph.Edge]bool, len(compelled))
@@ -55,8 +61,11 @@ var edges = model.Derivation[[]wire.Edge]{Build: func(n *model.Network) []wire.E
 		isCompelled[edge] = true
 	}
 	var all []wire.Edge
-	for child, node := range n.Nodes {
-		for _, parent := range node.Arrows() {
+	for child, node := range n.Nodes[:len(n.Step().Nodes)] {
+		for _, parent := range n.Previous(child) {
+			all = append(all, wire.Edge{From: n.Nodes[parent].Name, To: node.Name, Previous: true, Compelled: true})
+		}
+		for _, parent := range n.Step().Nodes[child].Arrows() {
 			compelled := isCompelled[graph.Edge{From: parent, To: child}] || node.Decision || n.Nodes[parent].Decision
 			all = append(all, wire.Edge{From: n.Nodes[parent].Name, To: node.Name, Compelled: compelled})
 		}

@@ -15,7 +15,7 @@ func (s *Service) Models() wire.ModelList {
 	var list wire.ModelList
 	for _, p := range s.store.List() {
 		list.Models = append(list.Models, wire.ModelSummary{
-			Name: p.Name, Stamp: wire.StampOf(p.Model), Rows: p.TotalWeight(), Nodes: len(p.Network.Nodes),
+			Name: p.Name, Stamp: wire.StampOf(p.Model), Rows: p.TotalWeight(), Nodes: len(p.Network.Step().Nodes),
 		})
 	}
 	return list

@@ -9,6 +9,9 @@ import (
 
 // MPE returns the most probable state of some nodes together, by default of all.
 func (s *Service) MPE(ctx context.Context, p *Snapshot, request *wire.MPERequest) (*wire.MPEAnswer, error) {
+	if err := lacksTime(p, "an explanation"); err != nil {
+		return nil, err
+	}
 	targets := request.Targets.OrAll(p.Network)
 	evidence, err := analysis.TakeDecisions(p.Network, request.Evidence(), targets)
 	if err != nil {

@@ -16,6 +16,9 @@ import (
 
 // Query returns the posterior predictive distribution of some nodes.
 func (s *Service) Query(ctx context.Context, p *Snapshot, request *wire.QueryRequest) (*wire.QueryAnswer, error) {
+	if err := lacksTime(p, "a query"); err != nil {
+		return nil, err
+	}
 	query, err := s.queryOf(p.Network, request)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"github.com/bayesd/bayesd/internal/learn/uncertainty"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
+	"github.com/bayesd/bayesd/internal/service/stepwise"
 )
 
 // Rows is a table in any of the formats that are read.
@@ -32,21 +33,41 @@ func (s *Service) open(rows Rows, params *wire.ColumnParams) (dataset.Source, er
 	}, err
 }
 
+// openFor is open for the rows of a model.
+func (s *Service) openFor(p *Snapshot, rows Rows, params *wire.ColumnParams) (dataset.Source, error) {
+	if params.Sequence != "" {
+		if err := needsTime(p, `"sequence"`); err != nil {
+			return dataset.Source{}, err
+		}
+	}
+	return s.open(rows, params)
+}
+
 // Predict returns the marginals of some nodes for each row.
 func (s *Service) Predict(
 	ctx context.Context, p *Snapshot, rows Rows, params *wire.PredictParams, format wire.Format,
 ) (wire.Stream, error) {
-	named, err := wire.NodesNamed(p.Network, "target", params.Target)
+	named, err := wire.NodesNamed(p.Network.Step(), "target", params.Target)
 	if err != nil {
 		return wire.Stream{}, err
 	}
-	targets := named.OrAll(p.Network)
+	targets := named.OrAll(p.Network.Step())
 	question := &rowQuestion{
 		Results:  output.Results{Question: output.Predict, Format: format, Targets: targets},
 		answer:   p.Predictor(s.engine, targets),
 		withheld: named,
+		smooth:   params.Smooth,
+	}
+	if params.Smooth {
+		if err := needsTime(p, `"smooth"`); err != nil {
+			return wire.Stream{}, err
+		}
 	}
 	if params.Interval != nil {
+		if p.Network.Dynamics != nil {
+			return wire.Stream{}, model.Errorf(model.Invalid,
+				`a dynamic model has intervals on its tables, but not on predictions; leave out "interval"`)
+		}
 		question.Intervals = true
 		question.answer = uncertainty.Predictor(s.engine, p, targets, *params.Interval)
 	}
@@ -79,9 +100,11 @@ type rowQuestion struct {
 	output.Results
 	answer     learn.Answerer
 	withheld   []int // nodes whose columns are not evidence
-	onlyTotals bool  // in JSON
+	smooth     bool
+	onlyTotals bool // in JSON
 
 	spool  *dataset.Spool
+	steps  *stepwise.Answers  // of a dynamic model, in place of answer
 	totals []wire.ScoreTotals // by block
 }
 
@@ -89,21 +112,30 @@ type rowQuestion struct {
 func (s *Service) answerRows(
 	ctx context.Context, p *Snapshot, rows Rows, params *wire.ResultParams, question *rowQuestion,
 ) (wire.Stream, error) {
-	source, err := s.open(rows, &params.ColumnParams)
+	source, err := s.openFor(p, rows, &params.ColumnParams)
 	if err != nil {
 		return wire.Stream{}, err
 	}
 	options := params.Options()
 	options.Keep = params.Keep
 	options.Targets = question.withheld
-	spool, err := dataset.Load(ctx, source, p.Network, options)
+	options.ShowTargets = p.Network.Dynamics != nil // to the steps after
+	spool, err := dataset.Load(ctx, source, p.Network.Step(), options)
 	if err != nil {
 		return wire.Stream{}, err
 	}
-	question.Network = p.Network
+	question.Network = p.Network.Step()
 	question.Keep = spool.Keep
 	question.Unknown = options.UnknownMissing
 	question.spool = spool
+	closeSpool := func() { _ = spool.Close() } // it was only read
+	if p.Network.Dynamics != nil {
+		question.steps, err = question.answerSteps(ctx, s.stepsOf(p, spool, &params.RowParams))
+		if err != nil {
+			closeSpool()
+			return wire.Stream{}, err
+		}
+	}
 	results := func(w io.Writer) (*wire.ScoreTotals, error) { return question.writeResults(ctx, w) }
 	write := func(w io.Writer) error {
 		if question.Format != output.JSON {
@@ -113,12 +145,14 @@ func (s *Service) answerRows(
 		answer := wire.ResultsAnswer{Stamp: wire.StampOf(p.Model), Reading: wire.ReadingOf(spool.Summary)}
 		return answer.Write(w, !question.onlyTotals, results)
 	}
-	closeSpool := func() { _ = spool.Close() } // it was only read
 	return wire.Stream{Ignored: spool.IgnoredColumns, Write: write, Close: closeSpool}, nil
 }
 
 // writeResults returns totals only for a score. With a nil w it writes nothing.
 func (q *rowQuestion) writeResults(ctx context.Context, w io.Writer) (*wire.ScoreTotals, error) {
+	if w == nil && q.steps != nil {
+		return q.steps.ScoreTotals(), nil
+	}
 	blocks := q.spool.Blocks()
 	q.totals = make([]wire.ScoreTotals, blocks)
 	var err error
@@ -143,7 +177,9 @@ func (q *rowQuestion) answerBlock(ctx context.Context, index int, rows *table.Bl
 	}
 	answers.Failed = model.Resized(answers.Failed, rows.Len)
 	clear(answers.Failed)
-	if err := q.answer(ctx, &rows.Block, answers); err != nil {
+	if q.steps != nil {
+		q.steps.Copy(index, &rows.Block, answers)
+	} else if err := q.answer(ctx, &rows.Block, answers); err != nil {
 		return err
 	}
 	if q.Question == output.Score {

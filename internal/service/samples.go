@@ -75,7 +75,7 @@ func (s *Service) awaitFit(ctx context.Context, terms Terms, name string, answer
 
 // Retract subtracts rows from a model.
 func (s *Service) Retract(
-	ctx context.Context, terms Terms, seen *Snapshot, rows Rows, params *wire.RowParams,
+	ctx context.Context, terms Terms, seen *Snapshot, rows Rows, params *wire.BatchParams,
 ) (wire.Receipt, error) {
 	counted, err := s.count(ctx, seen, rows, params)
 	if err != nil {
@@ -124,13 +124,25 @@ func (b batcher) Finish() (*model.Batch, learn.Score, error) {
 }
 
 // count reads rows to their end, against one version of a model.
-func (s *Service) count(ctx context.Context, seen *Snapshot, rows Rows, params *wire.RowParams) (*countedRows, error) {
-	source, err := s.open(rows, &params.ColumnParams)
+func (s *Service) count(
+	ctx context.Context, seen *Snapshot, rows Rows, params *wire.BatchParams,
+) (*countedRows, error) {
+	if params.Continues {
+		if err := needsTime(seen, `"continues"`); err != nil {
+			return nil, err
+		}
+	}
+	source, err := s.openFor(seen, rows, &params.ColumnParams)
 	if err != nil {
 		return nil, err
 	}
 	batches := s.newBatcher(ctx, seen)
-	summary, err := dataset.Read(ctx, source, seen.Network, params.Options(), batches.Add)
+	var summary dataset.Summary
+	if seen.Network.Dynamics != nil {
+		summary, err = countSequences(ctx, source, seen.Network, params, batches.counts)
+	} else {
+		summary, err = dataset.Read(ctx, source, seen.Network, params.Options(), batches.Add)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -96,7 +96,7 @@ func csv(text string) Rows {
 func (f *fixture) learn(name, rows string, fitLater bool) {
 	f.t.Helper()
 	seen := f.get(name)
-	counted, err := f.count(f.t.Context(), seen, csv(rows), &wire.RowParams{})
+	counted, err := f.count(f.t.Context(), seen, csv(rows), &wire.BatchParams{})
 	f.must(err)
 	f.edit(name, edit.Learn(seen.Model, counted.batch, 1, fitLater, model.NoLimits))
 }

@@ -21,7 +21,7 @@ import (
 // countWithNewStates is count for rows whose unknown labels are to become states. If there are
 // any, it reads the rows twice more: for all such labels, then against a model that has them.
 func (s *Service) countWithNewStates(
-	ctx context.Context, seen *Snapshot, rows Rows, params *wire.RowParams,
+	ctx context.Context, seen *Snapshot, rows Rows, params *wire.BatchParams,
 ) (*countedRows, error) {
 	rows, discard, err := rereadable(ctx, rows)
 	if err != nil {
@@ -32,7 +32,7 @@ func (s *Service) countWithNewStates(
 	if err == nil || model.CodeOf(err) != model.UnknownState {
 		return counted, err
 	}
-	labels, err := s.findLabels(ctx, seen.Network.Step(), rows, params)
+	labels, err := s.findLabels(ctx, seen.Network.Step(), rows, &params.RowParams)
 	if err != nil {
 		return nil, err
 	}

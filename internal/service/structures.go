@@ -9,19 +9,25 @@ import (
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/dataset"
 	"github.com/bayesd/bayesd/internal/dataset/discover"
+	"github.com/bayesd/bayesd/internal/dataset/sequence"
+	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/job"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/service/fitting"
+	"github.com/bayesd/bayesd/internal/service/stepwise"
 	"github.com/bayesd/bayesd/internal/structure"
 	"github.com/bayesd/bayesd/internal/structure/tabular"
 )
 
 // search is a request to find a network for rows.
 type search struct {
-	place    placement
-	keepRows bool
+	place          placement
+	keepRows       bool
+	ends           *model.Network // the nodes that arrows may join
+	sequenceColumn string
+	ids            table.Kept // by row, with that column
 	tabular.Search
 }
 
@@ -84,7 +90,12 @@ func (s *Service) checkPlace(ctx context.Context, place placement) error {
 }
 
 func (s *Service) readSearch(ctx context.Context, rows Rows, params *wire.StructureParams) (*search, error) {
-	request := &search{keepRows: params.KeepRows}
+	if err := params.CheckDynamic(); err != nil {
+		return nil, err
+	}
+	request := &search{keepRows: params.KeepRows, sequenceColumn: params.Sequence}
+	reading := dataset.Options{Weight: params.Weight, Ignore: params.Ignore}
+	reading.Steps, reading.Sequence, reading.IDs = params.Dynamic, params.Sequence, &request.ids
 	request.Engine, request.Classify = s.engine, params.Classifies()
 	var err error
 	if request.Prior, err = params.Prior(); err != nil {
@@ -102,7 +113,7 @@ func (s *Service) readSearch(ctx context.Context, rows Rows, params *wire.Struct
 		return nil, err
 	}
 	request.Table, err = discover.Read(ctx, source, discover.Options{
-		Read:     dataset.Options{Weight: params.Weight, Ignore: params.Ignore},
+		Read:     reading,
 		Choices:  choices,
 		Case:     params.Case,
 		Target:   params.Target,
@@ -113,14 +124,42 @@ func (s *Service) readSearch(ctx context.Context, rows Rows, params *wire.Struct
 	if err != nil {
 		return nil, err
 	}
-	if request.Options, err = s.searchOptions(request.Table, params); err != nil {
+	request.ends = request.Table.Nodes
+	if params.Dynamic {
+		if request.ends, err = structure.WithStepBefore(request.Table.Nodes); err != nil {
+			return nil, err
+		}
+	}
+	if request.Options, err = s.searchOptions(request, params); err != nil {
 		return nil, err
+	}
+	if params.Dynamic {
+		return request, request.gatherSequences(ctx)
 	}
 	return request, structure.Check(request.Table.Nodes, request.Table.Rows, request.Options)
 }
 
-func (s *Service) searchOptions(table *discover.Table, params *wire.StructureParams) (structure.Options, error) {
-	nodes := table.Nodes
+func (r *search) gatherSequences(ctx context.Context) error {
+	if err := structure.CheckDynamic(r.Table.Nodes, r.Options); err != nil {
+		return err
+	}
+	sequences, err := sequence.Sort(ctx, r.source(), r.Table.Nodes, sequence.Options{Column: r.sequenceColumn})
+	if err != nil {
+		return err
+	}
+	gathered, err := sequences.Gather(ctx, 0)
+	if err == nil {
+		r.Sequences = &gathered.Rows
+	}
+	return err
+}
+
+func (r *search) source() sequence.Source {
+	return sequence.InMemory{Rows: r.Table.Rows, IDs: &r.ids, BlockRows: r.Table.Nodes.BlockRows()}
+}
+
+func (s *Service) searchOptions(request *search, params *wire.StructureParams) (structure.Options, error) {
+	nodes := request.Table.Nodes
 	options := structure.Options{
 		Algorithm:         params.Algorithm,
 		Score:             params.Score,
@@ -141,10 +180,10 @@ func (s *Service) searchOptions(table *discover.Table, params *wire.StructurePar
 	if options.Order, err = wire.NodesNamed(nodes, "order", params.Order); err != nil {
 		return options, err
 	}
-	if options.Require, err = arrows(nodes, "require", params.Require); err != nil {
+	if options.Require, err = arrows(request.ends, "require", params.Require); err != nil {
 		return options, err
 	}
-	options.Forbid, err = arrows(nodes, "forbid", params.Forbid)
+	options.Forbid, err = arrows(request.ends, "forbid", params.Forbid)
 	return options, err
 }
 
@@ -174,15 +213,18 @@ func (s *Service) search(ctx context.Context, request *search, report job.Report
 		Rows:              request.Table.Summary.Rows,
 		Reading:           wire.ReadingOf(request.Table.Summary),
 		Gaps:              found.Gaps,
-		EdgeProbabilities: wire.EdgesByName(found.Network, found.EdgeProbabilities),
+		EdgeProbabilities: wire.EdgesByName(request.ends, found.EdgeProbabilities),
 		ChainDisagreement: found.ChainDisagreement,
 	}
 	if found.Evaluation != nil {
 		result.Evaluation = wire.EvaluationOf(&found.Network.Nodes[request.Table.Target], found.Evaluation)
 	}
 	result.Network.KeepRows = request.keepRows
+	if request.sequenceColumn != "" && !result.Network.IsDynamic() { // its rows proved independent
+		result.Network.Ignore = append(result.Network.Ignore, request.sequenceColumn)
+	}
 	if request.place.name != "" {
-		result.Model, err = s.createFound(ctx, request.place, result.Network, found.Rows)
+		result.Model, err = s.createFound(ctx, request, result.Network, found.Rows)
 		if err != nil {
 			return nil, err
 		}
@@ -193,29 +235,30 @@ func (s *Service) search(ctx context.Context, request *search, report job.Report
 // createFound creates a model and learns its tables. Once it exists the job has
 // succeeded: if the fit does not, its rows stay pending as those of any batch do.
 func (s *Service) createFound(
-	ctx context.Context, place placement, definition model.Definition, rows *model.Block,
+	ctx context.Context, request *search, definition model.Definition, rows *model.Block,
 ) (*wire.CreatedModel, error) {
 	spec, err := model.Compile(definition, s.Limits.Model())
 	if err != nil {
 		return nil, err
 	}
 	batches := s.newBatcher(ctx, untrained(spec))
-	for first, step := 0, spec.Network.BlockRows(); first < rows.Len; first += step {
-		part := *rows
-		part.Len, part.Cells = min(step, rows.Len-first), rows.Cells[first:]
-		if rows.Weights != nil {
-			part.Weights = rows.Weights[first:][:part.Len]
+	if spec.Network.Dynamics != nil {
+		err = stepwise.Count(ctx, request.source(), spec.Network, sequence.Options{Column: request.sequenceColumn},
+			batches.counts)
+	} else {
+		for first, step := 0, spec.Network.BlockRows(); first < rows.Len && err == nil; first += step {
+			err = batches.Add(rows.Part(first, step))
 		}
-		if err := batches.Add(&part); err != nil {
-			return nil, err
-		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	batch, _, err := batches.Finish()
 	if err != nil {
 		return nil, err
 	}
-	name := place.name
-	created, err := s.createLearned(ctx, place, spec, batch)
+	name := request.place.name
+	created, err := s.createLearned(ctx, request.place, spec, batch)
 	if err != nil {
 		return nil, err
 	}

@@ -10,9 +10,10 @@ import (
 
 // SimulateRequest asks for rows drawn from the predictive tables.
 type SimulateRequest struct {
-	Rows *Count  `json:"rows" validate:"required,gte=0"`
-	Seed *uint64 `json:"seed"`
-	Hide float64 `json:"hide" validate:"gte=0,lte=1"`
+	Rows      *Count  `json:"rows" validate:"required,gte=0"`
+	Sequences *Count  `json:"sequences" validate:"omitnil,gte=0"`
+	Seed      *uint64 `json:"seed"`
+	Hide      float64 `json:"hide" validate:"gte=0,lte=1"`
 	Given
 }
 

@@ -22,6 +22,7 @@ type GraphAnswer struct {
 type Edge struct {
 	From      string `json:"from"`
 	To        string `json:"to"`
+	Previous  bool   `json:"previous,omitzero"` // it comes from the step before
 	Compelled bool   `json:"compelled"`
 	// The mutual information of its ends given the child's other parents, if that is asked for and waits on no decision.
 	Information *float64 `json:"information,omitzero"`

@@ -12,10 +12,11 @@ type Format = output.Format
 
 // ColumnParams are those of every route that takes rows.
 type ColumnParams struct {
-	Weight string   `query:"weight"`
-	Ignore []string `query:"ignore"`
-	Sheet  string   `query:"sheet"`
-	Header *bool    `query:"header"`
+	Weight   string   `query:"weight"`
+	Ignore   []string `query:"ignore"`
+	Sheet    string   `query:"sheet"`
+	Header   *bool    `query:"header"`
+	Sequence string   `query:"sequence"`
 }
 
 // RowParams are those of every route that takes rows for a model.
@@ -26,7 +27,12 @@ type RowParams struct {
 
 // Options returns what the parameters say of the columns.
 func (p *RowParams) Options() dataset.Options {
-	return dataset.Options{Weight: p.Weight, Ignore: p.Ignore, UnknownMissing: p.Unknown == "missing"}
+	return dataset.Options{
+		Weight:         p.Weight,
+		Ignore:         p.Ignore,
+		Sequence:       p.Sequence,
+		UnknownMissing: p.Unknown == "missing",
+	}
 }
 
 // ResultParams are those of every route that answers each row.
@@ -40,6 +46,7 @@ type PredictParams struct {
 	ResultParams
 	Target   []string `query:"target"`
 	Interval *float64 `query:"interval" validate:"omitnil,gt=0,lt=1"`
+	Smooth   bool     `query:"smooth"`
 }
 
 // ScoreParams asks for the log-likelihood of rows.

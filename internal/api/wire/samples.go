@@ -7,17 +7,23 @@ import (
 	"github.com/bayesd/bayesd/internal/model"
 )
 
+// BatchParams says how to read a batch that is learned or retracted.
+type BatchParams struct {
+	RowParams
+	Continues bool `query:"continues"`
+}
+
 // SamplesParams says how to learn from a batch.
 type SamplesParams struct {
-	RowParams
+	BatchParams
 	Unknown string   `query:"unknown" validate:"omitempty,oneof=missing add"` // in place of that of RowParams
 	Fade    *float64 `query:"fade" validate:"omitnil,gte=0,lte=1"`
 	Fit     string   `query:"fit" validate:"omitempty,oneof=later"`
 }
 
 // Reading returns the parameters by which the rows are read.
-func (p *SamplesParams) Reading() *RowParams {
-	params := p.RowParams
+func (p *SamplesParams) Reading() *BatchParams {
+	params := p.BatchParams
 	params.Unknown = p.Unknown
 	return &params
 }

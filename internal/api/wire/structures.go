@@ -11,6 +11,7 @@ type StructureParams struct {
 	ColumnParams
 	RawParams
 	ReplaceParams
+	Dynamic           bool     `query:"dynamic"`
 	KeepRows          bool     `query:"keep_rows"`
 	Name              string   `query:"name"`
 	Algorithm         string   `query:"algorithm"`
@@ -53,6 +54,18 @@ type CreatedModel struct {
 func (p *StructureParams) Classifies() bool {
 	byScore := p.Score != "" || p.ESS != nil || p.EdgeProbabilities || len(p.Require)+len(p.Order) > 0
 	return p.Target != "" && (p.Algorithm == "" || p.Algorithm == "auto") && !byScore
+}
+
+// CheckDynamic refuses the parameters that do not go with or without a search for a dynamic network.
+func (p *StructureParams) CheckDynamic() error {
+	switch {
+	case !p.Dynamic && p.Sequence != "":
+		return model.Errorf(model.Invalid, `"sequence" needs "dynamic=true"`)
+	case p.Dynamic && (p.Target != "" || p.KeepRows):
+		return model.Errorf(model.Invalid, `"dynamic" goes with neither "target" nor "keep_rows"; `+
+			"evaluate the model that it finds on other sequences")
+	}
+	return nil
 }
 
 // ClassColumn returns the class of the searches that have one, which is the target by default.

@@ -241,7 +241,8 @@ func TestOnlyTheUnobservedPartOfAnInterfaceMustFit(t *testing.T) {
 }
 
 func TestSimulatedStepsFollowTheirTables(t *testing.T) {
-	net := randomNet(nettest.Random(3), nettest.Shape{Nodes: 3, FewestStates: 2, MostStates: 3, MostParents: 2, Zeros: 0.2})
+	net := randomNet(nettest.Random(3),
+		nettest.Shape{Nodes: 3, FewestStates: 2, MostStates: 3, MostParents: 2, Zeros: 0.2})
 	counts := make([]float64, net.Cells())
 	for seed := range 5000 {
 		u := enumerate(net, simulate(net, 3, infer.Stream(1, uint64(seed))))

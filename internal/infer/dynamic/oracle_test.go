@@ -44,7 +44,7 @@ func simulate(net nettest.Net, steps int, seed uint64) []model.State {
 	nodes := len(net.Step().Nodes)
 	block := model.NewBlock(nodes, steps)
 	block.Len = steps
-	NewSimulator(net.Network, net, int64(steps), seed).Fill(block)
+	NewSimulator(net.Network, net, int64(steps), 0, seed).Fill(0, block)
 	sequence := slices.Repeat([]model.State{model.Missing}, nodes)
 	for step := range steps {
 		sequence = block.AppendRow(sequence, step, nodes)

@@ -72,7 +72,8 @@ func (s *stepper) newMatrices(ctx context.Context) (*matrices, error) {
 	return m, nil
 }
 
-// matrixPays reports whether a product with a matrix is cheaper than a plan, as it is not where the interface factorises.
+// matrixPays reports whether a product with a matrix is cheaper than a plan, as it is not where the interface
+// factorises.
 func (s *stepper) matrixPays(p *pattern) (bool, error) {
 	const planOverhead, kernelAdvantage = 1024, 4
 	direct, err := s.plan(p, passing)

@@ -20,9 +20,10 @@ type Search struct {
 	Options structure.Options
 	// Classify seeks the network that predicts the table's target best, in place of that with the best score. Of the
 	// Options it obeys MaxParents and Forbid. The table may then have grids.
-	Classify bool
-	Prior    *model.PriorDefinition // nil leaves it to the data
-	Folds    int                    // of the cross-validation of a target; 0 for none
+	Classify  bool
+	Prior     *model.PriorDefinition // nil leaves it to the data
+	Sequences *model.Rows            // the table's rows as sequences, to find a dynamic network; or nil
+	Folds     int                    // of the cross-validation of a target; 0 for none
 }
 
 // Found is what a Search has found.
@@ -72,7 +73,13 @@ func (s *Search) optionsOfStep(step int) structure.Options {
 }
 
 func (s *Search) searchAll(ctx context.Context, options structure.Options) (*Found, error) {
-	result, err := structure.Learn(ctx, s.Engine, s.Table.Nodes, s.Table.Rows, options)
+	var result *structure.Result
+	var err error
+	if s.Sequences != nil {
+		result, err = structure.LearnDynamic(ctx, s.Engine, s.Table.Nodes, *s.Sequences, options)
+	} else {
+		result, err = structure.Learn(ctx, s.Engine, s.Table.Nodes, s.Table.Rows, options)
+	}
 	if err != nil {
 		return nil, err
 	}
