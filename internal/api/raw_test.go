@@ -48,7 +48,8 @@ func TestValuesGiveMeansAndAnRMSE(t *testing.T) {
 	lines := s.ok(path+"predict?target=B&interval=0.5", rows, "Content-Type", mediaCSV, "Accept", mediaCSV).body
 	header := "B,P(B=low),P(B=high),mean(B),lower(B=low),upper(B=low),lower(B=high),upper(B=high),error\n"
 	var lower, upper float64
-	if _, err := fmt.Sscanf(strings.TrimPrefix(string(lines), header), "low,0.75,0.25,4,%g,%g", &lower, &upper); err != nil {
+	results := strings.TrimPrefix(string(lines), header)
+	if _, err := fmt.Sscanf(results, "low,0.75,0.25,4,%g,%g", &lower, &upper); err != nil {
 		t.Fatalf("got %s: %v", lines, err)
 	}
 	testkit.Close(t, "quartiles of Beta(3, 1)", []float64{lower, upper}, []float64{math.Cbrt(0.25), math.Cbrt(0.75)}, 1e-6)

@@ -118,5 +118,6 @@ func TestInformation(t *testing.T) {
 	got, err := Information(t.Context(), network, rows, 0)
 	testkit.Must(t, err)
 	entropy := func(p float64) float64 { return stat.Entropy([]float64{p, 1 - p}) }
-	testkit.Close(t, "information", got, []float64{entropy(0.25), entropy(0.25), 0, entropy(0.2) - 0.4*entropy(0.5)}, 1e-12)
+	want := []float64{entropy(0.25), entropy(0.25), 0, entropy(0.2) - 0.4*entropy(0.5)}
+	testkit.Close(t, "information", got, want, 1e-12)
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 
 	"github.com/bayesd/bayesd/internal/dataset/output"
 	"github.com/bayesd/bayesd/internal/model"
@@ -163,12 +162,18 @@ func distinctValues(values []weightedValue) (distinct []weightedValue, total flo
 	return distinct, total
 }
 
-// rounded keeps so many digits of a number, unless that would overflow.
+// rounded keeps so many digits of a number, where floats can do that exactly, and otherwise all of them.
 func rounded(number float64, digits int) float64 {
-	if short, err := strconv.ParseFloat(strconv.FormatFloat(number, 'e', digits-1, 64), 64); err == nil {
-		return short
+	const mostDigits, mostExactPower = 15, 22
+	decimals := float64(digits-1) - math.Floor(math.Log10(math.Abs(number)))
+	if digits > mostDigits || math.Abs(decimals) > mostExactPower {
+		return number
 	}
-	return number
+	scale := math.Pow10(int(math.Abs(decimals)))
+	if decimals < 0 {
+		return math.Round(number/scale) * scale
+	}
+	return math.Round(number*scale) / scale
 }
 
 // roundBetween returns a number above low and at most high: their middle in as few digits as will do, or else high if

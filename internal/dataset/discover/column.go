@@ -22,6 +22,7 @@ const (
 
 	bytesPerCode     = 3 * 2 // twice in a slice that doubles, and once in the block
 	bytesPerNumber   = 12    // in a slice that grows by a quarter
+	bytesToBin       = 32    // a number, and a copy that is sorted with its weight
 	bytesPerSpelling = 128   // beside its text
 )
 

@@ -53,6 +53,11 @@ func Read(ctx context.Context, source dataset.Source, options Options) (*Table, 
 	if err != nil {
 		return nil, err
 	}
+	scratch, err := budget.Reserve(ctx, int64(d.rows)*int64(min(len(d.columns), parallel.Cores()))*bytesToBin)
+	if err != nil {
+		return nil, err
+	}
+	defer scratch.Release()
 	rows := &model.Block{Len: d.rows, Stride: d.rows, Weights: d.weights}
 	err = parallel.Each(ctx, len(d.columns), func(_ context.Context, _, i int) error {
 		d.columns[i].decide(rows, role{target: d.columns[i] == target, grid: options.Grids}, options.Case)

@@ -127,10 +127,20 @@ func (e *estimator) chooseSmoothing() {
 
 func (e *estimator) leftOutLikelihood() (sum float64) {
 	e.apply()
+	product := 1.0 // of the many entries of one row, which spares their logarithms
 	for i, entry := range e.entries {
-		sum += entry.count * math.Log(e.leftByClass(i, entry.class, min(1, entry.count), e.leftPooled(i)))
+		probability := e.leftByClass(i, entry.class, min(1, entry.count), e.leftPooled(i))
+		switch {
+		case entry.count != 1:
+			sum += entry.count * math.Log(probability)
+		case product < 1e-100:
+			sum += math.Log(product)
+			product = probability
+		default:
+			product *= probability
+		}
 	}
-	return sum
+	return sum + math.Log(product)
 }
 
 func (e *estimator) leftPooled(entry int) float64 {

@@ -15,7 +15,7 @@ type axis struct {
 	length int // its states, and in a parent with gaps one more, which stands in for summing it out
 }
 
-// table is a family's table in the making. Its cells go by class, then by the parents from last to first, then by state:
+// table is a family's table in the making. Its cells go by class, by the parents from last to first, and by state:
 //
 //	P(x | class, parents) ∝ P(x | parents) × exp(Σ over levels of exponent × ratio + offset)
 type table struct {
