@@ -103,7 +103,7 @@ func (s *search) screen(t *tester, node int) {
 }
 
 // room is the most cells in a table with other parents than the target. It grows with the rows.
-func (d *data) room() float64 { return min(32768, max(6144, 2*d.total)) }
+func (d *data) room() float64 { return min(24576, max(6144, d.total/8)) }
 
 // cells is the size of the table over the target and some nodes.
 func (s *search) cells(nodes ...int) float64 {

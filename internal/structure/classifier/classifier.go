@@ -43,7 +43,7 @@ type Node struct {
 const (
 	// fittedTerms bounds rows × columns × classes of the sample that arrows, exponents and offsets are fitted to. Bins
 	// and counts come from all rows.
-	fittedTerms   = 8 << 20
+	fittedTerms   = 4 << 20
 	minFittedRows = 2000
 	// maxWeight bounds the rows' total weight, so that a penalty still counts beside their loss.
 	maxWeight = 1e9
