@@ -69,16 +69,19 @@ func (d *decider) drawOptions(
 	}
 	defer prepared.Close()
 	prepared.Adopt(best)
+	drawer, err := sampler.NewDrawer(ctx, prepared.Nodes(), d.problem.Interval)
+	if err != nil {
+		return err
+	}
 	tables := prepared.NewTables()
 	for i := range len(drawn) / len(d.Options) {
 		for _, node := range prepared.Nodes() {
 			if i > 0 && !d.Priors[node].Learns() {
 				continue
 			}
-			if err := budget.Yield(ctx); err != nil {
+			if err := drawer.Draw(first+i, int(node), tables.Table(int(node))); err != nil {
 				return err
 			}
-			sampler.Draw(first+i, int(node), tables.Table(int(node)))
 		}
 		if err := options(prepared, tables, d.utilities, drawn[i*len(d.Options):][:len(d.Options)]); err != nil {
 			return err

@@ -72,12 +72,12 @@ func (b *builder) layOutInPlace(o *Operand, axes []prune.Axis) {
 	o.Observed.To = int32(len(b.plan.Observed))
 }
 
-// layOutTable gathers a table's free cells, in the bucket's order, where the selected cell
-// differs by row, or where a far larger bucket would read them out of order.
+// layOutTable gathers a table's free cells, in the bucket's order, where the table or the selected
+// cell differs by row, or where a far larger bucket would read them out of order.
 func (b *builder) layOutTable(o *Operand) {
 	o.Factor = true
 	b.layOutInPlace(o, b.graph.Families[o.Node])
-	if b.plan.Batched && o.Observed.Len() > 0 || !b.plan.Batched && b.repaysGathering() {
+	if b.plan.Drawn || b.plan.Batched && o.Observed.Len() > 0 || !b.plan.Batched && b.repaysGathering() {
 		var buffer [32]int32 // a table of under 2^31 cells has fewer axes
 		free := slices.DeleteFunc(append(buffer[:0], b.axes...), func(v int32) bool { return b.strides[v] == 0 })
 		o.Gathered = b.offsets(free, 0)

@@ -28,9 +28,14 @@ type Inputs struct {
 	Counts      prune.Tables // to which the marginals of families are added
 	Utilities   [][]float64  // by utility node
 	Neighbours  Neighbours   // of a step of a dynamic network
+	Drawer      Drawer       // of the tables of a Drawn plan
 	InLogs      bool         // plain arithmetic is not even tried
 	Parallel    bool         // the cores share large buckets, which does not change the result
 }
+
+// A Drawer writes the cells that a Drawn plan reads of a node's table, in the order
+// of its operand's Gathered, for each row of a batch. The row is the fastest axis.
+type Drawer func(dst []float64, node int, batch []Row) error
 
 // Runner runs plans. It reuses its memory.
 type Runner struct {
@@ -138,7 +143,7 @@ func (r *Runner) region(offset, cells int32) []float64 {
 }
 
 // load points each factor at its numbers.
-func (r *Runner) load() {
+func (r *Runner) load() error {
 	p, rows := r.plan, len(r.Batch)
 	r.arena = model.Resized(r.arena, p.Cells*rows)
 	r.sources = model.Resized(r.sources, max(len(r.sources), len(p.Operands))) // Forget clears as many
@@ -151,7 +156,11 @@ func (r *Runner) load() {
 		}
 		switch o.Kind {
 		case plan.Table:
-			r.loadTable(o, i)
+			if !p.Drawn {
+				r.loadTable(o, i)
+			} else if err := r.Drawer(r.sources[i], int(o.Node), r.Batch); err != nil {
+				return err
+			}
 		case plan.Incoming:
 			r.Neighbours.Incoming(r.sources[i], r.Batch, r.inLogs)
 		case plan.Utility:
@@ -160,6 +169,7 @@ func (r *Runner) load() {
 			r.loadWeights(o.Node, r.sources[i])
 		}
 	}
+	return nil
 }
 
 func (r *Runner) basesOf(operand int) []int32 { return r.bases[operand*len(r.Batch):][:len(r.Batch)] }
@@ -189,11 +199,13 @@ func (r *Runner) loadTable(o *plan.Operand, index int) {
 }
 
 func (r *Runner) loadWeights(node int32, weights []float64) {
+	rows := len(r.Batch)
 	if r.Likelihoods != nil {
-		copy(weights, r.Likelihoods[node])
+		for state, weight := range r.Likelihoods[node] {
+			model.Fill(weights[state*rows:][:rows], weight)
+		}
 		return
 	}
-	rows := len(r.Batch)
 	for i, row := range r.Batch { // the first state's vector becomes that of a gap
 		weights[i] = float64(IsGap(*r.Grid.At(row.Index, node)))
 	}

@@ -19,6 +19,8 @@ var errTooFewData = errors.New("too few data for the delta method")
 // Beta. Both hold while the cells that matter have a good pseudo-count.
 const (
 	thinCount = 10
+	// mostDeltaStates is about where its pass for each state costs as much as all draws, which share their passes.
+	mostDeltaStates = 32
 	// mostThinShare bounds the part of the variance, and of any family's posterior, that thin cells may have.
 	mostThinShare = 0.1
 )

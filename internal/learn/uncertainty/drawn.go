@@ -2,8 +2,7 @@ package uncertainty
 
 import (
 	"context"
-	"math/rand/v2"
-	"slices"
+	"math"
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
@@ -15,29 +14,68 @@ import (
 // mostDrawnBytes bounds a worker's memory for drawn answers. Past it, states take turns.
 const mostDrawnBytes = 64 << 20
 
-// drawnState is a state of one of a query's targets.
-type drawnState struct{ position, state int }
+// drawnAnswers is a query that is answered under each of many drawn sets of tables.
+type drawnAnswers struct {
+	*intervals
+	prepared *infer.DrawnQuery
+	tables   *drawnTables
+	draws    int
+	// The states of the open targets are numbered end to end.
+	firstState map[int32]int // by node
+	states     int
+}
 
-// fillFromDraws answers the query under each of many drawn sets of tables.
 func (w *intervals) fillFromDraws(ctx context.Context) error {
-	var states []drawnState
+	a := &drawnAnswers{intervals: w, firstState: map[int32]int{}}
+	question := infer.Question{Evidence: w.query.Evidence}
 	for _, position := range w.open {
-		for state := range w.answer.Marginals[position] {
-			states = append(states, drawnState{position, state})
+		node := w.query.Targets[position]
+		question.Targets = append(question.Targets, node)
+		a.firstState[int32(node)] = a.states
+		a.states += w.posterior.Network.Arity(node)
+	}
+	var err error
+	if a.prepared, err = w.engine.PrepareDrawn(ctx, w.posterior.Network, w.posterior, question); err != nil {
+		return err
+	}
+	defer a.prepared.Close()
+	a.tables = w.newDrawnTables(w.query.Interval)
+	defer a.tables.memory.Release()
+	for cells := range a.prepared.Reads() {
+		if err := a.tables.add(ctx, cells, w.given[cells.Node] != model.Missing); err != nil {
+			return err
 		}
 	}
-	for turn := range slices.Chunk(states, int(mostDrawnBytes/tailBytes(w.query.Interval))) {
-		if err := w.fillTurn(ctx, turn); err != nil {
+	a.draws = a.drawsNeeded()
+	perTurn := int(mostDrawnBytes / tailBytes(w.query.Interval, a.draws))
+	for first := 0; first < a.states; first += perTurn {
+		if err := a.fillTurn(ctx, first, min(perTurn, a.states-first)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *intervals) fillTurn(ctx context.Context, states []drawnState) error {
-	level := w.query.Interval
-	bytes := int64(len(states)) * tailBytes(level)
-	workers := min(parallel.Cores(), int(2*mostDrawnBytes/bytes))
+// drawsNeeded returns whole blocks of strata: one for a dear query, and up to eight for a cheap one.
+// Narrow and wide intervals need more for the same precision. Draws of gaps are not stratified.
+func (a *drawnAnswers) drawsNeeded() int {
+	const mostBlocks, affordableWork = 8, 4e6
+	level := a.query.Interval
+	blocks := float64(DrawsFor(level)) / strata
+	if a.completions == nil && level <= mostStratifiedLevel {
+		affordable := math.Floor(min(affordableWork/strata/a.prepared.Work(), mostBlocks))
+		blocks = max(affordable, 1) * max(0.05/(1-level), min(0.8/level, 8), 1)
+	}
+	return strata * int(math.Ceil(blocks-1e-9))
+}
+
+// fillTurn finds the intervals of so many states.
+func (a *drawnAnswers) fillTurn(ctx context.Context, first, count int) error {
+	const sharedWork = 1e6 // that repays waking another core
+	level, together := a.query.Interval, a.prepared.Together()
+	bytes := int64(count)*tailBytes(level, a.draws) + a.tables.drawerBytes(together)
+	workers := min(parallel.Cores(), a.draws/together, 1+int(a.prepared.Work()*float64(a.draws)/sharedWork))
+	workers = max(min(workers, int(a.engine.QueryBytes()/(bytes+a.prepared.Bytes()))), 1)
 	memory, err := budget.Reserve(ctx, int64(workers)*bytes)
 	if err != nil {
 		return err
@@ -45,102 +83,51 @@ func (w *intervals) fillTurn(ctx context.Context, states []drawnState) error {
 	defer memory.Release()
 	drawn := make([][]tails, workers)
 	err = parallel.Workers(ctx, workers, func(ctx context.Context, worker int) error {
-		drawn[worker] = newTails(len(states), level)
-		from, to := parallel.Share(DrawsFor(level), worker, workers)
-		return w.answerDraws(ctx, states, drawn[worker], from, to)
+		drawn[worker] = newTails(count, level, a.draws)
+		from, to := parallel.Share(a.draws/together, worker, workers)
+		d := Drawer{tables: a.tables, ctx: ctx}
+		return a.prepared.Answer(ctx, worker, from*together, to*together, d.draw, func(node int32, marginals []float64) {
+			addMarginals(drawn[worker], a.firstState[node]-first, marginals, a.posterior.Network.Arity(int(node)))
+		})
 	})
 	if err != nil {
 		return err
 	}
-	var pace gaps.Pace
-	for i, at := range states {
-		all := &drawn[0][i]
-		for _, other := range drawn[1:] {
-			all.merge(&other[i])
-		}
-		w.answer.Lower[at.position][at.state], w.answer.Upper[at.position][at.state] = all.interval(level)
-		if err := pace.Step(ctx, workers*cap(all.values)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return a.setIntervals(ctx, first, drawn)
 }
 
-// answerDraws adds the probabilities of some states under a range of the draws to their tails.
-func (w *intervals) answerDraws(ctx context.Context, states []drawnState, drawn []tails, from, to int) error {
-	first, last := states[0].position, states[len(states)-1].position
-	question := infer.Question{
-		Evidence: w.query.Evidence, Targets: w.query.Targets[first : last+1], Possible: true, HeldTables: 1,
+// addMarginals adds the draws of a target's states to the tails from first on, as far as there are any.
+func addMarginals(drawn []tails, first int, marginals []float64, width int) {
+	count := len(marginals) / width
+	for state := max(-first, 0); state < min(width, len(drawn)-first); state++ {
+		own := &drawn[first+state]
+		for _, probability := range marginals[state*count:][:count] {
+			if probability < own.low || probability > own.high { // spares most calls
+				own.add(probability)
+			}
+		}
 	}
-	prepared, err := w.engine.Prepare(ctx, w.posterior.Network, w.posterior, question)
-	if err != nil {
-		return err
-	}
-	defer prepared.Close()
-	tables, runs := prepared.NewTables(), w.reachedRows(prepared.Nodes())
+}
+
+// setIntervals takes each worker's tails of the states from first on.
+func (a *drawnAnswers) setIntervals(ctx context.Context, first int, drawn [][]tails) error {
 	var pace gaps.Pace
-	for index := from; index < to; index++ {
-		random := w.random(index, 0)
-		for _, run := range runs {
-			cells := w.drawRun(random, tables.Table(run.node), index, run)
-			if err := pace.Step(ctx, cells); err != nil {
+	for _, position := range a.open {
+		from, marginal := a.firstState[int32(a.query.Targets[position])]-first, a.answer.Marginals[position]
+		for state := max(-from, 0); state < min(len(marginal), len(drawn[0])-from); state++ {
+			all := &drawn[0][from+state]
+			for _, other := range drawn[1:] {
+				all.merge(&other[from+state])
+			}
+			lower, upper := all.interval(a.query.Interval, a.draws)
+			if marginal[state] == 1 && lower > 1-1e-12 { // rounding must not make a certain state uncertain
+				lower, upper = 1, 1
+			}
+			a.answer.Lower[position][state], a.answer.Upper[position][state] = min(lower, 1), min(upper, 1)
+			if err := pace.Step(ctx, len(drawn)*cap(all.values)); err != nil {
 				return err
 			}
 		}
-		result, err := prepared.Answer(tables)
-		if err != nil {
-			return err
-		}
-		for i, at := range states {
-			drawn[i].add(result.Marginals[at.position-first][at.state])
-		}
 	}
 	return nil
-}
-
-// rowRun is consecutive rows of a node's table.
-type rowRun struct{ node, first, count int }
-
-// reachedRows returns the rows that agree with the given parents. No other is read, so none other is drawn.
-func (w *intervals) reachedRows(nodes []int32) (runs []rowRun) {
-	const mostRunCells = 16 << 10
-	network := w.posterior.Network
-	states := make([]model.State, len(network.Nodes))
-	disagrees := func(parent int) bool { return w.given[parent] != model.Missing && w.given[parent] != states[parent] }
-	for _, number := range nodes {
-		node := int(number)
-		width, last := network.Arity(node), -1 // last is the run that the next row would extend
-		for row := range network.TableRows(node) {
-			network.FamilyStates(states, node, row*width)
-			switch {
-			case slices.ContainsFunc(network.Nodes[node].Parents, disagrees):
-				last = -1
-			case last >= 0 && runs[last].count*width < mostRunCells:
-				runs[last].count++
-			default:
-				last = len(runs)
-				runs = append(runs, rowRun{node, row, 1})
-			}
-		}
-	}
-	return runs
-}
-
-// drawRun draws some rows of a table, and returns the number of their cells. Of an observed node only one
-// state is read, so the pseudo-counts of the others are pooled, which leaves its distribution as it is.
-func (w *intervals) drawRun(random *rand.Rand, table []float64, index int, run rowRun) int {
-	width := w.posterior.Network.Arity(run.node)
-	cells := table[run.first*width:][:run.count*width]
-	w.pseudoCounts(cells, index, run.node, run.first)
-	if state := int(w.given[run.node]); state < width && width > 2 {
-		for row := range slices.Chunk(cells, width) {
-			own := row[state]
-			row[state] = 0
-			others := gaps.Sum(row)
-			clear(row)
-			row[state], row[(state+1)%width] = own, others
-		}
-	}
-	w.drawFrom(random, cells, run.node, run.first)
-	return len(cells)
 }

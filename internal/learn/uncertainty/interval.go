@@ -69,7 +69,7 @@ func (w *intervals) fill(ctx context.Context) error {
 	for _, position := range w.open {
 		states += len(answer.Marginals[position])
 	}
-	if states <= DrawsFor(w.query.Interval) { // each state costs the delta method as much as a draw
+	if states <= mostDeltaStates {
 		answer.IntervalMethod = methodDelta
 		if err := w.fillByDelta(ctx); !errors.Is(err, errTooFewData) {
 			return err

@@ -8,6 +8,7 @@ import (
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/learn/gaps"
+	"github.com/bayesd/bayesd/internal/model"
 )
 
 // Sampler draws tables from the posterior, given the rows that the predictive tables
@@ -58,12 +59,16 @@ func (s *Sampler) pseudoCounts(dst []float64, index, node, firstRow int) {
 		p.PseudoCounts(dst, node, firstRow)
 		return
 	}
+	p.CompleteCounts(dst, node, firstRow)
+	s.completion(index).AddTo(dst, p.FirstCell(node, firstRow))
+}
+
+// completion returns the counts of the incomplete rows in the draw with this index.
+func (s *Sampler) completion(index int) model.Delta {
 	// A stride that is a prime above their number keeps consecutive draws far apart, and visits all.
 	const stride = 691
 	count := uint64(len(s.completions.counts))
-	chosen := (infer.Stream(s.seed, 0)%count + uint64(index)*stride) % count
-	p.CompleteCounts(dst, node, firstRow)
-	s.completions.counts[chosen].AddTo(dst, p.FirstCell(node, firstRow))
+	return s.completions.counts[(infer.Stream(s.seed, 0)%count+uint64(index)*stride)%count]
 }
 
 // varyingCells returns the network's cells in a table row whose counts differ between completions.

@@ -135,7 +135,7 @@ func (b *rowBounds) fillFromCompletions(ctx context.Context, lower, upper []floa
 // mixture returns the interval of a cell from its pseudo-count and its row's total in each completion.
 func (b *rowBounds) mixture(own, totals []float64, cell int) (bounds [2]float64) {
 	if b.drawn == nil {
-		b.drawn = newTails(1, b.level)
+		b.drawn = newTails(1, b.level, DrawsFor(b.level))
 	}
 	drawn, random := &b.drawn[0], b.random(cell, 0)
 	drawn.reset()
@@ -146,6 +146,6 @@ func (b *rowBounds) mixture(own, totals []float64, cell int) (bounds [2]float64)
 		drawRows(random, pair, 2, func(row []float64, _ int) { model.Fill(row, 0.5) })
 		drawn.add(pair[0])
 	}
-	bounds[0], bounds[1] = drawn.interval(b.level)
+	bounds[0], bounds[1] = drawn.interval(b.level, DrawsFor(b.level))
 	return bounds
 }

@@ -32,11 +32,11 @@ func ends(values []float64, rank float64) (lower, upper float64) {
 	return lower, upper
 }
 
-// tailDraws returns the number of draws that are needed at each end.
-func tailDraws(level float64) int { return int(tailRank(level, DrawsFor(level))) + 2 }
+// tailDraws returns the number of draws, of so many, that are needed at each end.
+func tailDraws(level float64, draws int) int { return int(tailRank(level, draws)) + 2 }
 
 // tailBytes returns the memory of one tails.
-func tailBytes(level float64) int64 { return 48 + 8*3*int64(tailDraws(level)) }
+func tailBytes(level float64, draws int) int64 { return 48 + 8*3*int64(tailDraws(level, draws)) }
 
 // tails keeps the lowest and the highest of one number's draws.
 type tails struct {
@@ -44,8 +44,8 @@ type tails struct {
 	low, high float64   // draws between these are in neither end
 }
 
-func newTails(count int, level float64) []tails {
-	room := 3 * tailDraws(level)
+func newTails(count int, level float64, draws int) []tails {
+	room := 3 * tailDraws(level, draws)
 	all, values := make([]tails, count), make([]float64, count*room)
 	for i := range all {
 		all[i].values = values[i*room:][:0:room]
@@ -77,9 +77,9 @@ func (t *tails) merge(other *tails) {
 	}
 }
 
-// interval returns the equal-tailed interval, once DrawsFor(level) draws have been added.
-func (t *tails) interval(level float64) (lower, upper float64) {
-	lower, upper = ends(t.values, tailRank(level, DrawsFor(level)))
+// interval returns the equal-tailed interval, once all draws have been added.
+func (t *tails) interval(level float64, draws int) (lower, upper float64) {
+	lower, upper = ends(t.values, tailRank(level, draws))
 	if lower < 1e10*smallestDraw { // it stands for a number that underflowed
 		lower = 0
 	}

@@ -1,0 +1,158 @@
+package uncertainty
+
+import (
+	"math"
+	"runtime"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/bayesd/bayesd/internal/infer"
+	"github.com/bayesd/bayesd/internal/learn"
+	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/nettest"
+	"github.com/bayesd/bayesd/internal/testkit"
+)
+
+func blockOfVariates(shape float64, key int) []float64 {
+	draws, variates := make([]infer.Draw, strata), make([]float64, strata)
+	for i := range draws {
+		draws[i].Index = int32(i)
+	}
+	var gammas stratifier
+	gammas.begin(1, draws)
+	gammas.fill(variates, shape, key)
+	return variates
+}
+
+func TestABlockTakesEachStratumOfTheGammaDistribution(t *testing.T) {
+	for _, shape := range []float64{0.011, 0.3, 1, 2.07, 17.5, 1000, 1023, 5e4} {
+		variates := slices.Sorted(slices.Values(blockOfVariates(shape, 1)))
+		got, want := make([]float64, strata), make([]float64, strata)
+		for i, x := range variates {
+			got[i], want[i] = distuv.Gamma{Alpha: shape, Beta: 1}.CDF(x), (float64(i)+0.5)/strata
+		}
+		testkit.Close(t, "probabilities", got, want, 0.012)
+	}
+	if r := stat.Correlation(blockOfVariates(5, 1), blockOfVariates(5, 2), nil); math.Abs(r) > 0.2 {
+		t.Errorf("two cells correlate by %v", r)
+	}
+}
+
+// One draw in thousands has all the mass of such a cell, and many such cells must still add up.
+func TestTinyShapesKeepTheirMean(t *testing.T) {
+	const cells, shape = 2000, 3e-4
+	mean := 0.0
+	for key := range cells {
+		mean += stat.Mean(blockOfVariates(shape, key), nil) / cells
+	}
+	testkit.Close(t, "mean ÷ shape", []float64{mean / shape}, []float64{1}, 0.25)
+}
+
+// plainly finds intervals from independent draws of whole tables, each with a query of its own.
+func plainly(t *testing.T, p *learn.Posterior, query learn.Query, draws int) (want learn.Answer) {
+	t.Helper()
+	prepared, err := engine.Prepare(t.Context(), p.Network, p,
+		infer.Question{Evidence: query.Evidence, Targets: query.Targets, Possible: true})
+	testkit.Must(t, err)
+	defer prepared.Close()
+	sampler, tables := samplerOf(t, p), infer.NewFlatTables(p.Network)
+	var answers [][][]float64
+	for index := range draws {
+		for _, node := range prepared.Nodes() {
+			sampler.Draw(index, int(node), tables.Table(int(node)))
+		}
+		result, err := prepared.Answer(tables)
+		testkit.Must(t, err)
+		answers = append(answers, result.Marginals)
+	}
+	own := make([]float64, draws)
+	for i, marginal := range answers[0] {
+		want.Lower, want.Upper = append(want.Lower, slices.Clone(marginal)), append(want.Upper, slices.Clone(marginal))
+		for state := range marginal {
+			for index := range own {
+				own[index] = answers[index][i][state]
+			}
+			want.Lower[i][state], want.Upper[i][state] = SampleInterval(own, query.Interval)
+		}
+	}
+	return want
+}
+
+// errorsOf returns how far each end is off, as a share of the wanted width.
+func errorsOf(got, want *learn.Answer) (shares []float64) {
+	for i := range want.Lower {
+		for state, lower := range want.Lower[i] {
+			upper := want.Upper[i][state]
+			width := max(upper-lower, 1e-6)
+			shares = append(shares, math.Abs(got.Lower[i][state]-lower)/width, math.Abs(got.Upper[i][state]-upper)/width)
+		}
+	}
+	return shares
+}
+
+// sparseCase returns a network with rare states that has learned 5,000 rows, and a query of all its nodes.
+func sparseCase(t *testing.T, seed int, prior model.PriorDefinition) (*learn.Posterior, learn.Query) {
+	t.Helper()
+	random := nettest.Random(seed)
+	shape := nettest.Shape{Nodes: 18, FewestStates: 3, MostStates: 4, MostParents: 2, Zeros: 0.3}
+	given := shape.Definition(random)
+	truth := nettest.NetOf(given)
+	definition := truth.Definition()
+	definition.Prior, definition.Nodes[0] = &prior, given.Nodes[0] // which is fixed
+	rows := truth.Sample(random, 5001, 0)
+	query := learn.Query{Targets: truth.Order, Interval: 0.95}
+	query.Observed = []model.Assignment{{Node: 1, State: rows[0][1]}, {Node: 2, State: rows[0][2]}}
+	query.Do = []model.Assignment{{Node: 3, State: rows[0][3]}}
+	query.Likelihoods = []model.Likelihood{{Node: 4, Weights: []float64{3, 0.5, 1, 2}[:truth.Arity(4)]}}
+	return learned(t, definition, rows[1:]), query
+}
+
+func TestStratifiedDrawsGiveTheIntervalsOfManyPlainOnes(t *testing.T) {
+	var all []float64
+	for seed, level := range []float64{0.95, 0.95, 0.95, 0.95, 0.5, 0.98} {
+		prior := []model.PriorDefinition{{Alpha: &model.Numbers{Number: 1}}, {Learned: new(true)}}[seed%2]
+		p, query := sparseCase(t, seed, prior)
+		query.Interval = level
+		got, err := Query(t.Context(), engine, p, query)
+		testkit.Must(t, err)
+		want := plainly(t, p, query, 10_000)
+		shares := errorsOf(got, &want)
+		// Learned priors have rare states so skewed that 10,000 plain draws miss their upper end by a twentieth too.
+		if worst := slices.Max(shares); got.IntervalMethod != methodDraws || !(worst <= []float64{0.15, 0.3}[seed%2]) {
+			t.Errorf("seed %d: by %s, an end is off by %.3f of its width", seed, got.IntervalMethod, worst)
+		}
+		all = append(all, shares...)
+	}
+	slices.Sort(all)
+	if mean, high := stat.Mean(all, nil), all[len(all)*995/1000]; mean > 0.025 || high > 0.15 {
+		t.Errorf("the ends are off by %.3f of their widths on average, and one in 200 by %.3f", mean, high)
+	}
+}
+
+func TestDrawnIntervalsDependOnNeitherCoresNorBatches(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	p, query := sparseCase(t, 1, model.PriorDefinition{Alpha: &model.Numbers{Number: 0.01}})
+	runtime.GOMAXPROCS(3)
+	want, err := Query(t.Context(), engine, p, query)
+	testkit.Must(t, err)
+	runtime.GOMAXPROCS(1)
+	unbatched := infer.NewEngine(infer.Options{QueryBytes: 32 << 10})
+	got, err := Query(t.Context(), unbatched, p, query)
+	testkit.Must(t, err)
+	testkit.Close(t, "ends", slices.Concat(slices.Concat(got.Lower, got.Upper)...),
+		slices.Concat(slices.Concat(want.Lower, want.Upper)...), 1e-12)
+}
+
+// A row without any pseudo-count gives all to one state, and one with tiny ones nearly so.
+func TestRowsWithoutDataLeaveAnAnswerOpen(t *testing.T) {
+	for _, alpha := range []float64{0, 1e-310, 1e-3} {
+		definition := diamond
+		definition.Prior = &model.PriorDefinition{Alpha: &model.Numbers{Number: alpha}}
+		answer, err := Query(t.Context(), engine, learned(t, definition, nil), diagnosis)
+		testkit.Must(t, err)
+		testkit.Close(t, "ends", slices.Concat(answer.Lower[0], answer.Upper[0]), []float64{0, 0, 1, 1}, 1e-6)
+	}
+}
