@@ -94,10 +94,27 @@ func (k *Kept) Append(other *Kept) {
 
 // NextChange returns the first later row whose cell differs from this one's, or the number of rows.
 func (k *Kept) NextChange(row int) int {
-	cell := k.stored(row)
-	row++
-	for row < len(k.Ends) && bytes.Equal(k.Data[k.Ends[row-1]:k.Ends[row]], cell) {
-		row++
+	for stride := 1; stride > 0; {
+		if k.repeats(row, stride) {
+			row += stride
+			stride *= 2
+		} else {
+			stride /= 2
+		}
 	}
-	return row
+	return row + 1
+}
+
+// repeats reports whether so many rows after one have its cell.
+func (k *Kept) repeats(row, rows int) bool {
+	if row+rows >= len(k.Ends) {
+		return false
+	}
+	size, ends := uint32(len(k.stored(row))), k.Ends[row:][:rows+1]
+	for i, end := range ends[1:] {
+		if end-ends[i] != size {
+			return false
+		}
+	}
+	return bytes.Equal(k.Data[ends[0]-size:ends[rows]-size], k.Data[ends[0]:ends[rows]])
 }

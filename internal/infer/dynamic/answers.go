@@ -5,11 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
-	"github.com/bayesd/bayesd/internal/infer/run"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -228,53 +225,4 @@ func (p *prediction) write(w *walker) error {
 		}
 	})
 	return nil
-}
-
-// Impute fills the gaps of each sequence with their most probable states together: the Viterbi path.
-func (m Model) Impute(ctx context.Context, sequences model.Rows) (*Answers, error) {
-	s, answers := newSeries(m.Engine, m.Network, sequences, imputing), new(Answers)
-	s.targets = m.Network.Step().Order
-	onPath := func(row []model.State) { // any state will do, since only the gaps count
-		for _, node := range m.Network.Dynamics.Interface {
-			row[node], row[m.Network.Dynamics.Before[node]] = 0, 0
-		}
-	}
-	return answers, m.answer(ctx, s, answers, onPath, asker{answer: writeChoices}, func(w *walker, sequence int) error {
-		logLikelihood, err := w.walkForward(sequence, nil)
-		if err != nil || math.IsInf(logLikelihood, -1) {
-			answers.FailedFrom[sequence], _ = s.span(sequence)
-			return err
-		}
-		return w.impute(sequence)
-	})
-}
-
-// impute first fills the interface along the best path. The other gaps of a step then depend on no other step.
-func (w *walker) impute(sequence int) error {
-	w.pick = run.ChooseBest
-	err := w.walkBack(1, func(position, _ int, mass []float64) error {
-		cells, chosen := w.cellsAt(position), floats.MaxIdx(mass)
-		for _, node := range slices.Backward(w.kinds[w.kindAt[position]].out) {
-			arity := w.network.Arity(int(node))
-			cells[node] = model.State(chosen % arity)
-			chosen /= arity
-		}
-		return nil
-	})
-	from, to := w.span(sequence)
-	for position := from; position < to && err == nil; position++ {
-		if slices.Contains(w.cellsAt(position), model.Missing) {
-			err = w.ask(sequence, position, message{}, nil)
-		}
-	}
-	return err
-}
-
-func writeChoices(w *walker) error {
-	err := w.runner.Choose(run.ChooseBest)
-	w.runner.WriteChoices(&w.asker.grid)
-	for _, row := range w.runner.Batch {
-		copy(w.cellsAt(w.asker.steps[row.Index].position), w.asker.row(row.Index))
-	}
-	return err
 }

@@ -1,8 +1,6 @@
 package dynamic
 
 import (
-	"slices"
-
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bayesd/bayesd/internal/infer/kernel"
@@ -27,92 +25,94 @@ func (b *belief) mass(dst []float64, forward message) []float64 {
 	return floats.MulTo(dst[:size], b.cells[:size], forward.cells)
 }
 
-// ratio returns the belief as ratios to a plain message, padded with zeros.
-func (b *belief) ratio(forward []float64, padded int) []float64 {
-	if !b.isRatio {
-		for i, x := range forward {
-			if x > 0 {
-				b.cells[i] /= x
-			}
+// toRatio divides masses by a plain message.
+func (b *belief) toRatio(forward []float64) {
+	for i, x := range forward {
+		if x > 0 {
+			b.cells[i] /= x
 		}
 	}
-	for i := len(forward); i < padded; i++ {
-		b.cells[i] = 0
+}
+
+// eachSegmentBack calls visit with each segment of the sequence just walked, from the last to the first.
+func (w *walker) eachSegmentBack(visit func() error) error {
+	err := visit()
+	for i := len(w.checkpoints) - 1; i >= 0 && err == nil; i-- {
+		to := w.from
+		w.begin(w.checkpoints[i].from, w.checkpoints[i].entry)
+		if _, err := w.fillSegment(to); err != nil {
+			return err
+		}
+		err = visit()
 	}
-	return b.cells[:padded]
+	return err
 }
 
 // walkBack passes a weight from the end of the sequence just walked to its start. If visit is not nil,
 // it gets each step's position and index in the segment, and the mass of its outgoing states.
 func (w *walker) walkBack(weight float64, visit func(position, index int, mass []float64) error) error {
-	last := w.message(len(w.marks) - 1)
-	mass := w.belief.cells[:len(last.cells)]
-	last.write(mass, 1, false)
-	if w.pick == nil {
-		floats.Scale(weight/floats.Sum(mass), mass)
-	} else {
-		w.pick(mass, weight)
-	}
-	w.belief.isRatio = false
-	if err := w.backThroughSegment(visit); err != nil {
+	w.belief.cells[0], w.belief.isRatio = weight, false // the last step leaves no message
+	return w.eachSegmentBack(func() (err error) {
+		for last := len(w.marks) - 1; last > 0 && err == nil; {
+			steps := max(int(w.marks[last].chained), 1)
+			if visit != nil || w.pick != nil {
+				steps = 1
+			}
+			if visit != nil {
+				err = visit(w.from+last-1, last-1, w.belief.mass(w.belief.next, w.message(last)))
+			}
+			if err == nil {
+				err = w.stepBack(last, steps)
+			}
+			last -= steps
+		}
 		return err
-	}
-	for _, earlier := range slices.Backward(w.checkpoints) {
-		to := w.from
-		w.begin(earlier.from, earlier.entry)
-		if _, err := w.fillSegment(to); err != nil {
-			return err
-		}
-		if err := w.backThroughSegment(visit); err != nil {
-			return err
-		}
-	}
-	return nil
+	})
 }
 
-func (w *walker) backThroughSegment(visit func(position, index int, mass []float64) error) (err error) {
-	for index := len(w.marks) - 2; index >= 0 && err == nil; index-- {
-		number := w.kindAt[w.from+index]
-		k, own := &w.kinds[number], &w.marks[index+1]
-		before, after := w.message(index), w.message(index+1)
-		if visit != nil {
-			if err := visit(w.from+index, index, w.belief.mass(w.belief.next, after)); err != nil {
-				return err
-			}
+// stepBack moves the belief from the message with an index over some steps, which are one or of one chain.
+func (w *walker) stepBack(last, steps int) error {
+	number := w.kindAt[w.from+last-1]
+	k := &w.kinds[number]
+	switch {
+	case w.marks[last].chained == 0:
+		if err := w.backDirectly(number, w.message(last-1), w.belief.mass(w.belief.cells, w.message(last))); err != nil {
+			return err
 		}
-		switch {
-		case own.direct:
-			err = w.backDirectly(number, before, w.belief.mass(w.belief.cells, after))
-		case w.pick != nil:
-			w.chooseBack(k, before.cells)
-		default:
-			w.shareBack(k, before.cells, w.belief.ratio(after.cells, k.padded), own.divisor)
-		}
-		if err == nil {
-			err = w.spend(k)
-		}
+	case w.pick != nil:
+		w.chooseBack(k, w.message(last-1).cells)
+	default:
+		w.shareBack(k, last, steps)
 	}
-	return err
+	return w.spend(k, steps)
 }
 
-// shareBack adds to each cell of the kind's sums its mass, divided by the matrix's own cell.
-func (w *walker) shareBack(k *kind, before, ratio []float64, divisor float64) {
-	if divisor != 1 {
-		floats.Scale(1/divisor, ratio)
+// shareBack adds to each cell of the steps' sums its mass, divided by the matrix's own cell.
+// What pads the belief meets only the zeros that pad the matrices.
+func (w *walker) shareBack(k *kind, last, steps int) {
+	b := &w.belief
+	if !b.isRatio {
+		b.toRatio(w.message(last).cells)
 	}
-	kernel.Backward(w.belief.next, before, k.matrix, ratio, w.sums[k.place:])
-	if !k.positive { // the ratio of an impossible state could grow without bound
-		for i, x := range before {
-			if x == 0 {
-				w.belief.next[i] = 0
-			}
+	if divisor := w.marks[last].divisor; divisor != 1 {
+		floats.Scale(1/divisor, b.cells[:k.outCells])
+	}
+	first := last - steps
+	vectors := w.cells[w.marks[first].at:]
+	kernel.Backward(b.cells, b.next, vectors, w.matrices, w.sums, w.places[first:last], k.inCells, k.padded)
+	if steps%2 == 1 {
+		b.advance(true)
+	}
+	b.isRatio = true
+	for i, x := range vectors[:k.inCells] { // the ratio of an impossible state could grow without bound
+		if x == 0 {
+			b.cells[i] = 0
 		}
 	}
-	w.belief.advance(true)
 }
 
 // chooseBack has pick divide the mass of each outgoing state among the incoming ones,
-// and adds those masses to the kind's sums, if there are any.
+// and adds those masses to the kind's sums.
 func (w *walker) chooseBack(k *kind, before []float64) {
 	both := w.belief.next[:2*len(before)]
 	masses, weights := both[:len(before)], both[len(before):]
@@ -127,9 +127,7 @@ func (w *walker) chooseBack(k *kind, before []float64) {
 		w.pick(weights, mass)
 		for in, share := range weights {
 			masses[in] += share
-			if share > 0 && w.sums != nil {
-				w.sums[k.place+in*k.padded+out] += share
-			}
+			w.sums[k.place+in*k.padded+out] += share
 		}
 	}
 	w.belief.advance(false)

@@ -54,7 +54,7 @@ func (c *crew) divide() {
 	c.widest = kernel.Lanes
 	for i := range c.kinds {
 		k := &c.kinds[i]
-		c.widest = max(c.widest, k.inCells, k.padded)
+		c.widest = max(c.widest, padded(k.inCells), k.padded)
 		total += k.steps * k.padded
 	}
 	// With segments near the geometric mean, they and their checkpoints take about the same memory.
@@ -109,14 +109,16 @@ func (c *crew) walk(ctx context.Context, tables infer.Tables, work func(w *walke
 
 // equip gives a walker its memory, when it is first needed.
 func (c *crew) equip(w *walker) error {
-	const bytesPerCell = 8 + 8 + 16 // itself, its share of a checkpoint, and that of a mark in a growing list
+	const bytesPerCell = 8 + 8 + 9 // itself, and its shares of a checkpoint and of a mark
 	if w.cells != nil {
 		return nil
 	}
 	if err := w.memory.Grow(w.ctx, int64(bytesPerCell*c.segmentCells+4*8*c.widest)); err != nil {
 		return err
 	}
-	w.cells = make([]float64, c.segmentCells)
+	steps := c.segmentCells / kernel.Lanes
+	w.matrices, w.cells = c.cells, make([]float64, c.segmentCells)
+	w.marks, w.places = make([]mark, 0, steps), make([]int32, steps)
 	w.belief = belief{cells: make([]float64, 2*c.widest), next: make([]float64, 2*c.widest)}
 	if c.goal != smoothing {
 		return nil

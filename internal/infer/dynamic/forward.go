@@ -14,10 +14,12 @@ import (
 // at a time, and computes the earlier segments of a long sequence again on its way back.
 type walker struct {
 	stepper
-	guarded bool // a table's 0 counts as a very small number, which matrices know nothing of
+	matrices []float64
+	guarded  bool // a table's 0 counts as a very small number, which matrices know nothing of
 
-	from        int    // the position of the segment's first step
-	marks       []mark // of the message that enters the segment, and then of each step's
+	from        int     // the position of the segment's first step
+	marks       []mark  // of the message that enters the segment, and then of each step's
+	places      []int32 // by step: of its matrix
 	cells       []float64
 	checkpoints []checkpoint
 	work        int // cells visited since it last yielded
@@ -33,8 +35,8 @@ type walker struct {
 type mark struct {
 	at, size int32
 	inLogs   bool
-	direct   bool    // it is not the product of the one before and a matrix, times a number
-	divisor  float64 // the reciprocal of that number
+	chained  int32   // how many products with matrices lead to it in one chain; 0 if it came about otherwise
+	divisor  float64 // of the last of those products
 	logScale float64 // of all that was divided out in this step
 }
 
@@ -97,73 +99,92 @@ func (g goal) goesBack() bool { return g >= smoothing }
 
 // fillSegment passes messages up to a position, until the segment is full, or to a step that is impossible.
 func (w *walker) fillSegment(to int) (possible bool, err error) {
-	product := kernel.SumProduct
-	if w.goal == imputing {
-		product = kernel.MaxProduct
-	}
-	before := w.message(0)
-	end := len(before.cells)
-	for _, number := range w.kindAt[w.from:to] {
-		k := &w.kinds[number]
-		if end+k.padded > len(w.cells) {
+	for w.reached() < to {
+		first := len(w.marks)
+		number, last := w.kindAt[w.reached()], &w.marks[first-1]
+		k, at := &w.kinds[number], int(last.at)+padded(int(last.size))
+		if at+k.padded > len(w.cells) {
 			break
 		}
-		after := w.cells[end:][:k.padded]
-		next := mark{at: int32(end), size: int32(k.outCells), divisor: 1, logScale: k.logScale}
-		if k.matrix == nil || before.inLogs || w.guarded {
-			next.direct = true
-			if next.logScale, next.inLogs, err = w.passDirectly(number, before, after); err != nil {
-				return false, err
-			}
+		if k.matrix == nil || last.inLogs || w.guarded {
+			err = w.passDirectly(number, at)
 		} else {
-			product(after, before.cells, k.matrix)
-			if !k.positive || after[0] < narrow { // otherwise no number of it is far below that
-				next.settle(after[:k.outCells])
-			}
+			w.passChain(w.kindAt[w.reached():to], at)
 		}
-		if next.logScale < -math.MaxFloat64 {
-			return false, nil
+		if err == nil {
+			err = w.spend(k, len(w.marks)-first)
 		}
-		w.marks = append(w.marks, next)
-		before = message{after[:k.outCells], next.inLogs}
-		end += k.padded
-		if err := w.spend(k); err != nil {
+		if err != nil || math.IsInf(w.marks[len(w.marks)-1].logScale, -1) {
+			w.marks = w.marks[:first]
 			return false, err
 		}
 	}
 	return true, nil
 }
 
+// mostChainedBits bounds by how many powers of two a chain of products may shrink a message.
+const mostChainedBits = 400
+
+// passChain multiplies the last message by the matrix of the first of some kinds, and by those
+// of as many more as have its shape and cannot underflow. Then it scales the result.
+func (w *walker) passChain(kinds []int32, at int) {
+	k, first := &w.kinds[kinds[0]], len(w.marks)
+	kinds = kinds[:min(len(kinds), (len(w.cells)-at)/k.padded)]
+	if k.inCells != k.outCells || k.bits > mostChainedBits {
+		kinds = kinds[:1]
+	}
+	marks, places := w.marks[first:first+len(kinds)], w.places[first-1:][:len(kinds)]
+	steps, bits := 0, 0
+	for _, number := range kinds {
+		next := &w.kinds[number]
+		bits += next.bits
+		if steps > 0 && (bits > mostChainedBits || next.pattern != k.pattern) {
+			break
+		}
+		m := &marks[steps]
+		m.at, m.size, m.logScale = int32(at+steps*k.padded), int32(k.outCells), next.logScale
+		m.inLogs, m.chained, m.divisor = false, int32(steps+1), 1
+		places[steps] = int32(next.place)
+		steps++
+	}
+	product := kernel.SumProduct
+	if w.goal == imputing {
+		product = kernel.MaxProduct
+	}
+	product(w.cells[at:], w.message(first-1).cells, w.matrices, places[:steps], k.padded)
+	w.marks = w.marks[:first+steps]
+	marks[steps-1].settle(w.message(first + steps - 1).cells)
+}
+
 func (m *mark) settle(cells []float64) {
 	m.divisor = slices.Max(cells)
 	shift, inLogs := settle(cells, false)
 	m.logScale += shift
-	m.inLogs, m.direct = inLogs, inLogs
+	if inLogs {
+		m.inLogs, m.chained = true, 0
+	}
 }
 
-// spend notes the work of a step, and yields once in a while.
-func (w *walker) spend(k *kind) error {
-	w.work += len(k.matrix) + 64
+// spend notes the work of some steps of a kind, and yields once in a while.
+func (w *walker) spend(k *kind, steps int) error {
+	w.work += steps * (len(k.matrix) + 64)
 	if w.work < 16*cellsPerYield {
 		return nil
 	}
-	return w.yield()
-}
-
-func (w *walker) yield() error {
 	w.work = 0
 	return budget.Yield(w.ctx)
 }
 
-func (w *walker) passDirectly(number int32, before message, after []float64) (logScale float64, inLogs bool, _ error) {
-	k := &w.kinds[number]
-	clear(after[k.outCells:])
-	w.neighbours = stepNeighbours{row: [1]run.Row{{Index: number}}, before: before}
+func (w *walker) passDirectly(number int32, at int) error {
+	k, next := &w.kinds[number], mark{at: int32(at)}
+	next.size = int32(k.outCells)
+	w.neighbours = stepNeighbours{row: [1]run.Row{{Index: number}}, before: w.message(len(w.marks) - 1)}
 	err := w.solve(k.pattern, passing, w.rows, w.neighbours.row[:], &w.neighbours, func() error {
-		logScale, inLogs = w.takeOutgoing(after[:k.outCells], k.pattern, 0)
+		next.logScale, next.inLogs = w.takeOutgoing(w.cells[at:][:k.outCells], k.pattern, 0)
 		return nil
 	})
-	return logScale, inLogs, err
+	w.marks = append(w.marks, next)
+	return err
 }
 
 // stepNeighbours is the run.Neighbours of one step.

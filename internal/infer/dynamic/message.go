@@ -10,7 +10,7 @@ import (
 )
 
 // narrow bounds how far apart the numbers of a plain message or a transfer matrix are, zeros
-// aside. Their products then cannot underflow, so a 0 is always a true one.
+// aside. Chains of their products then cannot underflow, so a 0 is always a true one.
 const narrow = 1e-60
 
 var logNarrow = math.Log(narrow)

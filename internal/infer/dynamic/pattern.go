@@ -123,10 +123,12 @@ func (s *series) patternOf(ctx context.Context, row []model.State) (*pattern, er
 	}
 	p.number = len(s.patterns.byGaps)
 	p.inCells, p.outCells = int(s.cellsOf(p.in)), int(s.cellsOf(p.out))
-	p.padded = (p.outCells + kernel.Lanes - 1) / kernel.Lanes * kernel.Lanes
+	p.padded = padded(p.outCells)
 	s.patterns.byGaps[string(key)] = p
 	return p, s.memory.Grow(ctx, int64(400+16*len(row)))
 }
+
+func padded(cells int) int { return (cells + kernel.Lanes - 1) / kernel.Lanes * kernel.Lanes }
 
 func errWideInterface(need float64, limit int64) error {
 	return model.Errorf(model.TooComplex,

@@ -16,9 +16,11 @@ import (
 type transfer struct {
 	matrix   []float64 // no row sums to more than 1; nil if messages are passed directly
 	logScale float64   // of what the matrix was divided by
-	positive bool      // it holds no 0
+	bits     int       // no cell is below 2 to the minus this, which is noBound if one is 0 or there is no matrix
 	place    int       // in the cells of all matrices
 }
+
+const noBound = 1 << 20
 
 // tabulation is some kinds of one pattern that have a place for a matrix.
 type tabulation struct {
@@ -97,12 +99,15 @@ func (s *stepper) tabulate(t tabulation, cells []float64) error {
 		for i, row := range s.runner.Batch {
 			k := &s.kinds[row.Index]
 			logScale, inLogs := s.takeOutgoing(dense, t.pattern, i)
-			k.matrix = nil
+			k.matrix, k.bits = nil, noBound
 			if inLogs || math.IsInf(logScale, -1) {
 				continue
 			}
 			k.matrix = cells[k.place:][:t.inCells*t.padded]
-			k.logScale, k.positive = logScale+math.Log(float64(t.outCells)), !slices.Contains(dense, 0)
+			k.logScale = logScale + math.Log(float64(t.outCells))
+			if least := slices.Min(dense); least > 0 {
+				k.bits = -math.Ilogb(least / float64(t.outCells))
+			}
 			for in := range t.inCells {
 				to := k.matrix[in*t.padded:][:t.outCells]
 				floats.ScaleTo(to, 1/float64(t.outCells), dense[in*t.outCells:][:t.outCells])

@@ -22,8 +22,8 @@ var (
 
 type set struct {
 	fill, multiply, add    Pair
-	sumProduct, maxProduct func(dst, vector, matrix []float64)
-	backward               func(dst, vector, matrix, adjoint, sums []float64)
+	sumProduct, maxProduct product
+	backward               productAdjoint
 }
 
 var portable = set{

@@ -16,13 +16,13 @@ func vectorKernels() (kernels set, available bool) {
 }
 
 //go:noescape
-func sumProductAVX2(dst, vector, matrix []float64)
+func sumProductAVX2(dst, vector, matrices []float64, places []int32, width int)
 
 //go:noescape
-func maxProductAVX2(dst, vector, matrix []float64)
+func maxProductAVX2(dst, vector, matrices []float64, places []int32, width int)
 
 //go:noescape
-func backwardAVX2(dst, vector, matrix, adjoint, sums []float64)
+func backwardAVX2(adjoint, spare, vectors, matrices, sums []float64, places []int32, rows, width int)
 
 //go:noescape
 func fillAlongAVX2(tile, other []float64, offsets []int32, scale, run int)

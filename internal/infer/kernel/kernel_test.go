@@ -41,41 +41,53 @@ func checkSet(t *testing.T, kernels set) {
 	checkPair(t, "fill", kernels.fill, func(tile, other *float64) { *tile = *other })
 	checkPair(t, "multiply", kernels.multiply, func(tile, other *float64) { *tile *= *other })
 	checkPair(t, "add", kernels.add, func(tile, other *float64) { *other += *tile })
-	for _, rows := range []int{1, 3, 17} {
-		for width := Lanes; width <= 40; width += Lanes {
-			checkMatrix(t, kernels, rows, width)
+	for width := Lanes; width <= 40; width += Lanes {
+		for _, rows := range []int{1, 3, 17} {
+			checkChain(t, kernels, rows, width, 1)
 		}
+		checkChain(t, kernels, width-width%3, width, 3)
 	}
 }
 
-// checkMatrix holds the kernels on matrices to gonum, with a number beyond each result that must stay.
-func checkMatrix(t *testing.T, kernels set, rows, width int) {
+// checkChain holds the kernels on matrices to gonum, with a number beyond each result that must stay.
+func checkChain(t *testing.T, kernels set, rows, width, length int) {
 	t.Helper()
 	random := nettest.Random(rows * width)
-	vector, adjoint, cells := numbers(random, rows), numbers(random, width), numbers(random, rows*width)
-	matrix := mat.NewDense(rows, width, cells)
-	var want mat.VecDense
-
-	got := slices.Repeat([]float64{7}, width+1)
-	kernels.sumProduct(got[:width], vector, cells)
-	want.MulVec(matrix.T(), mat.NewVecDense(rows, vector))
-	testkit.Close(t, "sums", got, append(want.RawVector().Data, 7), 1e-13)
-
-	kernels.maxProduct(got[:width], vector, cells)
-	for j, largest := range got[:width] {
-		column := mat.Col(nil, j, matrix)
-		floats.Mul(column, vector)
-		testkit.Close(t, "maxima", []float64{largest, got[width]}, []float64{slices.Max(column), 7}, 0)
+	vectors, cells := numbers(random, length*max(rows, width)), numbers(random, 2*rows*width)
+	places := []int32{int32(rows * width), 0, int32(rows * width)}[:length]
+	matrixAt := func(cells []float64,
+		place int32) *mat.Dense {
+		return mat.NewDense(rows, width, cells[place:][:rows*width])
 	}
 
-	got = slices.Repeat([]float64{7}, rows+1)
-	sums := append(slices.Clone(cells), 7)
-	kernels.backward(got[:rows], vector, cells, adjoint, sums)
-	want.Reset()
-	want.MulVec(matrix, mat.NewVecDense(width, adjoint))
-	testkit.Close(t, "adjoints", got, append(want.RawVector().Data[:rows], 7), 1e-13)
-	matrix.RankOne(matrix, 1, mat.NewVecDense(rows, vector), mat.NewVecDense(width, adjoint))
-	testkit.Close(t, "outer product", sums, append(cells, 7), 1e-13)
+	for kernel, fold := range map[*product]func([]float64) float64{
+		&kernels.sumProduct: floats.Sum, &kernels.maxProduct: floats.Max,
+	} {
+		got, want := slices.Repeat([]float64{7}, length*width+1), []float64(nil)
+		(*kernel)(got, vectors[:rows], cells, places, width)
+		vector := vectors
+		for _, place := range places {
+			for j := range width {
+				column := mat.Col(nil, j, matrixAt(cells, place))
+				want = append(want, fold(floats.MulTo(column, column, vector[:rows])))
+			}
+			vector = want[len(want)-width:]
+		}
+		testkit.Close(t, "products", got, append(want, 7), 1e-13)
+	}
+
+	adjoint, spare := numbers(random, width), append(make([]float64, max(rows, width)), 7)
+	clear(adjoint[min(rows, width):])
+	want, wantSums, sums := slices.Clone(adjoint), slices.Clone(cells), slices.Clone(cells)
+	kernels.backward(adjoint, spare, vectors, cells, sums, places, rows, width)
+	for step, place := range slices.Backward(places) {
+		after, before := mat.NewVecDense(width, want[:width]), make([]float64, max(rows, width))
+		outer := matrixAt(wantSums, place)
+		outer.RankOne(outer, 1, mat.NewVecDense(rows, vectors[step*width:][:rows]), after)
+		mat.NewVecDense(rows, before[:rows]).MulVec(matrixAt(cells, place), after)
+		want = before
+	}
+	testkit.Close(t, "adjoints and sums", slices.Concat(spare, sums), slices.Concat(want, []float64{7}, wantSums), 1e-13)
 }
 
 func numbers(random *rand.Rand, count int) []float64 {

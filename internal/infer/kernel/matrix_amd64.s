@@ -4,14 +4,19 @@
 
 // The two products of matrix.go share one loop, over 16 columns at a time and then 4.
 // DI walks dst, and R8 the first row. R10 is the bytes of a row, and R11 those of dst that are left.
-// FOLD adds, or takes the maximum. Y4 holds a number of the vector.
+// AX walks the places, and BX counts them. FOLD adds, or takes the maximum. Y4 holds a number of the vector.
 #define PRODUCT(FOLD) \
 	MOVQ         dst_base+0(FP), DI     \
-	MOVQ         dst_len+8(FP), R10     \
 	MOVQ         vector_base+24(FP), R9 \
 	MOVQ         vector_len+32(FP), R12 \
-	MOVQ         matrix_base+48(FP), R8 \
+	MOVQ         matrices_base+48(FP), DX \
+	MOVQ         places_base+72(FP), AX \
+	MOVQ         places_len+80(FP), BX  \
+	MOVQ         width+96(FP), R10      \
 	SHLQ         $3, R10                \
+matrix:                                 \
+	MOVL         (AX), R8               \
+	LEAQ         (DX)(R8*8), R8         \
 	MOVQ         R10, R11               \
 wide:                                   \
 	CMPQ         R11, $128              \
@@ -43,6 +48,11 @@ narrowRow:                              \
 	FINISH(32)                          \
 	JMP          narrow                 \
 done:                                   \
+	MOVQ         DI, R9                 \
+	SUBQ         R10, R9                \
+	ADDQ         $4, AX                 \
+	DECQ         BX                     \
+	JNZ          matrix                 \
 	VZEROUPPER                          \
 	RET
 
@@ -51,23 +61,33 @@ done:                                   \
 #define NEXT(label) ADDQ R10, SI; INCQ CX; CMPQ CX, R12; JLT label
 #define FINISH(n) VMOVUPD Y0, (DI); ADDQ $n, DI; ADDQ $n, R8; SUBQ $n, R11
 
-TEXT ·sumProductAVX2(SB), NOSPLIT, $0-72
+TEXT ·sumProductAVX2(SB), NOSPLIT, $0-104
 	PRODUCT(VADDPD)
 
-TEXT ·maxProductAVX2(SB), NOSPLIT, $0-72
+TEXT ·maxProductAVX2(SB), NOSPLIT, $0-104
 	PRODUCT(VMAXPD)
 
-// SI walks the matrix and R8 the sums. CX counts the rows, and AX the bytes of one.
-TEXT ·backwardAVX2(SB), NOSPLIT, $0-120
-	MOVQ dst_base+0(FP), DI
-	MOVQ vector_base+24(FP), R9
-	MOVQ vector_len+32(FP), R12
-	MOVQ matrix_base+48(FP), SI
-	MOVQ adjoint_base+72(FP), R11
-	MOVQ adjoint_len+80(FP), R10
-	MOVQ sums_base+96(FP), R8
+// SI walks a matrix and R8 its sums. BX counts the places down, CX the rows, and AX the bytes of a row.
+TEXT ·backwardAVX2(SB), NOSPLIT, $0-160
+	MOVQ adjoint_base+0(FP), R11
+	MOVQ spare_base+24(FP), DI
+	MOVQ places_base+120(FP), DX
+	MOVQ places_len+128(FP), BX
+	MOVQ rows+144(FP), R12
+	MOVQ width+152(FP), R10
 	SHLQ $3, R10
-	XORQ CX, CX
+
+matrix:
+	DECQ  BX
+	MOVQ  BX, R9
+	IMULQ R10, R9
+	ADDQ  vectors_base+48(FP), R9
+	MOVL  (DX)(BX*4), SI
+	SHLQ  $3, SI
+	MOVQ  SI, R8
+	ADDQ  matrices_base+72(FP), SI
+	ADDQ  sums_base+96(FP), R8
+	XORQ  CX, CX
 
 row:
 	VBROADCASTSD (R9)(CX*8), Y4
@@ -95,5 +115,8 @@ columns:
 	INCQ         CX
 	CMPQ         CX, R12
 	JLT          row
+	XCHGQ        R11, DI
+	TESTQ        BX, BX
+	JNZ          matrix
 	VZEROUPPER
 	RET
