@@ -103,6 +103,8 @@ type memory struct {
 	waiters          []*memoryWaiter   // those that hold memory, then the others, oldest first
 	caches           list.List         // of *Cached, oldest first
 	spare            map[*Account]bool // the Spare accounts that hold some of the pool
+	leader           *Account          // of those that gather; nil until they are crowded
+	relief           chan struct{}     // for the others; nil if none waits
 }
 
 type memoryWaiter struct {
@@ -243,6 +245,9 @@ func (m *memory) close(account *Account) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	account.closed = true
+	if m.leader == account {
+		m.leader = nil
+	}
 	m.lower(account, 0)
 }
 
@@ -252,6 +257,7 @@ func (m *memory) lower(account *Account, held int64) {
 	if charge(held) == 0 {
 		delete(m.spare, account)
 	}
+	m.relieve()
 	m.serveWaiters()
 }
 

@@ -4,6 +4,7 @@ package faults
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"os/exec"
 	"regexp"
@@ -43,7 +44,10 @@ func rows(route, csv string) servertest.Request {
 }
 
 func with(request servertest.Request, header, value string) servertest.Request {
-	request.Header = http.Header{header: {value}}
+	headers := http.Header{}
+	maps.Copy(headers, request.Header)
+	headers.Set(header, value)
+	request.Header = headers
 	return request
 }
 

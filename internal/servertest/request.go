@@ -2,6 +2,7 @@ package servertest
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"maps"
 	"net/http"
@@ -25,19 +26,25 @@ type Reply struct {
 	Body   []byte
 }
 
-// Try sends a request with the server's token. It never fails the test, so it
-// suits other goroutines, and servers that may be killed meanwhile.
-func (s *Server) Try(r Request) (Reply, error) {
-	request, err := http.NewRequest(r.Method, s.URL+r.Path, strings.NewReader(r.Body))
+// Open sends a request with the server's token, and leaves the answer's body
+// unread. The client leaves when ctx ends.
+func (s *Server) Open(ctx context.Context, r Request) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, r.Method, s.URL+r.Path, strings.NewReader(r.Body))
 	if err != nil {
-		return Reply{}, err
+		return nil, err
 	}
 	request.Header.Set("Content-Type", cmp.Or(r.ContentType, "application/json"))
 	if s.options.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+s.options.Token)
 	}
 	maps.Copy(request.Header, r.Header)
-	response, err := s.client.Do(request)
+	return s.client.Do(request)
+}
+
+// Try sends a request and reads the answer. It never fails the test, so it
+// suits other goroutines, and servers that may be killed meanwhile.
+func (s *Server) Try(r Request) (Reply, error) {
+	response, err := s.Open(context.Background(), r)
 	if err != nil {
 		return Reply{}, err
 	}

@@ -44,7 +44,8 @@ func Start(t testing.TB, options Options) *Server {
 	if options.DB == "" {
 		options.DB = filepath.Join(directory, "bayesd.db")
 	}
-	s := &Server{t: t, options: options, logPath: filepath.Join(directory, "log"), client: &http.Client{Transport: &http.Transport{}}}
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 32}}
+	s := &Server{t: t, options: options, logPath: filepath.Join(directory, "log"), client: client}
 	s.spawn()
 	t.Cleanup(func() {
 		s.Kill()

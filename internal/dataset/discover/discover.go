@@ -117,7 +117,7 @@ func (d *discovery) Add(codes *model.Block) error {
 		bytes += c.unreserved
 		c.unreserved = 0
 	}
-	if err := d.memory.Grow(d.ctx, bytes); err != nil {
+	if err := d.memory.Gather(d.ctx, bytes); err != nil {
 		return err
 	}
 	for i, c := range d.columns {

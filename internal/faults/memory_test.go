@@ -1,0 +1,221 @@
+package faults
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/bayesd/bayesd/internal/servertest"
+	"github.com/bayesd/bayesd/internal/testkit"
+)
+
+const (
+	mebibyte = 1 << 20
+
+	reservedBytes = "bayesd_query_memory_bytes"
+	cachedBytes   = "bayesd_cache_memory_bytes"
+	waitingWork   = "bayesd_queries_waiting"
+	longWork      = "bayesd_long_computations"
+
+	writeToken, readToken = "the token that may write", "the token that may read"
+)
+
+func asReader(request servertest.Request) servertest.Request {
+	return with(request, "Authorization", "Bearer "+readToken)
+}
+
+// container is the memory that the section "Sizing" of docs/operations.md gives a server.
+type container struct {
+	models, budget int // in MiB
+}
+
+const planCacheMebibytes, requestsAtOnce = 4, 16
+
+func (c container) bytes() int {
+	return (3*(c.models+c.budget+planCacheMebibytes+2*requestsAtOnce)/2 + 128) * mebibyte
+}
+
+// options gives the runtime the limit that the server takes from a container of that size.
+func (c container) options() servertest.Options {
+	return servertest.Options{
+		Token: writeToken,
+		Env:   []string{fmt.Sprint("GOMEMLIMIT=", c.bytes()/10*9), "BAYESD_READ_TOKEN=" + readToken},
+		Args: []string{
+			fmt.Sprintf("--max-total-query-bytes=%dMiB", c.budget),
+			fmt.Sprintf("--max-plan-cache-bytes=%dMiB", planCacheMebibytes),
+		},
+	}
+}
+
+// start runs a server that must stay within the container until the test ends.
+func (c container) start(t *testing.T) *servertest.Server {
+	s := servertest.Start(t, c.options())
+	t.Cleanup(func() { t.Logf("the peak is %.0f MB of %d", c.wantWithin(t, s), c.bytes()/1e6) })
+	return s
+}
+
+func (c container) wantWithin(t *testing.T, s *servertest.Server) (peakMegabytes float64) {
+	t.Helper()
+	peak := s.PeakMegabytes()
+	if peak*1e6 > float64(c.bytes()) {
+		t.Errorf("the server took %.0f MB, and a container of %d MB would have killed it", peak, c.bytes()/1e6)
+	}
+	return peak
+}
+
+func awaitMetric(t *testing.T, s *servertest.Server, series string, want float64) {
+	t.Helper()
+	testkit.Eventually(t, fmt.Sprint(series, " to be ", want), func() bool { return metric(t, s, series) == want })
+}
+
+// together runs so many clients, and waits for them.
+func together(clients int, run func(client int)) {
+	var all sync.WaitGroup
+	for client := range clients {
+		all.Go(func() { run(client) })
+	}
+	all.Wait()
+}
+
+func wantServed(t *testing.T, s *servertest.Server, request servertest.Request) {
+	t.Helper()
+	if reply, err := s.Try(with(request, "Prefer", "wait=60")); err != nil || reply.Status != http.StatusOK {
+		t.Errorf("%s: %v %d %.300s", request.Path, err, reply.Status, reply.Body)
+	}
+}
+
+// stall takes the start of an answer, and no more until ctx ends. It passes on the status, or 0 if there is none.
+func stall(ctx context.Context, s *servertest.Server, request servertest.Request, begun func(status int)) {
+	response, err := s.Open(ctx, request)
+	if err != nil {
+		begun(0)
+		return
+	}
+	defer response.Body.Close()
+	_, _ = io.CopyN(io.Discard, response.Body, 1000) // a short answer has been read whole
+	begun(response.StatusCode)
+	<-ctx.Done()
+}
+
+func TestSlowReadersHoldNoMoreThanTheBudget(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		definition, question servertest.Request
+		modelMebibytes       int
+	}{
+		"joint":  {define("m", grid(1, 22)...), post(modelURL+"/query", `{"joint": true}`), 0}, // 90 MB of text
+		"tables": {define("m", square(1400)...), get(modelURL + "/tables"), 30},
+		"export": {define("m", square(1400)...), get(modelURL + "/export"), 30},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := container{models: test.modelMebibytes, budget: 128}.start(t)
+			s.Do(test.definition)
+			ctx, leave := context.WithCancel(t.Context())
+			statuses := make(chan int, requestsAtOnce)
+			for range requestsAtOnce {
+				go stall(ctx, s, test.question, func(status int) { statuses <- status })
+			}
+			testkit.Eventually(t, "each reader to be answered or queued", func() bool {
+				return len(statuses) > 0 && len(statuses)+int(metric(t, s, waitingWork)) == requestsAtOnce
+			})
+			served := 0
+			for range len(statuses) {
+				if status := <-statuses; status == http.StatusOK {
+					served++
+				} else if status != http.StatusTooManyRequests {
+					t.Errorf("a reader got %d", status)
+				}
+			}
+			if served == 0 || metric(t, s, reservedBytes) == 0 {
+				t.Errorf("%d answers have begun, and %v bytes are reserved", served, metric(t, s, reservedBytes))
+			}
+			s.Do(post(modelURL+"/query", `{"targets": ["N0"]}`))
+			leave()
+			awaitMetric(t, s, reservedBytes, 0)
+		})
+	}
+}
+
+func TestStructureUploadsThatOutgrowTheBudgetTakeTurns(t *testing.T) {
+	t.Parallel()
+	s := container{budget: 128}.start(t)
+	upload := postCSV("/v1/structures?algorithm=chow_liu", noise{rows: 200_000, columns: 25, states: 3}.csv(1))
+	together(requestsAtOnce, func(int) { wantServed(t, s, upload) })
+	awaitMetric(t, s, reservedBytes, 0)
+}
+
+// collectGarbage returns once the server has collected twice, as an idle one does within minutes.
+func collectGarbage(t *testing.T, s *servertest.Server) {
+	t.Helper()
+	const collections = "go_gc_duration_seconds_count"
+	goal := metric(t, s, collections) + 2
+	litter := post("/v1/models", fmt.Sprintf("%*s", mebibyte/2, "{}"))
+	testkit.Eventually(t, "the garbage to be collected", func() bool {
+		for range 8 {
+			_, err := s.Try(litter)
+			testkit.Must(t, err)
+		}
+		return metric(t, s, collections) >= goal
+	})
+}
+
+func TestAChainOfGibbsSamplesGoesWithItsModel(t *testing.T) {
+	t.Parallel()
+	s := container{budget: 128}.start(t)
+	draws := post(modelURL+"/draws", `{"count": 1, "nodes": ["N0"]}`)
+	for _, finished := range []bool{true, false} {
+		s.Do(define("m", grid(2, 50)...))
+		if finished {
+			wantServed(t, s, rows("/samples", noise{rows: 50, columns: 100, states: 2, gaps: 0.1}.csv(1)))
+			s.Do(draws)
+		} else {
+			wantServed(t, s, rows("/samples", noise{rows: 2000, columns: 100, states: 2, gaps: 0.3}.csv(1)))
+			abandon(t, s, draws)
+		}
+		if metric(t, s, cachedBytes) == 0 {
+			t.Errorf("no chain is counted (finished: %v)", finished)
+		}
+		s.Do(remove(modelURL))
+		testkit.Eventually(t, "the cache to be empty", func() bool {
+			collectGarbage(t, s)
+			return metric(t, s, cachedBytes) == 0
+		})
+	}
+}
+
+// The model has given tables and a count in most cells, and each version is asked in full while the next is made.
+func TestABusyServerWithALargeModelFitsItsContainer(t *testing.T) {
+	t.Parallel()
+	const side, bytesPerCell = 1500, 48
+	s := container{models: side * side * bytesPerCell / mebibyte, budget: 192}.start(t)
+	nodes := square(side)
+	row := make([]float64, side)
+	row[0], row[1] = 0.5, 0.5
+	for range side {
+		nodes[1].Table = append(nodes[1].Table, row)
+	}
+	definition := define("m", nodes...)
+	definition.Body = `{"strength": 1,` + definition.Body[1:]
+	s.Do(definition)
+	batch := rows("/samples", noise{rows: 500_000, columns: 2, states: side}.csv(1))
+	requests := []servertest.Request{batch, get(modelURL + "/tables"), get(modelURL + "/export"), post(modelURL+"/mpe", "{}")}
+	together(requestsAtOnce, func(client int) {
+		request := post(modelURL+"/query", "{}")
+		if client < 2*len(requests) {
+			request = requests[client/2]
+		}
+		for served := 0; served < 2 && t.Context().Err() == nil; time.Sleep(50 * time.Millisecond) {
+			reply, err := s.Try(request)
+			if err == nil && reply.Status == http.StatusOK {
+				served++
+			} else if reply.Status != http.StatusTooManyRequests {
+				t.Errorf("%s: %v %d %.300s", request.Path, err, reply.Status, reply.Body)
+				return
+			}
+		}
+	})
+}
