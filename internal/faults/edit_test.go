@@ -2,7 +2,6 @@ package faults
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strings"
@@ -26,23 +25,10 @@ var edits = []string{
 	`{"nodes": [{"name": "B", "states": ["0", "1"]}, {"name": "A", "parents": []}]}`,
 }
 
-// insist repeats a request under a key, on each server in turn, until it is acknowledged.
+// insist repeats a request under a key until it is acknowledged. An edit may overtake it.
 func (l *load) insist(request servertest.Request, key string) {
-	request = with(request, "Idempotency-Key", key)
-	for attempt := rand.IntN(2); l.t.Context().Err() == nil; attempt++ {
-		if s := l.targets[attempt%len(l.targets)].Load(); s != nil {
-			reply, err := s.Try(request)
-			if err == nil && reply.Status/100 == 2 {
-				l.acknowledged.Add(1)
-				return
-			}
-			if err == nil && !slices.Contains([]string{"unavailable", "in_progress", "conflict"},
-				decode[problem](l.t, reply).Code) {
-				l.t.Errorf("%s: %d %s", key, reply.Status, reply.Body)
-				return
-			}
-		}
-		time.Sleep(5 * time.Millisecond)
+	if _, acknowledged := l.persist(with(request, "Idempotency-Key", key), "conflict"); acknowledged {
+		l.acknowledged.Add(1)
 	}
 }
 
@@ -76,10 +62,7 @@ func killDuringEdits(t *testing.T, servers ...*servertest.Server) {
 	for kill := range *kills {
 		l.awaitProgress()
 		victim := kill % len(servers)
-		servers[victim].Kill()
-		l.targets[victim].Store(nil)
-		servers[victim].Restart()
-		l.aim(victim, servers[victim])
+		l.crash(victim, servers[victim])
 	}
 	l.stopping.Store(true)
 	l.running.Wait()

@@ -26,11 +26,11 @@ func remove(path string) servertest.Request {
 }
 
 func define(name string, nodes ...model.NodeDefinition) servertest.Request {
-	text, err := json.Marshal(model.Definition{Name: name, Nodes: nodes})
+	text, err := json.Marshal(model.Definition{Nodes: nodes})
 	if err != nil {
 		panic(err)
 	}
-	return create(string(text))
+	return post("/v1/models?name="+name, string(text))
 }
 
 // node has the states 0, 1, ...

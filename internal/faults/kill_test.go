@@ -18,10 +18,7 @@ func killUnderLoad(t *testing.T, servers ...*servertest.Server) {
 		l.awaitProgress()
 		time.Sleep(time.Duration(random.Int64N(int64(100 * time.Millisecond))))
 		victim := random.IntN(len(servers))
-		servers[victim].Kill()
-		l.targets[victim].Store(nil)
-		servers[victim].Restart()
-		l.aim(victim, servers[victim])
+		l.crash(victim, servers[victim])
 	}
 	l.audit()
 	if l.retries.Load() == 0 {

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"sync"
@@ -52,25 +53,48 @@ func startLoad(t *testing.T, servers ...*servertest.Server) *load {
 // aim gives the writers a copy of the server's handle, whose URL a restart changes.
 func (l *load) aim(target int, s *servertest.Server) { l.targets[target].Store(new(*s)) }
 
-// deliver tries each server in turn, and reports whether the batch was acknowledged.
-func (l *load) deliver(writer, n int) bool {
-	batch := with(rows("/samples?weight=w", fmt.Sprintf("Writer,w\n%d,%d\n", writer, n)), "Idempotency-Key", fmt.Sprint(writer, "-", n))
-	for attempt := n; l.t.Context().Err() == nil; attempt++ {
+// crash kills a server and starts it again.
+func (l *load) crash(target int, s *servertest.Server) {
+	l.t.Helper()
+	l.targets[target].Store(nil)
+	s.Kill()
+	s.Restart()
+	l.aim(target, s)
+}
+
+// persist sends a request to each server in turn until it is answered with 2xx, and reports whether it was.
+// It goes on after no answer, after a code that says to try again, and after the codes given.
+func (l *load) persist(request servertest.Request, passing ...string) (servertest.Reply, bool) {
+	passing = append(passing, "unavailable", "in_progress")
+	deadline := time.Now().Add(2 * patience)
+	for attempt := rand.IntN(len(l.targets)); l.t.Context().Err() == nil; attempt++ {
 		if s := l.targets[attempt%len(l.targets)].Load(); s != nil {
-			reply, err := s.Try(batch)
-			if err == nil && reply.Status == http.StatusOK {
-				l.versions[writer] = append(l.versions[writer], decode[versioned](l.t, reply).Version)
-				return true
+			reply, err := s.Try(request)
+			if err == nil && reply.Status/100 == 2 {
+				return reply, true
 			}
-			if err == nil && !slices.Contains([]string{"unavailable", "in_progress"}, decode[problem](l.t, reply).Code) {
-				l.t.Errorf("batch %d of writer %d: %d %s", n, writer, reply.Status, reply.Body)
-				return false
+			if err == nil && !slices.Contains(passing, decode[problem](l.t, reply).Code) || time.Now().After(deadline) {
+				l.t.Errorf("%s %s: %v %d %.300s", request.Method, request.Path, err, reply.Status, reply.Body)
+				break
 			}
 			l.retries.Add(1)
+			if reply.Status == http.StatusTooManyRequests {
+				time.Sleep(100 * time.Millisecond)
+			}
 		}
 		time.Sleep(5 * time.Millisecond)
 	}
-	return false
+	return servertest.Reply{}, false
+}
+
+// deliver reports whether a writer's n-th batch was acknowledged.
+func (l *load) deliver(writer, n int) bool {
+	batch := rows("/samples?weight=w", fmt.Sprintf("Writer,w\n%d,%d\n", writer, n))
+	reply, acknowledged := l.persist(with(batch, "Idempotency-Key", fmt.Sprint(writer, "-", n)))
+	if acknowledged {
+		l.versions[writer] = append(l.versions[writer], decode[versioned](l.t, reply).Version)
+	}
+	return acknowledged
 }
 
 func (l *load) awaitProgress() {

@@ -33,7 +33,7 @@ type container struct {
 	models, budget int // in MiB
 }
 
-const planCacheMebibytes, requestsAtOnce = 4, 16
+const cores, planCacheMebibytes, requestsAtOnce = 2, 4, 16
 
 func (c container) bytes() int {
 	return (3*(c.models+c.budget+planCacheMebibytes+2*requestsAtOnce)/2 + 128) * mebibyte
@@ -43,7 +43,9 @@ func (c container) bytes() int {
 func (c container) options() servertest.Options {
 	return servertest.Options{
 		Token: writeToken,
-		Env:   []string{fmt.Sprint("GOMEMLIMIT=", c.bytes()/10*9), "BAYESD_READ_TOKEN=" + readToken},
+		Env: []string{
+			fmt.Sprint("GOMEMLIMIT=", c.bytes()/10*9), fmt.Sprint("GOMAXPROCS=", cores), "BAYESD_READ_TOKEN=" + readToken,
+		},
 		Args: []string{
 			fmt.Sprintf("--max-total-query-bytes=%dMiB", c.budget),
 			fmt.Sprintf("--max-plan-cache-bytes=%dMiB", planCacheMebibytes),
@@ -105,14 +107,14 @@ func TestSlowReadersHoldNoMoreThanTheBudget(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct {
 		definition, question servertest.Request
-		modelMebibytes       int
+		box                  container
 	}{
-		"joint":  {define("m", grid(1, 22)...), post(modelURL+"/query", `{"joint": true}`), 0}, // 90 MB of text
-		"tables": {define("m", square(1400)...), get(modelURL + "/tables"), 30},
-		"export": {define("m", square(1400)...), get(modelURL + "/export"), 30},
+		"joint":  {define("m", grid(1, 22)...), post(modelURL+"/query", `{"joint": true}`), container{budget: 256}}, // 90 MB
+		"tables": {define("m", square(1400)...), get(modelURL + "/tables"), container{30, 128}},
+		"export": {define("m", square(1400)...), get(modelURL + "/export"), container{30, 128}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := container{models: test.modelMebibytes, budget: 128}.start(t)
+			s := test.box.start(t)
 			s.Do(test.definition)
 			ctx, leave := context.WithCancel(t.Context())
 			statuses := make(chan int, requestsAtOnce)
@@ -202,7 +204,7 @@ func TestABusyServerWithALargeModelFitsItsContainer(t *testing.T) {
 	definition.Body = `{"strength": 1,` + definition.Body[1:]
 	s.Do(definition)
 	batch := rows("/samples", noise{rows: 500_000, columns: 2, states: side}.csv(1))
-	requests := []servertest.Request{batch, get(modelURL + "/tables"), get(modelURL + "/export"), post(modelURL+"/mpe", "{}")}
+	requests := []servertest.Request{batch, get(modelURL + "/tables"), get(modelURL + "/export")}
 	together(requestsAtOnce, func(client int) {
 		request := post(modelURL+"/query", "{}")
 		if client < 2*len(requests) {

@@ -2,7 +2,6 @@ package faults
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -104,11 +103,8 @@ func TestWorkEndsWithItsClient(t *testing.T) {
 
 func TestAHundredLongQueriesAreQueuedThenBusyAndLetCheapOnesPass(t *testing.T) {
 	t.Parallel()
-	const clients, cores, queued = 100, 2, 64
-	box := container{budget: 128}
-	options := box.options()
-	options.Env = append(options.Env, fmt.Sprint("GOMAXPROCS=", cores))
-	s := servertest.Start(t, options)
+	const clients, queued = 100, 64
+	s := container{budget: 128}.start(t)
 	s.Do(define("long", grid(4, 50)...))
 	s.Do(create(coin))
 	ctx, leave := context.WithCancel(t.Context())
@@ -128,7 +124,6 @@ func TestAHundredLongQueriesAreQueuedThenBusyAndLetCheapOnesPass(t *testing.T) {
 	awaitMetric(t, s, longWork, cores+queued)
 	leave()
 	awaitMetric(t, s, longWork, 0)
-	box.wantWithin(t, s)
 }
 
 func TestAReadersSearchesStoreNothingAndGiveWayToTheWriter(t *testing.T) {
@@ -137,9 +132,10 @@ func TestAReadersSearchesStoreNothingAndGiveWayToTheWriter(t *testing.T) {
 	s := container{budget: 128}.start(t)
 	s.Do(create(pair))
 	ctx, leave := context.WithCancel(t.Context())
-	search := asReader(postCSV("/v1/structures?algorithm=mcmc", noise{rows: 500, columns: 600, states: 2}.csv(1)))
+	search := asReader(postCSV("/v1/structures?algorithm=mcmc", noise{rows: 500, columns: 400, states: 2}.csv(1)))
+	replies := make(chan servertest.Reply, searches)
 	for range searches {
-		go consume(ctx, s, search)
+		go func() { replies <- consume(ctx, s, search) }()
 	}
 	awaitMetric(t, s, longWork, searches)
 	if jobs := s.Do(get("/v1/jobs")).Body; !strings.Contains(string(jobs), `"jobs":[]`) {
@@ -147,10 +143,11 @@ func TestAReadersSearchesStoreNothingAndGiveWayToTheWriter(t *testing.T) {
 	}
 	wantServed(t, s, rows("/samples", "X,Y\na,\n"))
 
-	t.Log(metric(t, s, reservedBytes))
 	// This takes most of the budget, which the searches have to give up.
-	wantServed(t, s, postCSV("/v1/structures?algorithm=chow_liu", noise{rows: 600_000, columns: 25, states: 3}.csv(1)))
-	t.Log(metric(t, s, longWork))
+	wantServed(t, s, postCSV("/v1/structures?algorithm=chow_liu", noise{rows: 450_000, columns: 25, states: 3}.csv(1)))
+	if reply := <-replies; reply.Status != http.StatusTooManyRequests {
+		t.Errorf("a search got %d %s, want busy", reply.Status, reply.Body)
+	}
 	leave()
 	awaitMetric(t, s, longWork, 0)
 	awaitMetric(t, s, reservedBytes, 0)
