@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -31,12 +32,14 @@ func asReader(request servertest.Request) servertest.Request {
 // container is the memory that the section "Sizing" of docs/operations.md gives a server.
 type container struct {
 	models, budget int // in MiB
+	requests       int // at once; 0 is requestsAtOnce
 }
 
 const cores, planCacheMebibytes, requestsAtOnce = 2, 4, 16
 
 func (c container) bytes() int {
-	return (3*(c.models+c.budget+planCacheMebibytes+2*requestsAtOnce)/2 + 128) * mebibyte
+	live := c.models + c.budget + planCacheMebibytes + 2*cmp.Or(c.requests, requestsAtOnce)
+	return (3*live/2 + 128) * mebibyte
 }
 
 // options gives the runtime the limit that the server takes from a container of that size.
@@ -110,8 +113,8 @@ func TestSlowReadersHoldNoMoreThanTheBudget(t *testing.T) {
 		box                  container
 	}{
 		"joint":  {define("m", grid(1, 22)...), post(modelURL+"/query", `{"joint": true}`), container{budget: 256}}, // 90 MB
-		"tables": {define("m", square(1400)...), get(modelURL + "/tables"), container{30, 128}},
-		"export": {define("m", square(1400)...), get(modelURL + "/export"), container{30, 128}},
+		"tables": {define("m", square(1400)...), get(modelURL + "/tables"), container{models: 30, budget: 128}},
+		"export": {define("m", square(1400)...), get(modelURL + "/export"), container{models: 30, budget: 128}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := test.box.start(t)

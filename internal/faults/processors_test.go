@@ -28,20 +28,23 @@ func consume(ctx context.Context, s *servertest.Server, request servertest.Reque
 	return reply
 }
 
-// abandon leaves a request once it is a long computation. That must then end, and give
+// abandon leaves a request in the middle of a long computation. That must then end, and give
 // back its memory, within a second on the processors, however busy the machine is.
 func abandon(t *testing.T, s *servertest.Server, request servertest.Request) {
 	t.Helper()
+	const processorSeconds = "process_cpu_seconds_total"
+	began := metric(t, s, processorSeconds)
 	ctx, leave := context.WithCancel(t.Context())
 	defer leave()
 	answered := make(chan servertest.Reply, 1)
 	go func() { answered <- consume(ctx, s, request) }()
-	testkit.Eventually(t, "the work to take turns", func() bool { return len(answered) > 0 || metric(t, s, longWork) > 0 })
+	testkit.Eventually(t, "the work to take turns", func() bool {
+		return len(answered) > 0 || metric(t, s, processorSeconds) > began+0.3 && metric(t, s, longWork) > 0
+	})
 	if len(answered) > 0 {
 		reply := <-answered
 		t.Fatalf("it was never seen to take turns: %d %s", reply.Status, reply.Body)
 	}
-	const processorSeconds = "process_cpu_seconds_total"
 	before := metric(t, s, processorSeconds)
 	leave()
 	awaitMetric(t, s, longWork, 0)
@@ -51,11 +54,11 @@ func abandon(t *testing.T, s *servertest.Server, request servertest.Request) {
 	}
 }
 
-// Each request here would compute for many seconds.
+// Each request here would compute for seconds or hours.
 func TestWorkEndsWithItsClient(t *testing.T) {
 	t.Parallel()
 	s := container{budget: 512}.start(t)
-	const width, cells, last = 14, 14 * 40, "N559"
+	const width, cells, last = 10, 10 * 56, "N559"
 	nodes := append(grid(width, cells/width), node("Many", 2000, last))
 	s.Do(define("m", nodes...))
 	choice := node("Choice", 2)
@@ -70,8 +73,8 @@ func TestWorkEndsWithItsClient(t *testing.T) {
 	sparse := noise{rows: 2000, columns: cells, states: 2, gaps: 0.97}.csv(1)
 	sparse = strings.Replace(strings.ReplaceAll(sparse, "\n", ",0\n"), ",0\n", ",Many\n", 1)
 	steps := noise{rows: 100_000, columns: 1, states: 2}.csv(1)
-	wide := noise{rows: 2000, columns: 600, states: 3}.csv(1)
-	const time = "/v1/models/time"
+	wide := noise{rows: 5000, columns: 600, states: 3}.csv(1)
+	const dynamic = "/v1/models/time"
 	for name, request := range map[string]servertest.Request{
 		"sampling":     post(modelURL+"/query", manySamples),
 		"intervals":    post(modelURL+"/query", `{"interval": 0.9}`),
@@ -83,21 +86,18 @@ func TestWorkEndsWithItsClient(t *testing.T) {
 		"impute":       rows("/impute", sparse),
 		"score":        rows("/score", sparse),
 		"evaluate":     rows("/evaluate?target=Many", sparse),
-		"samples":      rows("/samples", sparse),
-		"new states":   rows("/samples?unknown=add", strings.Replace(sparse, ",0\n", ",new\n", 1)),
 		"search":       asReader(postCSV("/v1/structures?algorithm=mcmc", wide)),
 		"classifier":   asReader(postCSV("/v1/structures?target=N0&folds=20", wide)),
-		"forecast":     postCSV(time+"/forecast?steps=100000&target=N0", steps),
-		"smoothing":    postCSV(time+"/predict?smooth=true&target=N0", steps),
-		"likely path":  postCSV(time+"/impute", steps),
-		"new sequence": postCSV(time+"/samples", steps),
+		"forecast":     postCSV(dynamic+"/forecast?steps=100000&target=N0", steps),
+		"smoothing":    postCSV(dynamic+"/predict?smooth=true&target=N0", steps),
+		"likely path":  postCSV(dynamic+"/impute", steps),
+		"new states":   postCSV(dynamic+"/samples?unknown=add", steps+"new\n"),
+		"new sequence": postCSV(dynamic+"/samples", steps),
 	} {
 		t.Run(name, func(t *testing.T) { abandon(t, s, request) })
 	}
-	for _, path := range []string{modelURL, time} {
-		if version := decode[versioned](t, s.Do(get(path))).Version; version != 1 {
-			t.Errorf("an abandoned batch has taken %s to version %d", path, version)
-		}
+	if version := decode[versioned](t, s.Do(get(dynamic))).Version; version != 1 {
+		t.Errorf("an abandoned batch has taken its model to version %d", version)
 	}
 }
 

@@ -41,7 +41,7 @@ type soak struct {
 
 func TestSoak(t *testing.T) {
 	t.Parallel()
-	box := container{models: 16, budget: 128}
+	box := container{models: 16, budget: 128, requests: 56} // all but the queries by sampling, which hold little
 	t.Run("SQLite", func(t *testing.T) {
 		t.Parallel()
 		runSoak(t, box, servertest.Start(t, box.options()))
