@@ -1823,6 +1823,12 @@ components:
           type: object
           description: "Of each state against the rest, a tie counting half, within 0.001. `null` unless both occur."
           additionalProperties: {type: [number, "null"], format: double}
+        roc:
+          type: object
+          description: |
+            The ROC curve of each state that has an `auc`, if there are at most 32 states: pairs of the rates of false and
+            true positives, from [0, 0] to [1, 1]. Corners within 0.01 of the one before are left out.
+          additionalProperties: {$ref: "#/components/schemas/Table"}
         baseline: {$ref: "#/components/schemas/Losses", description: "Of predicting the target's marginal, without evidence, for every row."}
         confusion: {$ref: "#/components/schemas/ByNodeAndState", description: "Weights by true state, then by most probable state. With more than 32 states, those of 0 are left out."}
         calibration:
@@ -1932,5 +1938,6 @@ components:
         detail: {type: string, description: "What is wrong, where, and what would be right."}
         node: {type: string}
         column: {type: string}
+        option: {type: string, description: "The parameter or field that would settle it, such as `case`, `header`, `charset` or `strength`."}
         row: {type: integer, description: Data rows count from 1.}
         line: {type: integer}

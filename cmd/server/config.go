@@ -17,7 +17,7 @@ import (
 type config struct {
 	Listen string `default:"127.0.0.1:8080" help:"Address to listen on. Beyond loopback it needs a token or --no-auth."`
 	DB     string `default:"bayesd.db" help:"A SQLite path, a postgres:// URL, or \"memory\" to keep nothing."`
-	Demo   bool   `help:"Create the example models \"sprinkler\" and \"die\", unless they exist."`
+	Demo   bool   `help:"Create the example models sprinkler, die, picnic and boiler, unless they exist."`
 
 	Token       string       `group:"Access" placeholder:"SECRET" help:"Bearer token that allows everything. Prefer the variable: other users can see a process's flags."`
 	ReadToken   string       `group:"Access" placeholder:"SECRET" help:"Bearer token that allows whatever changes nothing."`

@@ -81,7 +81,8 @@ func (w *worker) putSpecial(f *field, row int, cell []byte) error {
 			"the kept cells of %d rows pass the limit of %d bytes; keep a shorter column", row+1, maxKeptBytes)
 	}
 	if !utf8.Valid(value.Text) {
-		return model.Errorf(model.Malformed, "%s is not UTF-8; %s", model.Quote(string(value.Text)), model.CharsetAdvice)
+		return model.Errorf(model.Malformed, "%s is not UTF-8; %s",
+			model.Quote(string(value.Text)), model.CharsetAdvice).SettledBy("charset")
 	}
 	kept.Add(row, value.Kind, value.Text)
 	return nil

@@ -206,7 +206,7 @@ func (b *binder) lacking(uses *columnUses) (names []string) {
 func (b *binder) bind(name string) (f *field, err error) {
 	if !utf8.ValidString(name) || strings.ContainsRune(name, 0) {
 		return nil, model.Errorf(model.Malformed, "the column name %s is not UTF-8 text; %s",
-			model.Quote(name), model.CharsetAdvice)
+			model.Quote(name), model.CharsetAdvice).SettledBy("charset")
 	}
 	f = &field{name: name, names: none, node: none, keep: b.find(b.keep, name)}
 	f.weight = b.find(b.weight, name) != none && !b.isNode(name)

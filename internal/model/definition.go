@@ -195,7 +195,7 @@ func (s *Spec) CheckLearnable() error {
 			return NodeErrorf(Invalid, s.Network.Nodes[node].Name,
 				`its table has no "strength" and is not "fixed", so data cannot be weighed against it; `+
 					`give the model "strength": N to make each given row worth N observations, `+
-					`or set "fixed": true on the node to keep its table`)
+					`or set "fixed": true on the node to keep its table`).SettledBy("strength")
 		}
 	}
 	return nil

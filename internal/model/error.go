@@ -46,6 +46,7 @@ type Error struct {
 	Column string `json:"column,omitempty"`
 	Row    int64  `json:"row,omitzero"` // data rows count from 1
 	Line   int64  `json:"line,omitzero"`
+	Option string `json:"option,omitempty"` // the parameter or field that would settle it
 }
 
 // Errorf returns an Error with a formatted detail.
@@ -56,6 +57,12 @@ func Errorf(code Code, format string, args ...any) *Error {
 // NodeErrorf returns an Error about one node, whose name begins the detail.
 func NodeErrorf(code Code, node, format string, args ...any) *Error {
 	return &Error{Code: code, Node: node, Detail: "node " + Quote(node) + ": " + fmt.Sprintf(format, args...)}
+}
+
+// SettledBy sets the option of an Error, and returns it.
+func (e *Error) SettledBy(option string) *Error {
+	e.Option = option
+	return e
 }
 
 func (e *Error) Error() string { return e.Detail }

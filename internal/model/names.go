@@ -251,7 +251,8 @@ func (n *Network) StateOf(node int, cell string) (State, error) {
 		}
 	}
 	if !utf8.ValidString(cell) {
-		return Missing, NodeErrorf(Malformed, declared.Name, "%s is not UTF-8; %s", Quote(cell), CharsetAdvice)
+		return Missing, NodeErrorf(Malformed, declared.Name,
+			"%s is not UTF-8; %s", Quote(cell), CharsetAdvice).SettledBy("charset")
 	}
 	if state, found := states.Find(cell); found {
 		return State(state), nil

@@ -279,7 +279,7 @@ func (d *draft) finishName(node *draftNode, name, label string) string {
 	}
 	if !valid || !utf8.ValidString(name) {
 		d.Fail(node.at, model.NodeErrorf(model.Malformed, strings.ToValidUTF8(node.name, "?"),
-			"the name %s is not UTF-8; %s", model.Quote(name), model.CharsetAdvice))
+			"the name %s is not UTF-8; %s", model.Quote(name), model.CharsetAdvice).SettledBy("charset"))
 	}
 	return strings.Clone(name)
 }

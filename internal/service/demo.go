@@ -12,7 +12,7 @@ import (
 
 var falseTrue = []string{"false", "true"}
 
-// demos are example models, each with a made-up tally of observations.
+// demos are example models, each with a made-up tally of observations. That of a dynamic one is a sequence.
 var demos = []struct {
 	name  string
 	prior *model.PriorDefinition
@@ -48,6 +48,32 @@ true,true,true,true,40
 		name:  "die",
 		nodes: []model.NodeDefinition{{Name: "Face", States: []string{"1", "2", "3", "4", "5", "6"}}},
 		tally: "Face,times\n1,8\n2,9\n3,7\n4,10\n5,8\n6,18\n",
+	},
+	{
+		name: "picnic",
+		nodes: []model.NodeDefinition{
+			{Name: "Weather", States: []string{"dry", "wet"}},
+			{Name: "Forecast", States: []string{"sunny", "cloudy", "rainy"}, Parents: []string{"Weather"}},
+			{Name: "Place", Kind: model.DecisionNode, States: []string{"park", "hall"}, Parents: []string{"Forecast"}},
+			{Name: "Joy", Kind: model.UtilityNode, Parents: []string{"Place", "Weather"}, Utilities: model.Row{100, 0, 50, 70}},
+		},
+		tally: `Weather,Forecast,Place,times
+dry,sunny,park,48
+dry,cloudy,park,15
+dry,rainy,hall,6
+wet,sunny,park,3
+wet,cloudy,hall,7
+wet,rainy,hall,21
+`,
+	},
+	{
+		name: "boiler",
+		nodes: []model.NodeDefinition{
+			{Name: "Scale", States: []string{"clean", "furred"}, Previous: []string{"Scale"}},
+			{Name: "Noise", States: []string{"quiet", "loud"}, Parents: []string{"Scale"}},
+		},
+		tally: "Scale,Noise,times\n" + strings.Repeat(
+			strings.Repeat("clean,quiet,1\n", 10)+"clean,loud,1\nfurred,quiet,1\n"+strings.Repeat("furred,loud,1\n", 4), 5),
 	},
 }
 

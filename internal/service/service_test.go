@@ -106,7 +106,7 @@ func TestDemosAreCreatedOnce(t *testing.T) {
 	for range 2 {
 		f := open(t, database)
 		f.must(f.CreateDemos(t.Context()))
-		for name, rows := range map[string]float64{"sprinkler": 1000, "die": 60} {
+		for name, rows := range map[string]float64{"sprinkler": 1000, "die": 60, "picnic": 100, "boiler": 80} {
 			if p := f.get(name); p.Version != 1 || p.TotalWeight() != rows {
 				t.Errorf("%s has %v rows at version %d", name, p.TotalWeight(), p.Version)
 			}

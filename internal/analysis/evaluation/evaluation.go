@@ -45,6 +45,7 @@ type Result struct {
 	Losses
 	Baseline    Losses
 	AUC         []float64 // by state; NaN unless both it and another occur
+	ROC         [][]Rates // by state; nil where AUC is NaN, and with more than mostCurves states
 	Confusion   map[Outcome]float64
 	Calibration []Tenth // without the empty ones
 }
@@ -192,7 +193,11 @@ func (e *Evaluator) Result(ctx context.Context) (*Result, error) {
 		}
 	}
 	for _, sides := range e.scores {
-		result.AUC = append(result.AUC, chanceAbove(sides[1].points(), sides[0].points()))
+		positives, negatives := sides[1].points(), sides[0].points()
+		result.AUC = append(result.AUC, chanceAbove(positives, negatives))
+		if len(e.scores) <= mostCurves {
+			result.ROC = append(result.ROC, rocCurve(positives, negatives))
+		}
 		if err := budget.Yield(ctx); err != nil {
 			return nil, err
 		}

@@ -24,10 +24,11 @@ type Evaluation struct {
 	UnlabelledRows int64 `json:"unlabelled_rows"`
 	ImpossibleRows int64 `json:"impossible_rows"`
 	Losses
-	AUC         map[string]Number            `json:"auc"`
-	Baseline    Losses                       `json:"baseline"`
-	Confusion   map[string]map[string]Number `json:"confusion"`
-	Calibration []Tenth                      `json:"calibration"`
+	AUC         map[string]Number             `json:"auc"`
+	ROC         map[string][]evaluation.Rates `json:"roc,omitempty"`
+	Baseline    Losses                        `json:"baseline"`
+	Confusion   map[string]map[string]Number  `json:"confusion"`
+	Calibration []Tenth                       `json:"calibration"`
 }
 
 // Losses are those of one way to predict.
@@ -56,6 +57,7 @@ func EvaluationOf(node *model.Node, result *evaluation.Result) *Evaluation {
 		ImpossibleRows: result.ImpossibleRows,
 		Losses:         lossesOf(node, result.Losses),
 		AUC:            map[string]Number{},
+		ROC:            map[string][]evaluation.Rates{},
 		Baseline:       lossesOf(node, result.Baseline),
 		Confusion:      map[string]map[string]Number{},
 	}
@@ -66,6 +68,11 @@ func EvaluationOf(node *model.Node, result *evaluation.Result) *Evaluation {
 			for _, predicted := range node.States {
 				e.Confusion[name][predicted] = 0
 			}
+		}
+	}
+	for state, curve := range result.ROC {
+		if curve != nil {
+			e.ROC[node.States[state]] = curve
 		}
 	}
 	for outcome, weight := range result.Confusion {

@@ -79,7 +79,8 @@ func (c *column) code(row int, cell dataset.Cell) (model.State, error) {
 		return model.Missing, nil
 	}
 	if !utf8.ValidString(cell.Text) {
-		return 0, model.Errorf(model.Malformed, "%s is not UTF-8; %s", model.Quote(cell.Text), model.CharsetAdvice)
+		return 0, model.Errorf(model.Malformed, "%s is not UTF-8; %s",
+			model.Quote(cell.Text), model.CharsetAdvice).SettledBy("charset")
 	}
 	if len(c.spellings) == model.MaxStates || c.choice == nil && len(c.spellings) > maxLabels &&
 		c.textBytes > maxTextBytes {

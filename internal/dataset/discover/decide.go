@@ -171,7 +171,8 @@ func (c *column) targetProblem(rows *model.Block) *model.Error {
 	case len(c.spellings) == 0:
 		return refuse(c.name, `is the "target", but has no values; send rows that show it`)
 	case c.Use == Skipped:
-		return refuse(c.name, `is the "target", but %s; choose another, or pass it as "states" or "bin" too`, c.Reason)
+		return refuse(c.name,
+			`is the "target", but %s; choose another, or pass it as "states" or "bin" too`, c.Reason).SettledBy("states")
 	}
 	seen := make([]bool, len(c.node.States))
 	distinct, labelled := 0, 0.0
@@ -191,7 +192,7 @@ func (c *column) targetProblem(rows *model.Block) *model.Error {
 			"so there is nothing to predict; send rows in which it differs")
 	case c.choice == nil && c.node.Values == nil && distinct > 3 && float64(distinct) == labelled:
 		return refuse(c.name, `is the "target", but no two rows share a value, as with ids; `+
-			`choose another, or pass it as "states" too`)
+			`choose another, or pass it as "states" too`).SettledBy("states")
 	}
 	return nil
 }

@@ -72,7 +72,8 @@ func (c *column) caseProblem() *model.Error {
 		folded := model.Folded(state)
 		if other, found := seen[folded]; found {
 			return refuse(c.name, "holds %s and %s, which differ only in letter case; "+
-				"pass case=fold to make them one state, or case=keep to make them two", model.Quote(other), model.Quote(state))
+				"pass case=fold to make them one state, or case=keep to make them two",
+				model.Quote(other), model.Quote(state)).SettledBy("case")
 		}
 		seen[folded] = state
 	}

@@ -98,7 +98,8 @@ func decode(cell []byte) (table.Value, error) {
 		value.Text, err = jsontext.AppendUnquote(nil, cell)
 	}
 	if err != nil {
-		err = model.Errorf(model.Malformed, "%s is not Unicode text; %s", model.Quote(string(cell)), model.CharsetAdvice)
+		err = model.Errorf(model.Malformed, "%s is not Unicode text; %s",
+			model.Quote(string(cell)), model.CharsetAdvice).SettledBy("charset")
 	}
 	return value, err
 }

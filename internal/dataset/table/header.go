@@ -51,8 +51,9 @@ func (t *Task) BindHeader(sample Sample, at int, names []string) (Columns, error
 		}
 	}
 	if t.Model == nil && t.Header == nil && mostlyNumbers(names) {
-		return Columns{}, OnLine(model.Errorf(model.Invalid, "the first line is mostly numbers (%s); pass header=false if "+
-			"it is a row of data, or header=true if it names the columns", model.QuoteList(names)), sample.Lines[at])
+		err := model.Errorf(model.Invalid, "the first line is mostly numbers (%s); pass header=false if "+
+			"it is a row of data, or header=true if it names the columns", model.QuoteList(names))
+		return Columns{}, OnLine(err.SettledBy("header"), sample.Lines[at])
 	}
 	if t.Model == nil && t.Header == nil && startsWithUnits(sample.Records[at+1:]) {
 		line := sample.Lines[at+1]

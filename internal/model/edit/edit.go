@@ -55,7 +55,7 @@ func CreateFrom(source *model.Model) Edit {
 // NameTaken is the error of creating a model that exists.
 func NameTaken(name string) error {
 	return model.Errorf(model.Conflict,
-		`a model named %s exists; choose another name, or take its place with "replace"`, model.Quote(name))
+		`a model named %s exists; choose another name, or take its place with "replace"`, model.Quote(name)).SettledBy("name")
 }
 
 // Delete removes a model.

@@ -79,7 +79,8 @@ func checkGains(current *model.Model, m *mapping, counts model.Delta, carried []
 			return nil, model.NodeErrorf(model.Conflict, m.to.Nodes[node].Name,
 				`its counts cannot be divided by the new parent %s, since the model was not created with "keep_rows"; `+
 					`give the node "carry": N to turn what it has learned into a prior worth N observations a row, `+
-					`or forget the model's rows and send them again`, model.Quote(m.to.Nodes[parents[0]].Name))
+					`or forget the model's rows and send them again`,
+				model.Quote(m.to.Nodes[parents[0]].Name)).SettledBy("carry")
 		}
 	}
 	return gained, nil
