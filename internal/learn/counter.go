@@ -52,7 +52,9 @@ func (c *Counter) AddSteps(block *model.Block, first bool) error {
 }
 
 // AddSequences keeps a copy of incomplete sequences. It is safe for concurrent use.
-func (c *Counter) AddSequences(sequences model.Rows) error { return c.keep(budget.Fork(c.ctx), sequences) }
+func (c *Counter) AddSequences(sequences model.Rows) error {
+	return c.keep(budget.Fork(c.ctx), sequences)
+}
 
 func (c *Counter) add(block *model.Block, nodes []int) error {
 	work := c.take()

@@ -23,15 +23,14 @@ type Posterior struct {
 	learned  atomic.Pointer[[]prior.Prior] // by node
 }
 
+// derivedNode is derived once, so that requests which arrive together do not each allocate a table.
 type derivedNode struct {
-	table   atomic.Pointer[derivedTable]
-	index   sync.Once
-	support *infer.Support
-}
-
-type derivedTable struct {
+	derive   sync.Once
 	cells    []float64
 	positive bool
+
+	index   sync.Once
+	support *infer.Support
 }
 
 // NewPosterior returns the posterior of a model. It computes nothing.
@@ -63,15 +62,14 @@ func (p *Posterior) node(node int) *derivedNode {
 	return &p.nodes[node]
 }
 
-func (p *Posterior) derived(node int) *derivedTable {
-	table := p.node(node).table.Load()
-	if table == nil {
-		table = &derivedTable{cells: make([]float64, p.Network.TableSize(node))}
-		p.Predictive(table.cells, node, 0)
-		table.positive = p.Priors[node].Positive || !slices.Contains(table.cells, 0)
-		p.nodes[node].table.Store(table)
-	}
-	return table
+func (p *Posterior) derived(node int) *derivedNode {
+	derived := p.node(node)
+	derived.derive.Do(func() {
+		derived.cells = make([]float64, p.Network.TableSize(node))
+		p.Predictive(derived.cells, node, 0)
+		derived.positive = p.Priors[node].Positive || !slices.Contains(derived.cells, 0)
+	})
+	return derived
 }
 
 // Predictive writes whole rows of a node's predictive table, from firstRow on.

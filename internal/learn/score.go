@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/infer/dynamic"
@@ -82,14 +84,22 @@ func (p *Posterior) scoreSequences(ctx context.Context, engine *infer.Engine, se
 	if err := dynamic.Check(ctx, engine, p.Network, sequences); err != nil {
 		return score, err
 	}
-	answers, err := dynamic.Model{Engine: engine, Network: p.Network, Tables: p}.Score(ctx, sequences, false)
+	predictive := dynamic.Model{Engine: engine, Network: p.Network, Tables: p}
+	answers, err := predictive.Score(ctx, sequences, false)
+	if err == nil && slices.Contains(answers.LogLikelihoods, math.Inf(-1)) { // the steps before it still count
+		answers, err = predictive.Score(ctx, sequences, true)
+	}
 	if err != nil {
 		return score, err
 	}
 	nodes := len(p.Network.Step().Nodes)
 	for i, weight := range sequences.Weights {
 		from, to := sequences.Start(i)/nodes+1, sequences.Start(i+1)/nodes
-		score.LogLoss += weight * max(-answers.LogLikelihoods[i], 0)
+		log := answers.LogLikelihoods[i]
+		if answers.FailedFrom[i] < to {
+			log = floats.Sum(answers.StepScores[from:answers.FailedFrom[i]])
+		}
+		score.LogLoss += weight * max(-log, 0)
 		score.Scored += weight * float64(answers.FailedFrom[i]-from)
 		score.Impossible += weight * float64(to-answers.FailedFrom[i])
 	}

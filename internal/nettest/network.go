@@ -106,11 +106,7 @@ func (n Net) Sample(random *rand.Rand, count int, hide float64) [][]model.State 
 	for i := range rows {
 		row := make([]model.State, len(n.Nodes))
 		for _, node := range n.Order {
-			for point := random.Float64(); int(row[node]) < n.Arity(node)-1; row[node]++ {
-				if point -= n.Tables[node][n.Cell(node, row)]; point < 0 {
-					break
-				}
-			}
+			n.draw(random, row, node)
 		}
 		for node := range row {
 			if random.Float64() < hide {
@@ -120,6 +116,17 @@ func (n Net) Sample(random *rand.Rand, count int, hide float64) [][]model.State 
 		rows[i] = row
 	}
 	return rows
+}
+
+// draw sets a node's state in a row, given its parents'.
+func (n Net) draw(random *rand.Rand, row []model.State, node int) {
+	row[node] = 0
+	for point := random.Float64(); int(row[node]) < n.Arity(node)-1; row[node]++ {
+		point -= n.Tables[node][n.Cell(node, row)]
+		if point < 0 {
+			break
+		}
+	}
 }
 
 // Block returns rows, of which there must be some, as a block.

@@ -21,7 +21,7 @@ type Model struct {
 type Answers struct {
 	// FailedFrom is, by sequence, the position from which its steps have no answer because one is impossible.
 	FailedFrom     []int
-	LogLikelihoods []float64   // of Score, by sequence: up to FailedFrom
+	LogLikelihoods []float64   // of Score, by sequence; −∞ if a step is impossible
 	StepScores     []float64   // of Score, by position: the log-likelihood given the earlier steps
 	Marginals      [][]float64 // of Predict, by target: at Place × arity + state
 }

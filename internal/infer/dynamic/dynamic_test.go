@@ -24,7 +24,7 @@ func TestScoresAreThoseOfTheUnrolledNetwork(t *testing.T) {
 		for i := range sequences.Len() {
 			sequence, position, before := sequences.Row(i), sequences.Start(i)/nodes+1, 0.0
 			for end := 2 * nodes; end <= len(sequence) && !math.IsInf(before, -1); end += nodes {
-				after := math.Log(enumerate(net, sequence[:end]).total)
+				after := math.Log(net.Unroll(sequence[:end]).Total)
 				if !math.IsInf(after, -1) {
 					testkit.Close(t, "a step's score", answers.StepScores[position:][:1], []float64{after - before}, 1e-11)
 					position++
@@ -61,14 +61,14 @@ func TestMarginalsAreThoseOfTheUnrolledNetwork(t *testing.T) {
 			for i := range sequences.Len() {
 				from, to := sequences.Start(i)/nodes+1, sequences.Start(i+1)/nodes
 				for position := max(from, q.Last*(to-1)); position < to; position++ {
-					want := enumerate(net, evidenceFor(q, sequences.Row(i), nodes, position-from))
-					if failed := position >= answers.FailedFrom[i]; failed != (want.total == 0) {
-						t.Fatalf("%+v: step %d of sequence %d has the probability %v", q, position-from, i, want.total)
+					want := net.Unroll(evidenceFor(q, sequences.Row(i), nodes, position-from))
+					if failed := position >= answers.FailedFrom[i]; failed != (want.Total == 0) {
+						t.Fatalf("%+v: step %d of sequence %d has the probability %v", q, position-from, i, want.Total)
 					}
-					for target := 0; target < len(q.Targets) && want.total > 0; target++ {
+					for target := 0; target < len(q.Targets) && want.Total > 0; target++ {
 						arity := net.Arity(q.Targets[target])
 						got := answers.Marginals[target][q.Place(i, position, to)*arity:][:arity]
-						testkit.Close(t, fmt.Sprintf("%+v", q), got, want.marginal(position-from, q.Targets[target]), 1e-11)
+						testkit.Close(t, fmt.Sprintf("%+v", q), got, want.Marginal(position-from, q.Targets[target]), 1e-11)
 					}
 				}
 			}
@@ -83,14 +83,14 @@ func TestImputedPathsAreTheMostProbable(t *testing.T) {
 		answers, err := modelOf(net).Impute(t.Context(), filled)
 		testkit.Must(t, err)
 		for i := range sequences.Len() {
-			best := enumerate(net, sequences.Row(i)).best
+			best := net.Unroll(sequences.Row(i)).Best
 			if failed := answers.FailedFrom[i] == sequences.Start(i)/nodes+1; failed != (best == 0) {
 				t.Fatalf("sequence %d fails from %d, and its best path has %v", i, answers.FailedFrom[i], best)
 			}
 			if best == 0 {
 				continue
 			}
-			testkit.Close(t, "the path", []float64{enumerate(net, filled.Row(i)).total / best}, []float64{1}, 1e-11)
+			testkit.Close(t, "the path", []float64{net.Unroll(filled.Row(i)).Total / best}, []float64{1}, 1e-11)
 			for at, state := range filled.Row(i)[nodes:] {
 				if given := sequences.Row(i)[nodes+at]; state == model.Missing || given != model.Missing && given != state {
 					t.Fatalf("%v became %v", sequences.Row(i), filled.Row(i))
@@ -114,10 +114,10 @@ func TestExpectedAndDrawnCountsAreThoseOfTheUnrolledNetwork(t *testing.T) {
 		want, logLikelihood, cells := make([]float64, net.Cells()), 0.0, 0.0
 		for sequence, weight := range all.All() {
 			cells += weight * float64(len(sequence)-len(net.Step().Nodes))
-			if u := enumerate(net, sequence); u.total > 0 {
+			if u := net.Unroll(sequence); u.Total > 0 {
 				possible.Append(sequence, weight*copies)
-				floats.AddScaled(want, weight/u.total, u.counts)
-				logLikelihood += weight * math.Log(u.total)
+				floats.AddScaled(want, weight/u.Total, u.Counts)
+				logLikelihood += weight * math.Log(u.Total)
 			}
 		}
 		x, counts := newExpectation(t, net, possible), infer.NewFlatTables(net.Network)
@@ -241,12 +241,12 @@ func TestOnlyTheUnobservedPartOfAnInterfaceMustFit(t *testing.T) {
 }
 
 func TestSimulatedStepsFollowTheirTables(t *testing.T) {
-	net := randomNet(nettest.Random(3),
-		nettest.Shape{Nodes: 3, FewestStates: 2, MostStates: 3, MostParents: 2, Zeros: 0.2})
+	shape := nettest.Shape{Nodes: 3, FewestStates: 2, MostStates: 3, MostParents: 2, Zeros: 0.2}
+	net := shape.DynamicNet(nettest.Random(3))
 	counts := make([]float64, net.Cells())
 	for seed := range 5000 {
-		u := enumerate(net, simulate(net, 3, infer.Stream(1, uint64(seed))))
-		floats.AddScaled(counts, 1/u.total, u.counts)
+		u := net.Unroll(simulate(net, 3, infer.Stream(1, uint64(seed))))
+		floats.AddScaled(counts, 1/u.Total, u.Counts)
 	}
 	for node := range net.Network.Tables() {
 		for cell, p := range net.Tables[node] {

@@ -25,7 +25,7 @@ const (
 	// unresolvedCount is a count whose noise is lost in rounding, so that no chain moves it.
 	unresolvedCount = 1e20
 	// chainTables is the number of sets of tables that running a chain and judging it take.
-	chainTables = gaps.ProblemTables + 10
+	chainTables = gaps.ProblemTables + gaps.DrawTables + 9
 )
 
 // chain is data augmentation (Tanner and Wong, 1987): it draws the tables given the gaps and the gaps
@@ -113,8 +113,13 @@ func (c *chain) chooseRows(ctx context.Context, engine *infer.Engine, rows model
 	return err
 }
 
+func (c *chain) hasLightRows() bool { return slices.ContainsFunc(c.rows.Weights, gaps.IsLight) }
+
 // completionCells bounds the cells in which one completion has a count.
 func (c *chain) completionCells() int {
+	if c.hasLightRows() {
+		return len(c.counts.Cells)
+	}
 	drawn := 0.0
 	for row, weight := range c.rows.All() {
 		drawn += (weight + 1) * float64(len(row))
@@ -124,7 +129,7 @@ func (c *chain) completionCells() int {
 
 func (c *chain) sweepWork() float64 {
 	rowCells := len(c.rows.Cells)
-	if c.offset.Cells != nil { // a subsample's rows are drawn many times each
+	if c.offset.Cells != nil || c.hasLightRows() { // such rows are drawn many times each, or passed several times
 		rowCells *= 2
 	}
 	return float64(rowCells + 2*len(c.counts.Cells))
@@ -148,17 +153,15 @@ func (c *chain) bytes() (bytes int64) {
 func (c *chain) run(ctx context.Context, engine *infer.Engine) error {
 	keptBytes := 2 * 12 * int64(c.wanted) * int64(c.completionCells())
 	memory, err := budget.Reserve(ctx,
-		c.problem.TableBytes(chainTables)+gaps.Bytes(c.rows)+keptBytes)
+		c.problem.TableBytes(chainTables)+4*gaps.Bytes(c.rows)+keptBytes)
 	if err != nil {
 		return err
 	}
 	defer memory.Release()
-	rows, err := gaps.Prepare(ctx, engine, c.problem.Network, c.rows, gaps.Drawing)
+	expectation, err := gaps.PrepareDraws(ctx, engine, c.problem.Network, c.rows, c.offset)
 	if err != nil {
 		return err
 	}
-	expectation := &gaps.Combination{Offset: c.offset}
-	expectation.Add(rows, 1)
 	defer expectation.Close()
 	tables, drawn := infer.NewFlatTables(c.problem.Network), infer.NewFlatTables(c.problem.Network)
 	for c.result == nil && err == nil {
