@@ -133,6 +133,10 @@ func (t *turn) yield(ctx context.Context) error {
 	if began != 0 && now-began < int64(slice) {
 		return nil
 	}
+	processors := &t.account.pool.processors
+	if began != 0 && t.account.dear.Load() && processors.allTaken() {
+		pollNetwork() // while no other goroutine has this turn, and so the thread
+	}
 	t.end()
 	if t.account.computed.Load() > int64(dearAfter) {
 		if err := t.account.admit(); err != nil {
@@ -140,7 +144,6 @@ func (t *turn) yield(ctx context.Context) error {
 		}
 	}
 	runtime.Gosched() // to goroutines that take no turns, such as those of cheap requests
-	processors := &t.account.pool.processors
 	if err := processors.take(ctx, t.account.rank()); err != nil {
 		return err
 	}
@@ -190,6 +193,12 @@ func (p *processors) take(ctx context.Context, rank rank) error {
 		p.serve()
 	}
 	return ctx.Err()
+}
+
+func (p *processors) allTaken() bool {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.taken >= Cores()
 }
 
 func (p *processors) give() {
