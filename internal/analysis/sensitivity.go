@@ -75,6 +75,7 @@ type sensitivityAnalysis struct {
 
 	sides [2]side   // the worlds with the target's state, and the others
 	row   []float64 // a number for each state of the row at hand
+	pacer budget.Pacer
 }
 
 // side is a probability, divided by that of the evidence, as a function of the table at hand.
@@ -129,7 +130,6 @@ func (a *sensitivityAnalysis) rankBarren(node int) {
 }
 
 func (a *sensitivityAnalysis) rankTable(node int) error {
-	const cellsPerYield = 1 << 13
 	table, width := a.Table(node), a.Network.Arity(node)
 	rows := len(table) / width
 	memory, err := budget.Reserve(a.ctx, 16*int64(rows))
@@ -145,10 +145,8 @@ func (a *sensitivityAnalysis) rankTable(node int) error {
 		})
 	}
 	for row := range rows {
-		if row%(1+cellsPerYield/width) == 0 {
-			if err := budget.Yield(a.ctx); err != nil {
-				return err
-			}
+		if err := a.pacer.Visit(a.ctx, 2*width); err != nil {
+			return err
 		}
 		if a.isReached(row*width, width) || a.ranking.bar < 0 {
 			a.rankRow(node, row, table[row*width:][:width])

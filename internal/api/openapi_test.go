@@ -180,7 +180,8 @@ func TestTheDescriptionRefusesAnUndocumentedField(t *testing.T) {
 	if err := schema.VisitJSON(answer, openapi3.EnableJSONSchema2020()); err != nil {
 		t.Fatal(err)
 	}
-	if answer["surprise"] = true; schema.VisitJSON(answer, openapi3.EnableJSONSchema2020()) == nil {
+	answer["surprise"] = true
+	if schema.VisitJSON(answer, openapi3.EnableJSONSchema2020()) == nil {
 		t.Error("an undocumented field passed")
 	}
 }

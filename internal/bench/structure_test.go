@@ -61,7 +61,8 @@ func structuralDistance(x, y []edge) (distance int) {
 		for _, e := range edges {
 			pair := [2]string{min(e.From, e.To), max(e.From, e.To)}
 			head := heads[pair]
-			if head[graph] = "either"; e.Compelled {
+			head[graph] = "either"
+			if e.Compelled {
 				head[graph] = "to " + e.To
 			}
 			heads[pair] = head

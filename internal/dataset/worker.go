@@ -32,7 +32,7 @@ type worker struct {
 
 	nodes       []nodeCells
 	lookupBytes int
-	memory      table.Memory
+	memory      budget.Reservation
 
 	// Of a body without a header.
 	keys     []*field
@@ -79,7 +79,7 @@ func (w *worker) reserve(nodes int) error {
 	for i := range w.kept {
 		bytes += 2 * (cap(w.kept[i].Data) + 4*cap(w.kept[i].Ends)) // once more in a Spool
 	}
-	return w.memory.Cover(w.ctx, bytes)
+	return w.memory.Cover(w.ctx, int64(bytes))
 }
 
 func (w *worker) release() {

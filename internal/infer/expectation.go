@@ -125,7 +125,7 @@ func (s *shard) prepare(q *rowQuestion, weights []float64) error {
 	w, rows := &s.w, firstRows(nil, len(weights))
 	for i, weight := range weights {
 		rows[i].Weight = weight
-		if err := yieldEvery(w, i, cellsPerYield/len(w.graph.Arities)); err != nil {
+		if err := budget.YieldEvery(w.ctx, i, cellsPerYield/len(w.graph.Arities)); err != nil {
 			return err
 		}
 		if !q.allTables {

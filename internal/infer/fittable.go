@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer/prune"
 	"github.com/bayesd/bayesd/internal/infer/run"
 	"github.com/bayesd/bayesd/internal/model"
@@ -22,7 +23,7 @@ func (e *Engine) CheckRows(ctx context.Context, network *model.Network, rows mod
 	}
 	question := rowQuestion{allTables: true}
 	for row := 0; row < rows.Len() && check.err == nil && !check.allFit(); row++ {
-		check.err = yieldEvery(w, row, cellsPerYield/rows.Width)
+		check.err = budget.YieldEvery(w.ctx, row, cellsPerYield/rows.Width)
 		question.markRow(w, int32(row))
 		w.pruner.EachGroup(nil, prune.NeedProbability, func() {
 			if check.err == nil {

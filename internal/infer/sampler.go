@@ -88,7 +88,7 @@ func (s *Sampler) addBuckets(q *PreparedQuery) error {
 			stride *= q.w.graph.Arities[node]
 		}
 		for cell := range int(b.Width) {
-			if err := yieldEvery(q.w, rows, cellsPerYield/int(b.Arity)); err != nil {
+			if err := budget.YieldEvery(q.w.ctx, rows, cellsPerYield/int(b.Arity)); err != nil {
 				return err
 			}
 			next.addRow(q.w.runner.Conditional(&b, cell, 0))
@@ -116,7 +116,7 @@ func (s *Sampler) addTables(w *workspace, drawn func(node int) bool) error {
 		next := step{node: node, arity: g.Arities[node], given: g.Families[node][1:]}
 		next.thresholds = make([]uint64, 0, len(table))
 		for row := range slices.Chunk(table, int(next.arity)) {
-			if err := yieldEvery(w, rows, 8*cellsPerYield/len(row)); err != nil {
+			if err := budget.YieldEvery(w.ctx, rows, 8*cellsPerYield/len(row)); err != nil {
 				return err
 			}
 			next.addRow(row)

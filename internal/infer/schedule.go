@@ -97,20 +97,12 @@ func (s *schedule) divide(w *workspace, q *rowQuestion, rows []run.Row, constant
 		return s.group(w, q, rows, constant)
 	}
 	for i, node := range w.pruner.Constants {
-		if err := yieldEvery(w, i, 8*cellsPerYield/len(rows)); err != nil {
+		if err := budget.YieldEvery(w.ctx, i, 8*cellsPerYield/len(rows)); err != nil {
 			return err
 		}
 		constant(node, rows)
 	}
 	return nil
-}
-
-// yieldEvery yields once in so many steps.
-func yieldEvery(w *workspace, step, steps int) error {
-	if step%(steps+1) != steps {
-		return nil
-	}
-	return budget.Yield(w.ctx)
 }
 
 // forget gives back the schedule's memory, but for a little that the next one reuses.
@@ -129,7 +121,7 @@ func (s *schedule) group(w *workspace, q *rowQuestion, rows []run.Row, constant 
 	defer clear(s.byKey)
 	defer clear(s.merged)
 	for i, row := range rows {
-		if err := yieldEvery(w, i, cellsPerYield/len(w.graph.Arities)); err != nil {
+		if err := budget.YieldEvery(w.ctx, i, cellsPerYield/len(w.graph.Arities)); err != nil {
 			return err
 		}
 		q.markRow(w, row.Index)
@@ -208,7 +200,7 @@ func (s *schedule) share(w *workspace, q *rowQuestion, rows []run.Row) (bool, er
 	}
 	s.pattern = model.Resized(s.pattern, len(w.graph.Arities))
 	for node := range s.pattern {
-		if err := yieldEvery(w, node, 32*cellsPerYield/len(rows)); err != nil {
+		if err := budget.YieldEvery(w.ctx, node, 32*cellsPerYield/len(rows)); err != nil {
 			return false, err
 		}
 		s.pattern[node] = roleIn(&w.runner.Grid, int32(node), len(rows))

@@ -31,7 +31,6 @@ type workspace struct {
 	product  rowProduct
 
 	reservation budget.Reservation
-	reserved    int64
 	cached      *budget.Cached // its memory while it is idle, if that is large
 }
 
@@ -105,21 +104,11 @@ func (w *workspace) release() {
 }
 
 // reserve raises the workspace's share of the memory budget to so many bytes.
-func (w *workspace) reserve(bytes int64) error {
-	if bytes <= w.reserved {
-		return nil
-	}
-	if err := w.reservation.Grow(w.ctx, bytes-w.reserved); err != nil {
-		return err
-	}
-	w.reserved = bytes
-	return nil
-}
+func (w *workspace) reserve(bytes int64) error { return w.reservation.Cover(w.ctx, bytes) }
 
 func (w *workspace) unreserve() {
 	w.runner.Shrink()
 	w.reservation.Release()
-	w.reserved = 0
 }
 
 // plan returns the plan for the pruner's shape.

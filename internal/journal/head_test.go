@@ -42,7 +42,8 @@ func TestHeadStaysSmall(t *testing.T) {
 		h.sign(Position{})
 		h.seq++
 		before := steady
-		if steady = h.sign(steady); !h.follows(before) || len(h.runs) > keptRuns {
+		steady = h.sign(steady)
+		if !h.follows(before) || len(h.runs) > keptRuns {
 			t.Fatalf("%d runs, in which that of %v must be", len(h.runs), before)
 		}
 	}

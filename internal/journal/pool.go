@@ -116,7 +116,8 @@ func (s *session) statement(query string, args []any) (*sql.Stmt, error) {
 		if err != nil {
 			return nil, err
 		}
-		if cached, found = s.pool.prepared.LoadOrStore(query, stmt); found {
+		cached, found = s.pool.prepared.LoadOrStore(query, stmt)
+		if found {
 			defer stmt.Close() // another caller was first
 		}
 	}

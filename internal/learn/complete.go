@@ -25,7 +25,8 @@ func Complete(
 	size := network.BlockRows()
 	return completed, parallel.Each(ctx, (rows.Len+size-1)/size, func(ctx context.Context, _, index int) error {
 		first := index * size
-		part := &model.Block{Len: min(size, rows.Len-first), Stride: rows.Stride, Cells: completed.Cells[first:], Gaps: true}
+		part := completed.Part(first, size)
+		part.Weights, part.Gaps = nil, true
 		random := rand.New(rand.NewPCG(infer.Stream(seed, uint64(first)), 0))
 		var answers model.Answers
 		if err := engine.DrawGaps(ctx, network, p, random, part, &answers); err != nil {

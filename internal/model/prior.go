@@ -128,7 +128,8 @@ func (s *Spec) dirichletPrior(node int) (Prior, error) {
 			return Prior{}, err
 		}
 	case prior.Alpha.Row != nil:
-		if alpha = prior.Alpha.Row; len(alpha) != network.Arity(node) {
+		alpha = prior.Alpha.Row
+		if len(alpha) != network.Arity(node) {
 			return Prior{}, NodeErrorf(Invalid, name, "%s has %d numbers, but needs %d: one per state", what, len(alpha),
 				network.Arity(node))
 		}

@@ -66,11 +66,6 @@ func EachAmong(
 	})
 }
 
-// Run is Workers without a context.
-func Run(count int, work func(worker int) error) error {
-	return Workers(context.Background(), count, func(_ context.Context, worker int) error { return work(worker) })
-}
-
 // Share returns the part of count things that falls to one of several workers.
 func Share(count, worker, workers int) (from, to int) {
 	return count * worker / workers, count * (worker + 1) / workers

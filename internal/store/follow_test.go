@@ -335,9 +335,11 @@ func TestPostgreSQLRestartsUnderLoad(t *testing.T) {
 				if err == nil {
 					sent, attempt = sent+1, 0
 					accepted.Add(1)
-				} else if attempt++; model.CodeOf(err) != model.Unavailable {
+				} else if model.CodeOf(err) != model.Unavailable {
 					t.Error(err)
 					return
+				} else {
+					attempt++
 				}
 				time.Sleep(time.Duration(min(attempt, 1)) * 20 * time.Millisecond)
 			}

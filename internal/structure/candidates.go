@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/structure/score"
-	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
 // additionsKept is how many of a family's best additions become candidates.
@@ -116,7 +116,7 @@ func (p *candidateSets) absorb(ctx context.Context, families []*score.Family) er
 	if err := p.Memory.Cover(ctx, &p.held, 2*p.Nodes*p.Nodes+candidateBytes*count); err != nil {
 		return err
 	}
-	var pacer work.Pacer
+	var pacer budget.Pacer
 	for _, f := range families {
 		p.offer(f)
 		if err := pacer.Spend(ctx, 500+len(p.byNode[f.Child].masks)); err != nil {

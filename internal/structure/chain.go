@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/infer/kernel"
 	"github.com/bayesd/bayesd/internal/structure/score"
@@ -24,7 +25,7 @@ type chain struct {
 	current            []*score.Family
 	below              [2]graph.Set // scratch: two nodes' descendants
 	stack              []int
-	pacer              work.Pacer
+	pacer              budget.Pacer
 
 	gain, bestGain float64 // over the first graph
 	best           graph.DAG

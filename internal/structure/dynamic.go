@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/model"
@@ -55,7 +56,7 @@ func LearnDynamic(
 	if err != nil {
 		return nil, err
 	}
-	var memory work.Memory
+	var memory budget.Shared
 	defer memory.Release()
 	rows, err := t.pairSteps(ctx, &memory, sequences)
 	if err != nil {
@@ -69,7 +70,7 @@ func LearnDynamic(
 
 // pairSteps returns a row for each step that shows anything, with the step before beside it.
 // The first steps come first. No score reads their other half, which is gaps only if there are others.
-func (t *task) pairSteps(ctx context.Context, memory *work.Memory, sequences model.Rows) (*model.Block, error) {
+func (t *task) pairSteps(ctx context.Context, memory *budget.Shared, sequences model.Rows) (*model.Block, error) {
 	width := len(t.step.Nodes)
 	room := len(sequences.Cells)/width - sequences.Len()
 	if err := memory.Grow(ctx, room*(4*width+8)); err != nil {
@@ -77,7 +78,7 @@ func (t *task) pairSteps(ctx context.Context, memory *work.Memory, sequences mod
 	}
 	rows := model.NewBlock(2*width, room)
 	rows.Weights = make([]float64, 0, room)
-	var pacer work.Pacer
+	var pacer budget.Pacer
 	add := func(step, before []model.State, weight float64) error {
 		if weight == 0 || slices.Min(step) == model.Missing {
 			return nil

@@ -45,7 +45,7 @@ type gapSearch struct {
 }
 
 func (t *task) learnWithGaps(ctx context.Context, rows *model.Block, report work.Progress) (*Result, error) {
-	var memory work.Memory
+	var memory budget.Shared
 	defer memory.Release()
 	rows, err := t.rowsToComplete(ctx, &memory, rows)
 	if err != nil {
@@ -208,7 +208,7 @@ func isEmptyRow(nodes int, rows *model.Block, row int) bool {
 // rowsToComplete leaves out the rows that are all gaps, which say nothing, yet once drawn
 // would count as observations. It shares a row's weight out among copies, as far as there is
 // room, so that a row which stands for many observations does not have its gaps drawn just once.
-func (t *task) rowsToComplete(ctx context.Context, memory *work.Memory, rows *model.Block) (*model.Block, error) {
+func (t *task) rowsToComplete(ctx context.Context, memory *budget.Shared, rows *model.Block) (*model.Block, error) {
 	nodes, firsts := len(t.net.Nodes), t.firsts
 	const room = 1 << 22 // in cells
 	unit := 1.0
@@ -235,7 +235,7 @@ func (t *task) rowsToComplete(ctx context.Context, memory *work.Memory, rows *mo
 	}
 	picked := model.NewBlock(nodes, count)
 	picked.Gaps, picked.Weights = true, make([]float64, count)
-	var pacer work.Pacer
+	var pacer budget.Pacer
 	for row := range rows.Len {
 		copies := copiesOf(row)
 		for range copies {

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/nettest"
 	"github.com/bayesd/bayesd/internal/structure/score"
 	"github.com/bayesd/bayesd/internal/structure/structuretest"
-	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
 func (f fixture) hide(share float64) {
@@ -78,7 +78,7 @@ func TestHeavyRowsAreSplitAndEmptyOnesLeftOut(t *testing.T) {
 	rows := &model.Block{Len: 4, Stride: 4, Cells: []model.State{gap, 0, 1, gap, 0, 0, 0, gap}, Gaps: true}
 	rows.Weights = []float64{2.25, 0, 1, 5}
 	search := &task{net: structuretest.NetworkOf([]int{2, 2})}
-	split := must(search.rowsToComplete(t.Context(), new(work.Memory), rows))
+	split := must(search.rowsToComplete(t.Context(), new(budget.Shared), rows))
 	if !slices.Equal(split.Weights, []float64{0.75, 0.75, 0.75, 1}) ||
 		!slices.Equal(split.Column(0), []model.State{gap, gap, gap, 1}) {
 		t.Errorf("got %+v", split)

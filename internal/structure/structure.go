@@ -9,6 +9,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/model"
@@ -106,7 +107,7 @@ type task struct {
 	net     *model.Network
 	rules   *score.Rules
 	options Options
-	memory  work.Memory // of its latest problem
+	memory  budget.Shared // of its latest problem
 
 	step   *model.Network // of a dynamic search, whose net is WithStepBefore
 	firsts int            // of its rows, the leading ones that begin a sequence

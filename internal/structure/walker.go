@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/graph"
-	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
 // ordering is an order of the nodes in which each has its best candidate among the nodes before it.
@@ -37,7 +37,7 @@ type walker struct {
 	gains   []float64 // by position: of moving the node at hand there
 	group   []int
 	cycles  int
-	pacer   work.Pacer
+	pacer   budget.Pacer
 	stalled int // kicks since the last gain
 }
 

@@ -5,8 +5,8 @@ import (
 	"context"
 	"math/bits"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/dataset/scan"
-	"github.com/bayesd/bayesd/internal/dataset/table"
 )
 
 var (
@@ -31,7 +31,7 @@ type scanner struct {
 	text     []byte
 	bounds   []uint32 // as in a table.Column
 	lineEnds []uint32 // the bounds that end a record
-	memory   table.Memory
+	memory   budget.Reservation
 }
 
 // mark finds the separators of padded text that begins with a record.
@@ -95,7 +95,7 @@ func (s *scanner) wholeRecords(size int, ended bool) int {
 func (s *scanner) locate(ctx context.Context, text []byte) error {
 	separators, newlines := s.separators.Cut(len(text)), s.newlines.Cut(len(text))
 	cells, lines := separators.Count(), newlines.Count()
-	if err := s.memory.Cover(ctx, len(text)*3/2+5*cells+10*lines); err != nil {
+	if err := s.memory.Cover(ctx, int64(len(text)*3/2+5*cells+10*lines)); err != nil {
 		return err
 	}
 	s.text = text

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/dataset/scan"
 	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/model"
@@ -32,7 +33,7 @@ type parser struct {
 	splitter splitter
 	first    bool  // no row has come before the next
 	cut      error // why the piece ends inside a row, or nil
-	memory   table.Memory
+	memory   budget.Reservation
 
 	input    bytes.Buffer
 	decoder  jsontext.Decoder
@@ -98,7 +99,7 @@ func cutOff() error {
 func (p *parser) Parse(ctx context.Context, sink table.Sink) error {
 	const keyOverhead = 400 // in the parser and in the sink
 	text := p.chunk.Text
-	if err := p.memory.Cover(ctx, len(text)*3/2+keyOverhead*len(p.keys)+2*p.keyBytes); err != nil {
+	if err := p.memory.Cover(ctx, int64(len(text)*3/2+keyOverhead*len(p.keys)+2*p.keyBytes)); err != nil {
 		return err
 	}
 	for at := skipSpace(text, 0); at < len(text); at = skipSpace(text, at) {

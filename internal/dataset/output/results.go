@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -51,13 +52,13 @@ func (r Results) Write(ctx context.Context, w io.Writer, blocks int, answer Answ
 		common.blanks = slices.Repeat([]byte{','}, len(columns))
 	}
 	rowBytes := common.rowBytes()
-	newWorker := func(memory *table.Memory) pieceFunc {
+	newWorker := func(memory *budget.Reservation) pieceFunc {
 		writer := common
 		return func(ctx context.Context, index int64, dst []byte) ([]byte, error) {
 			if err := answer(ctx, int(index), &writer.rows, &writer.answers); err != nil {
 				return dst, err
 			}
-			if err := memory.Cover(ctx, writer.rows.Len*rowBytes); err != nil {
+			if err := memory.Cover(ctx, int64(writer.rows.Len*rowBytes)); err != nil {
 				return dst, err
 			}
 			return writer.appendBlock(dst), nil

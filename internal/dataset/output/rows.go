@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -38,10 +39,10 @@ func WriteSteps(
 	nodes, blockRows := len(network.Nodes), int64(network.BlockRows())
 	stride := table.Stride(int(min(rows, blockRows)))
 	blocks := pieces{count: (rows + blockRows - 1) / blockRows}
-	blocks.newWorker = func(memory *table.Memory) pieceFunc {
+	blocks.newWorker = func(memory *budget.Reservation) pieceFunc {
 		b := &model.Block{Stride: stride}
 		return func(ctx context.Context, index int64, dst []byte) ([]byte, error) {
-			if err := memory.Cover(ctx, stride*(cells.rowBytes+2*nodes)); err != nil {
+			if err := memory.Cover(ctx, int64(stride*(cells.rowBytes+2*nodes))); err != nil {
 				return dst, err
 			}
 			b.Cells = model.Resized(b.Cells, nodes*stride)

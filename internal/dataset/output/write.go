@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/bayesd/bayesd/internal/budget"
-	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/parallel"
 )
 
@@ -36,7 +35,7 @@ type pieceFunc func(ctx context.Context, index int64, dst []byte) ([]byte, error
 type pieces struct {
 	count int64
 	// newWorker is called for each goroutine. Pieces that do not reserve their memory have that done once they exist.
-	newWorker func(*table.Memory) pieceFunc
+	newWorker func(*budget.Reservation) pieceFunc
 }
 
 // WriteInOrder writes the pieces 0 to count-1 in order. They are made on all
@@ -45,7 +44,7 @@ func WriteInOrder(
 	ctx context.Context, w io.Writer, count int64, piece func(index int64, dst []byte) ([]byte, error),
 ) error {
 	worker := func(_ context.Context, index int64, dst []byte) ([]byte, error) { return piece(index, dst) }
-	return pieces{count: count, newWorker: func(*table.Memory) pieceFunc { return worker }}.write(ctx, w)
+	return pieces{count: count, newWorker: func(*budget.Reservation) pieceFunc { return worker }}.write(ctx, w)
 }
 
 var pieceBuffers = sync.Pool{New: func() any { return new([]byte) }}
@@ -62,7 +61,7 @@ func (p pieces) write(ctx context.Context, w io.Writer) error {
 	}
 	turns[0] <- struct{}{}
 	return parallel.Workers(ctx, len(turns), func(ctx context.Context, worker int) (err error) {
-		var memory table.Memory
+		var memory budget.Reservation
 		defer memory.Release()
 		piece, buffer := p.newWorker(&memory), pieceBuffers.Get().(*[]byte)
 		for index := int64(worker); index < p.count; index += int64(len(turns)) {
@@ -73,7 +72,7 @@ func (p pieces) write(ctx context.Context, w io.Writer) error {
 			if err != nil {
 				return err
 			}
-			if err := memory.Cover(ctx, len(*buffer)); err != nil {
+			if err := memory.Cover(ctx, int64(len(*buffer))); err != nil {
 				return err
 			}
 			if err := writeInTurn(ctx, w, *buffer, turns[worker]); err != nil {
@@ -112,7 +111,7 @@ func (p pieces) writeTable(ctx context.Context, w io.Writer, format Format, head
 		return err
 	}
 	framed := p
-	framed.newWorker = func(memory *table.Memory) pieceFunc {
+	framed.newWorker = func(memory *budget.Reservation) pieceFunc {
 		piece := p.newWorker(memory)
 		return func(ctx context.Context, index int64, dst []byte) ([]byte, error) {
 			if index == 0 {

@@ -28,7 +28,7 @@ type cursor struct {
 	cells             table.Column // the rest of the present page
 	dictionary, plain table.Column // values as text, after an empty cell for the nulls
 	rows              []uint32
-	memory            table.Memory
+	memory            budget.Reservation
 }
 
 func (c *cursor) optional() bool { return c.RepetitionType.V == format.Optional }
@@ -71,7 +71,7 @@ func (c *cursor) decode(ctx context.Context, pages *pageReader, p *page) (err er
 		present = bytes.Count(pages.levels, []byte{1})
 	}
 	if err == nil {
-		err = c.memory.Cover(ctx, c.bytes()+4*p.count)
+		err = c.memory.Cover(ctx, int64(c.bytes()+4*p.count))
 	}
 	if err != nil {
 		return err
@@ -159,7 +159,7 @@ func (c *cursor) keepWithinBounds(ctx context.Context, textBytes int) error {
 	if textBytes > 4*maxPageBytes {
 		return table.InflatesPast(maxPageBytes)
 	}
-	if err := c.memory.Cover(ctx, c.bytes()*5/4); err != nil { // as the slices will grow next
+	if err := c.memory.Cover(ctx, int64(c.bytes()*5/4)); err != nil { // as the slices will grow next
 		return err
 	}
 	return budget.Yield(ctx)

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/dataset/table"
 )
 
@@ -38,7 +39,7 @@ type chunk struct {
 }
 
 // readMetadata reads what stands before its own length and "PAR1" at the end of a file.
-func readMetadata(ctx context.Context, file *table.TempFile, memory *table.Memory) (*metadata, error) {
+func readMetadata(ctx context.Context, file *table.TempFile, memory *budget.Reservation) (*metadata, error) {
 	const growth = 16 // of Thrift, when it is decoded
 	var end [8]byte
 	if _, err := file.ReadAt(end[:], file.Size()-8); err != nil || string(end[4:]) != "PAR1" {
@@ -48,7 +49,7 @@ func readMetadata(ctx context.Context, file *table.TempFile, memory *table.Memor
 	if size > min(file.Size()-8, maxThriftBytes) {
 		return nil, errThrift
 	}
-	if err := memory.Cover(ctx, growth*int(size)); err != nil {
+	if err := memory.Cover(ctx, growth*int64(size)); err != nil {
 		return nil, err
 	}
 	var m metadata

@@ -16,6 +16,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -39,7 +40,7 @@ type pageReader struct {
 	stored, inflated []byte
 	levels           []byte
 	indexes          []int32
-	memory           table.Memory
+	memory           budget.Reservation
 }
 
 // read returns the next page of a cursor's chunk.
@@ -118,7 +119,7 @@ func (r *pageReader) admit(ctx context.Context, header *format.PageHeader, value
 	if r.pieces.maxBytes > 0 && total > r.pieces.maxBytes {
 		return table.InflatesPast(r.pieces.maxBytes)
 	}
-	return r.memory.Cover(ctx, stored+2*size+9*values)
+	return r.memory.Cover(ctx, int64(stored+2*size+9*values))
 }
 
 // zstdDecoder writes no more than the capacity that it is given.

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -26,7 +27,7 @@ func Read(ctx context.Context, task *table.Task, body io.Reader) error {
 		return err
 	}
 	defer file.Close()
-	var memory table.Memory
+	var memory budget.Reservation
 	defer memory.Release()
 	p := &pieces{file: file, maxBytes: task.MaxBytes}
 	err = guarded(func() error {

@@ -42,7 +42,7 @@ type Stream struct {
 	Ended  bool // that is all that is left
 	body   io.Reader
 	taken  int // chunks so far
-	memory table.Memory
+	memory budget.Reservation
 }
 
 var streams = sync.Pool{New: func() any { return new(Stream) }}
@@ -68,7 +68,7 @@ func (s *Stream) fill(ctx context.Context, size int) error {
 	if s.Ended || len(s.Text) >= size {
 		return nil
 	}
-	if err := s.memory.Cover(ctx, size+size/2); err != nil { // with its masks
+	if err := s.memory.Cover(ctx, int64(size+size/2)); err != nil { // with its masks
 		return err
 	}
 	budget.Idle(ctx)

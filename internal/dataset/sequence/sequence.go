@@ -57,7 +57,7 @@ type Sequences struct {
 	options Options
 	runs    [][]Run       // by block
 	carried []model.State // by run: the interface at the step before its first
-	memory  table.Memory
+	memory  budget.Reservation
 }
 
 // Sequence is what all rows with one id have in common.
@@ -102,7 +102,7 @@ func Sort(ctx context.Context, source Source, step *model.Network, options Optio
 		if err := s.addBlock(&block); err != nil {
 			return nil, err
 		}
-		if err := s.memory.Cover(ctx, s.bytes()); err != nil {
+		if err := s.memory.Cover(ctx, int64(s.bytes())); err != nil {
 			return nil, err
 		}
 	}

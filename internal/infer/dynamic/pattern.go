@@ -53,10 +53,8 @@ func (s *series) findPatterns(ctx context.Context) (err error) {
 		return err
 	}
 	for number := range s.kinds {
-		if number%max(cellsPerYield/s.rows.RowStep, 1) == 0 {
-			if err := budget.Yield(ctx); err != nil {
-				return err
-			}
+		if err := budget.YieldEvery(ctx, number, cellsPerYield/s.rows.RowStep); err != nil {
+			return err
 		}
 		if s.kinds[number].pattern, err = s.patternOf(ctx, s.row(int32(number))); err != nil {
 			return err

@@ -48,13 +48,13 @@ func (g *greedy) run(ctx context.Context, problem *Problem, weigh weigher, limit
 	into.reset()
 	g.start(problem, weigh)
 	for i := range problem.Scopes.Len() {
-		if err := yieldAt(ctx, i); err != nil {
+		if err := budget.YieldEvery(ctx, i, stepsPerYield); err != nil {
 			return err
 		}
 		g.joinAll(problem.Scopes.List(i))
 	}
 	for step := range g.vertices {
-		if err := yieldAt(ctx, step); err != nil {
+		if err := budget.YieldEvery(ctx, step, stepsPerYield); err != nil {
 			return err
 		}
 		if g.stages[g.byStage[step]] != g.stage {
@@ -75,13 +75,8 @@ func (g *greedy) run(ctx context.Context, problem *Problem, weigh weigher, limit
 	return nil
 }
 
-// yieldAt yields once in many steps.
-func yieldAt(ctx context.Context, step int) error {
-	if step%256 != 255 {
-		return nil
-	}
-	return budget.Yield(ctx)
-}
+// stepsPerYield is a fraction of a millisecond of work.
+const stepsPerYield = 255
 
 func (g *greedy) start(problem *Problem, weigh weigher) {
 	count := len(problem.Arity)

@@ -92,10 +92,8 @@ func (c *consistency) enforce(ctx context.Context, tables Supports, likelihoods 
 		return false, nil
 	}
 	for next := 0; next < len(c.queue); next++ {
-		if next%tablesPerYield == tablesPerYield-1 {
-			if err := budget.Yield(ctx); err != nil {
-				return false, err
-			}
+		if err := budget.YieldEvery(ctx, next, tablesPerYield); err != nil {
+			return false, err
 		}
 		table := c.queue[next]
 		if !c.revise(table, tables.Support(int(table))) {

@@ -57,21 +57,13 @@ type Runner struct {
 type worker struct {
 	ctx     context.Context
 	scratch []float64 // some tiles
-	cells   int       // visited since it last yielded
+	pacer   budget.Pacer
 }
-
-// cellsPerYield is a fraction of a millisecond of work.
-const cellsPerYield = 1 << 15
 
 // spend notes work on so many cells, and yields once in a while.
 func (w *worker) spend(cells int) error {
-	const leastCells = 16 // that a step is worth
-	w.cells += cells + leastCells
-	if w.cells < cellsPerYield {
-		return nil
-	}
-	w.cells = 0
-	return budget.Yield(w.ctx)
+	const cyclesPerCell, cyclesPerStep = 32, 512
+	return w.pacer.Spend(w.ctx, cyclesPerCell*cells+cyclesPerStep)
 }
 
 // SmallestSafe is the least result of plain arithmetic that is trusted. No factor

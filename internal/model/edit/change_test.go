@@ -42,7 +42,8 @@ func (h *history) do(t *rapid.T, e edit.Edit) {
 func (h *history) learn(t *rapid.T) {
 	fade, kept := rapid.SampledFrom([]float64{1, 1, 0.5, 0.9, 0}).Draw(t, "fade"), h.rows[:0]
 	for _, row := range h.rows {
-		if row.Weight *= fade; row.Weight > 0 {
+		row.Weight *= fade
+		if row.Weight > 0 {
 			kept = append(kept, row)
 		}
 	}

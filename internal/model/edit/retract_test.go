@@ -40,7 +40,8 @@ func TestRetractingHeavyRowsLeavesLightOnes(t *testing.T) {
 					t.Fatalf("%v after %v leaves %v, and the total %v", c.light, c.heavy, left, m.TotalWeight())
 				}
 				mt.Refuses(t, m, edit.Retract(m, mt.ColliderBatch(m, light, light), true), model.Conflict)
-				if m = without(t, m, light); m.TotalWeight() != 0 || m.Counts.At(0) != 0 || m.Incomplete.Len() != 0 {
+				m = without(t, m, light)
+				if m.TotalWeight() != 0 || m.Counts.At(0) != 0 || m.Incomplete.Len() != 0 {
 					t.Fatalf("%v after %v leaves %+v in the end", c.light, c.heavy, m)
 				}
 				mt.Refuses(t, m, edit.Retract(m, mt.ColliderBatch(m, light), true), model.Conflict)

@@ -172,7 +172,8 @@ func WantRows(t rapid.TB, m *model.Model, rows []WeightedRow) {
 	WantCounts(t, m.Counts, ColliderCounts(m.Network, rows))
 	incomplete, total := map[[3]model.State]float64{}, 0.0
 	for _, row := range rows {
-		if total += row.Weight; !row.complete() {
+		total += row.Weight
+		if !row.complete() {
 			incomplete[row.States] += row.Weight
 		}
 	}

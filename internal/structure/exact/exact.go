@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/parallel"
 	"github.com/bayesd/bayesd/internal/structure/score"
@@ -56,7 +57,7 @@ func Search(
 // bestOrders returns, for each set of nodes, the greatest sum over its orders of each node's entry for the nodes
 // before it.
 func bestOrders(ctx context.Context, tables []score.SetTable) ([]float64, error) {
-	var pacer work.Pacer
+	var pacer budget.Pacer
 	sums := make([]float64, 1<<len(tables))
 	for set := 1; set < len(sums); set++ {
 		if err := pacer.Spend(ctx, 200); err != nil {

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer/kernel"
 	"github.com/bayesd/bayesd/internal/parallel"
 	"github.com/bayesd/bayesd/internal/structure/score"
@@ -99,7 +100,7 @@ func (p *posterior) sumForward(ctx context.Context) error {
 		return err
 	}
 	var list []extension
-	var pacer work.Pacer
+	var pacer budget.Pacer
 	p.forward[0] = 1
 	for set := range p.forward {
 		own := scale[set] + math.Log(p.forward[set])
@@ -119,7 +120,7 @@ func (p *posterior) sumForward(ctx context.Context) error {
 }
 
 func (p *posterior) sumBackward(ctx context.Context, report work.Progress) error {
-	var pacer work.Pacer
+	var pacer budget.Pacer
 	all := len(p.backward) - 1
 	terms, done := make([]float64, all+1), 0
 	var list []extension

@@ -8,7 +8,6 @@ import (
 	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
-	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
 // Counter scores families. It holds the scratch space of one goroutine.
@@ -19,7 +18,7 @@ type Counter struct {
 	table   []float64         // that table's counts
 	other   []float64         // the counts with one parent more or less
 	bits    bitCounter
-	pacer   work.Pacer
+	pacer   budget.Pacer
 	bySteps *stepCounters // which do all the counting of a dynamic problem
 
 	heldForCounts, heldForOther int // bytes

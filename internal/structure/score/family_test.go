@@ -8,10 +8,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/structure/structuretest"
-	"github.com/bayesd/bayesd/internal/structure/work"
 	"github.com/bayesd/bayesd/internal/testkit"
 )
 
@@ -118,7 +118,7 @@ func BenchmarkExpand(b *testing.B) {
 }
 
 func counterOf(t testing.TB, f *structuretest.Fixture, name string) *Counter {
-	p, err := NewProblem(t.Context(), new(work.Memory), NewRules(f.Net.Arities()), f.Rows, name, 3)
+	p, err := NewProblem(t.Context(), new(budget.Shared), NewRules(f.Net.Arities()), f.Rows, name, 3)
 	testkit.Must(t, err)
 	return NewCounter(p)
 }

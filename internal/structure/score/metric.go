@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/learn"
-	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
 // The names of the scores.
@@ -47,7 +47,7 @@ func (p *Problem) findEntropies(ctx context.Context) error {
 		return nil
 	}
 	p.entropy = make([]float64, p.Nodes)
-	var pacer work.Pacer
+	var pacer budget.Pacer
 	for node, states := range p.Arity {
 		p.entropy[node] = p.nLogN.of(p.total) - p.nLogN.sum(p.marginal(node, states))
 		if err := pacer.Spend(ctx, p.Rows); err != nil {

@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/model"
-	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
 // LargestTable is the most cells that a search gives a node's table of its own accord.
@@ -70,7 +70,7 @@ type Problem struct {
 	metric
 
 	// Memory holds the rows as they are laid out, and all that searches on them keep.
-	Memory *work.Memory
+	Memory *budget.Shared
 
 	steps      *steps // nil unless the network is dynamic
 	candidates int    // the leading nodes, which alone can be parents
@@ -78,7 +78,7 @@ type Problem struct {
 
 // NewProblem lays out rows without gaps for counting. ess is BDeu's equivalent sample size.
 func NewProblem(
-	ctx context.Context, memory *work.Memory, rules *Rules, rows *model.Block, name string, ess float64,
+	ctx context.Context, memory *budget.Shared, rules *Rules, rows *model.Block, name string, ess float64,
 ) (*Problem, error) {
 	s, err := newSample(ctx, memory, rules.Arity, rows)
 	if err != nil {
@@ -107,7 +107,7 @@ func (p *Problem) Likelihood() *Problem {
 // Its counters can Score families but not Expand them.
 func (p *Problem) Weighted(rows *model.Block) *Problem {
 	other := *p
-	between := func(from, to int) *sample { return &sample{Rows: to - from, block: rowsBetween(rows, from, to)} }
+	between := func(from, to int) *sample { return &sample{Rows: to - from, block: rows.Part(from, to-from)} }
 	other.sample = between(0, rows.Len)
 	if p.steps != nil {
 		firsts := p.steps.firsts

@@ -7,9 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
-	"github.com/bayesd/bayesd/internal/structure/work"
 )
 
 // widestPacked is the most states of a node whose column is packed into bits.
@@ -31,7 +31,7 @@ type sample struct {
 
 // newSample merges equal rows if so few remain that counting them one by one
 // beats counting bits, or if they have weights. Otherwise it packs them.
-func newSample(ctx context.Context, memory *work.Memory, arity []int, rows *model.Block) (*sample, error) {
+func newSample(ctx context.Context, memory *budget.Shared, arity []int, rows *model.Block) (*sample, error) {
 	block := *rows
 	block.Gaps = false
 	if block.Weights == nil {
@@ -57,12 +57,12 @@ func newSample(ctx context.Context, memory *work.Memory, arity []int, rows *mode
 func mergerBytes(nodes int) int { return 5*nodes + 64 }
 
 // merged returns the sample with equal rows merged and none packed, or nil if more than most remain.
-func (s *sample) merged(ctx context.Context, memory *work.Memory, nodes, most int) (*sample, error) {
+func (s *sample) merged(ctx context.Context, memory *budget.Shared, nodes, most int) (*sample, error) {
 	var (
 		merger  model.RowMerger
-		scratch work.Memory
+		scratch budget.Shared
 		held    int
-		pacer   work.Pacer
+		pacer   budget.Pacer
 		cells   []model.State
 	)
 	defer scratch.Release()
@@ -124,7 +124,7 @@ func countOnes(words []uint64) (count int) {
 	return count
 }
 
-func (s *sample) pack(ctx context.Context, memory *work.Memory, arity []int) error {
+func (s *sample) pack(ctx context.Context, memory *budget.Shared, arity []int) error {
 	var packed []int
 	states := 0
 	for node := range arity {

@@ -23,22 +23,13 @@ type steps struct {
 
 // SplitSteps makes the problem a dynamic one. rows must be those that it was made from.
 func (p *Problem) SplitSteps(ctx context.Context, rows *model.Block, firsts int) error {
-	first, err := newSample(ctx, p.Memory, p.Arity, rowsBetween(rows, 0, firsts))
+	first, err := newSample(ctx, p.Memory, p.Arity, rows.Part(0, firsts))
 	if err != nil {
 		return err
 	}
-	later, err := newSample(ctx, p.Memory, p.Arity, rowsBetween(rows, firsts, rows.Len))
+	later, err := newSample(ctx, p.Memory, p.Arity, rows.Part(firsts, rows.Len))
 	p.steps = &steps{firsts, first, later}
 	return err
-}
-
-func rowsBetween(rows *model.Block, from, to int) *model.Block {
-	part := *rows
-	part.Len, part.Cells = to-from, rows.Cells[from:]
-	if rows.Weights != nil {
-		part.Weights = rows.Weights[from:to]
-	}
-	return &part
 }
 
 // Transitions returns the ordinary problem on the rows that have a step before. Of an ordinary one, that is itself.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/model"
@@ -68,7 +69,7 @@ func TestBucketsFollowChangesOfTheGraph(t *testing.T) {
 }
 
 func problemOf(t *testing.T, f *structuretest.Fixture) (*score.Problem, Bound) {
-	p, err := score.NewProblem(t.Context(), new(work.Memory), score.NewRules(f.Net.Arities()), f.Rows, score.BIC, 1)
+	p, err := score.NewProblem(t.Context(), new(budget.Shared), score.NewRules(f.Net.Arities()), f.Rows, score.BIC, 1)
 	testkit.Must(t, err)
 	engine := infer.NewEngine(infer.DefaultOptions)
 	return p, Bound{Cells: func(ctx context.Context, dag graph.DAG) (float64, error) {

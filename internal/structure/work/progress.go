@@ -1,5 +1,4 @@
-// Package work is the bookkeeping of a structure search: its progress, its
-// turns on the processors and its memory.
+// Package work reports the progress of a structure search.
 package work
 
 import (
