@@ -69,7 +69,7 @@ func (d *decider) drawOptions(
 	}
 	defer prepared.Close()
 	prepared.Adopt(best)
-	drawer, err := sampler.NewDrawer(ctx, prepared.Nodes(), d.problem.Interval)
+	stratified, err := sampler.Stratified(ctx, prepared.Nodes(), d.problem.Interval)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (d *decider) drawOptions(
 			if i > 0 && !d.Priors[node].Learns() {
 				continue
 			}
-			if err := drawer.Draw(first+i, int(node), tables.Table(int(node))); err != nil {
+			if err := stratified.Draw(first+i, int(node), tables.Table(int(node))); err != nil {
 				return err
 			}
 		}

@@ -15,9 +15,9 @@ import (
 type (
 	// Draw is one of many sets of tables, known by its Index.
 	Draw = run.Row
-	// A Drawer writes what DrawnQuery.Reads lists of a node's table, at place × len(draws) + position.
+	// A TableSampler writes what DrawnQuery.Reads lists of a node's table, at place × len(draws) + position.
 	// The draws rise, and lie within one aligned run of DrawnQuery.Together.
-	Drawer = run.Drawer
+	TableSampler = run.TableSampler
 )
 
 // DrawnQuery is a Question for marginals under many sets of tables, which are the fastest axis of its plan.
@@ -76,7 +76,7 @@ func (d *DrawnQuery) Reads() iter.Seq[TableCells] {
 // unobserved target under some of them, at state × their number + position. Calls with different workers may run at
 // once. Worker 0 has the query's own memory, and any other reserves as much.
 func (d *DrawnQuery) Answer(
-	ctx context.Context, worker, from, to int, drawer Drawer, visit func(node int32, marginals []float64),
+	ctx context.Context, worker, from, to int, sample TableSampler, visit func(node int32, marginals []float64),
 ) error {
 	w := d.query.w
 	if worker > 0 {
@@ -88,7 +88,7 @@ func (d *DrawnQuery) Answer(
 		w.runner.Likelihoods = d.query.w.weights
 	}
 	runner := &w.runner
-	runner.Drawer = drawer
+	runner.TableSampler = sample
 	w.rows = model.Resized(w.rows, to-from)
 	for i := range w.rows {
 		w.rows[i] = Draw{Index: int32(from + i), Weight: 1}

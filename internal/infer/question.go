@@ -133,10 +133,7 @@ func blankMarginals(g *prune.Graph, targets []int) [][]float64 {
 
 // normalise divides rather than scales, so that a certain state gets exactly 1.
 func normalise(dst, weights []float64) {
-	sum := 0.0
-	for _, weight := range weights {
-		sum += weight
-	}
+	sum := model.Sum(weights)
 	for i, weight := range weights {
 		dst[i] = weight / sum
 	}

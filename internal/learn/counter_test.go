@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/nettest"
 	"github.com/bayesd/bayesd/internal/parallel"
@@ -40,7 +39,7 @@ func TestCountsAndScoresAgreeWithARowByRowTally(t *testing.T) {
 		model.Counts{}.Plus(batch.Complete).AddTo(got, 0)
 		testkit.Close(t, "counts", got, counts, 0)
 		testkit.Close(t, "score and totals",
-			[]float64{score.LogLoss, score.Scored, score.Impossible, batch.CompleteWeight, gaps.Sum(batch.Incomplete.Weights),
+			[]float64{score.LogLoss, score.Scored, score.Impossible, batch.CompleteWeight, model.Sum(batch.Incomplete.Weights),
 				float64(batch.IncompleteRows)},
 			[]float64{want.LogLoss, want.Scored, want.Impossible, want.Scored + want.Impossible, weight * incomplete,
 				incomplete}, 1e-10)

@@ -197,9 +197,9 @@ func (p *Posterior) likelihoodBeyond(
 ) (total infer.Likelihood, err error) {
 	var entries []float64
 	var held model.Delta
-	var pace gaps.Pace
+	var pacer budget.Pacer
 	for counted := range p.countedRows(counts.All()) {
-		if err := pace.Step(ctx, len(counted.counts)); err != nil {
+		if err := pacer.Visit(ctx, len(counted.counts)); err != nil {
 			return total, err
 		}
 		node, width := counted.node, len(counted.counts)

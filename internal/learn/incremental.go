@@ -228,7 +228,7 @@ func (u *update) findChanges(p *Posterior) bool {
 			u.removed.Append(row, -gain)
 		}
 	}
-	moved := 2*gaps.Sum(u.removed.Weights) + math.Abs(p.TotalWeight()-u.fade*u.weight)
+	moved := 2*model.Sum(u.removed.Weights) + math.Abs(p.TotalWeight()-u.fade*u.weight)
 	return moved < mostMoved*p.TotalWeight()
 }
 
@@ -308,7 +308,7 @@ func (u *update) addBarren(ctx context.Context, run *emRun) error {
 	for node := range network.Nodes {
 		counts, table, width := run.counts.Table(node), run.tables.Table(node), network.Arity(node)
 		for at := 0; at < len(table); at += width {
-			weight := gaps.Sum(barren.Table(node)[at : at+width])
+			weight := model.Sum(barren.Table(node)[at : at+width])
 			floats.AddScaled(counts[at:at+width], weight, table[at:at+width])
 		}
 	}

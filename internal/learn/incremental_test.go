@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/nettest"
@@ -91,7 +90,7 @@ func TestIncrementalFitsStayAtTheFixedPoint(t *testing.T) {
 			t.Errorf("step %d is %v from the fixed point", step, distance)
 		}
 		for node := range truth.Nodes {
-			total := gaps.Sum(s.Report(node, Mean).Counts)
+			total := model.Sum(s.Report(node, Mean).Counts)
 			testkit.Close(t, "a table's total", []float64{total}, []float64{s.TotalWeight()}, 1e-9)
 		}
 		testkit.Close(t, "log-likelihood", []float64{result.FinalLogLikelihood}, []float64{want.FinalLogLikelihood}, 1e-6)

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -46,7 +45,7 @@ func (p *Posterior) Report(node int, estimate Estimate) TableReport {
 		if estimate == MAP {
 			modeWeights(row, report.Alpha[at:])
 		}
-		total := gaps.Sum(row)
+		total := model.Sum(row)
 		for state := range row {
 			row[state] /= total // 0 ÷ 0 is the NaN of an estimate that does not exist
 		}
@@ -81,7 +80,7 @@ func (p *Posterior) RowTotals(node int) []float64 {
 	totals, cells := make([]float64, p.Network.TableRows(node)), make([]float64, p.Network.Arity(node))
 	for row := range totals {
 		p.PseudoCounts(cells, node, row)
-		totals[row] = gaps.Sum(cells)
+		totals[row] = model.Sum(cells)
 	}
 	return totals
 }

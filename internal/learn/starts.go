@@ -63,7 +63,7 @@ func (s *starts) findHidden() {
 		copies := copiesOf(network, node)
 		for _, alias := range copies {
 			matters = matters || len(network.Children[alias]) > 0
-			counted = counted || gaps.Sum(s.problem.Complete.Table(alias)) > 0
+			counted = counted || model.Sum(s.problem.Complete.Table(alias)) > 0
 		}
 		if s.rows.Len() == 0 || network.Arity(node) == 1 || !matters || counted || isShown(s.rows.Cells[node:], nodes) {
 			continue
@@ -107,7 +107,7 @@ func (p *Posterior) fittedWeight() (weight float64) {
 	for _, node := range copiesOf(p.Network, p.Network.Step().Order[0]) { // any node's counts add up to it
 		fitted := make([]float64, p.Network.TableSize(node))
 		p.addExpected(fitted, node, 0)
-		weight += gaps.Sum(fitted)
+		weight += model.Sum(fitted)
 	}
 	return weight
 }

@@ -103,6 +103,14 @@ func (b *Block) AppendRow(states []State, row, nodes int) []State {
 	return states
 }
 
+// Sum is for rows of tables, which are too short to repay a call to vector code.
+func Sum(row []float64) (total float64) {
+	for _, x := range row {
+		total += x
+	}
+	return total
+}
+
 // Fill sets every element of s.
 func Fill[T any](s []T, value T) {
 	for i := range s {

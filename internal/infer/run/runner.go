@@ -21,21 +21,21 @@ import (
 
 // Inputs is the numbers that a plan runs on.
 type Inputs struct {
-	Tables      prune.Tables
-	Grid        Grid
-	Likelihoods [][]float64  // by node: the weights of a soft variable, at most 1; if nil, each row's state or gap
-	ZeroLog     float64      // what the logarithm of a table's 0 counts as: −∞, or far below any other
-	Counts      prune.Tables // to which the marginals of families are added
-	Utilities   [][]float64  // by utility node
-	Neighbours  Neighbours   // of a step of a dynamic network
-	Drawer      Drawer       // of the tables of a Drawn plan
-	InLogs      bool         // plain arithmetic is not even tried
-	Parallel    bool         // the cores share large buckets, which does not change the result
+	Tables       prune.Tables
+	Grid         Grid
+	Likelihoods  [][]float64  // by node: the weights of a soft variable, at most 1; if nil, each row's state or gap
+	ZeroLog      float64      // what the logarithm of a table's 0 counts as: −∞, or far below any other
+	Counts       prune.Tables // to which the marginals of families are added
+	Utilities    [][]float64  // by utility node
+	Neighbours   Neighbours   // of a step of a dynamic network
+	TableSampler TableSampler // of the tables of a Drawn plan
+	InLogs       bool         // plain arithmetic is not even tried
+	Parallel     bool         // the cores share large buckets, which does not change the result
 }
 
-// A Drawer writes the cells that a Drawn plan reads of a node's table, in the order
+// A TableSampler writes the cells that a Drawn plan reads of a node's table, in the order
 // of its operand's Gathered, for each row of a batch. The row is the fastest axis.
-type Drawer func(dst []float64, node int, batch []Row) error
+type TableSampler func(dst []float64, node int, batch []Row) error
 
 // Runner runs plans. It reuses its memory.
 type Runner struct {
@@ -150,7 +150,7 @@ func (r *Runner) load() error {
 		case plan.Table:
 			if !p.Drawn {
 				r.loadTable(o, i)
-			} else if err := r.Drawer(r.sources[i], int(o.Node), r.Batch); err != nil {
+			} else if err := r.TableSampler(r.sources[i], int(o.Node), r.Batch); err != nil {
 				return err
 			}
 		case plan.Incoming:

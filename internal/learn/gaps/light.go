@@ -79,7 +79,7 @@ func prepareLight(
 
 // wholeRows is a systematic sample, in which each row's chance is its weight. It has at least one.
 func wholeRows(rows model.Rows) (whole model.Rows) {
-	step := min(Sum(rows.Weights), 1)
+	step := min(model.Sum(rows.Weights), 1)
 	due := step * (math.Sqrt2 - 1) // no sum of round weights comes within rounding of it
 	for row, weight := range rows.All() {
 		due -= weight

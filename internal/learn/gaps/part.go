@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -80,9 +81,9 @@ func wholePart(whole *model.Network) *Part {
 func survey(ctx context.Context, network *model.Network, rows model.Rows) ([]bool, [][]model.State, error) {
 	missing, shown := make([]bool, len(network.Nodes)), make([][]model.State, len(network.Nodes))
 	var seen []bool
-	var pace Pace
+	var pacer budget.Pacer
 	for node := range network.Nodes {
-		if err := pace.Step(ctx, rows.Len()+network.Arity(node)); err != nil {
+		if err := pacer.Visit(ctx, rows.Len()+network.Arity(node)); err != nil {
 			return nil, nil, err
 		}
 		seen = model.Resized(seen, network.Arity(node))
@@ -244,9 +245,9 @@ func (p *Part) GatherTable(ctx context.Context, table []float64, node int, read 
 		return nil
 	}
 	var full []float64
-	var pace Pace
+	var pacer budget.Pacer
 	for row := range len(table) / width {
-		if err := pace.Step(ctx, p.whole.Arity(n.origin)); err != nil {
+		if err := pacer.Visit(ctx, p.whole.Arity(n.origin)); err != nil {
 			return err
 		}
 		cells := table[row*width:][:width]
@@ -259,7 +260,7 @@ func (p *Part) GatherTable(ctx context.Context, table []float64, node int, read 
 		for state, original := range n.states {
 			cells[state], full[original] = full[original], 0
 		}
-		cells[width-1] = Sum(full)
+		cells[width-1] = model.Sum(full)
 	}
 	return nil
 }

@@ -106,7 +106,7 @@ func (p *Problem) Normalise(tables infer.FlatTables) {
 
 // NormaliseRow divides a row by its sum, unless that is 0.
 func NormaliseRow(row []float64) (done bool) {
-	total := Sum(row)
+	total := model.Sum(row)
 	if total <= 0 {
 		return false
 	}
@@ -114,14 +114,6 @@ func NormaliseRow(row []float64) (done bool) {
 		row[state] /= total
 	}
 	return true
-}
-
-// Sum is for rows, which are too short to repay a call to vector code.
-func Sum(row []float64) (total float64) {
-	for _, x := range row {
-		total += x
-	}
-	return total
 }
 
 // Pace yields in a loop whose steps are too short to do so each time. The zero value is ready.

@@ -78,7 +78,7 @@ func (p *Problem) NewDesign(
 		return nil, err
 	}
 	// A fifth of the subsample goes by weight alone.
-	totalLeverage, totalWeight := Sum(chances)+math.SmallestNonzeroFloat64, Sum(rows.Weights)
+	totalLeverage, totalWeight := model.Sum(chances)+math.SmallestNonzeroFloat64, model.Sum(rows.Weights)
 	for row, leverage := range chances {
 		chances[row] = min(size*(0.8*leverage/totalLeverage+0.2*rows.Weights[row]/totalWeight), 1)
 	}

@@ -7,7 +7,6 @@ import (
 	"math"
 
 	"github.com/bayesd/bayesd/internal/budget"
-	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -67,7 +66,7 @@ func (t *Tally) Add(ctx context.Context, block *model.Block, weights []float64, 
 	if weights == nil {
 		t.weight += float64(block.Len)
 	} else {
-		t.weight += gaps.Sum(weights)
+		t.weight += model.Sum(weights)
 	}
 	byCounters := weights == nil && block.Len >= 64 && t.rows <= math.MaxUint32
 	for _, node := range nodes {
@@ -232,7 +231,7 @@ func addScaled(words []uint64, bytes []byte, scale uint64) {
 // Delta returns the counts. Their memory stays reserved until Release.
 func (t *Tally) Delta(ctx context.Context) (model.Delta, error) {
 	var dense model.Delta
-	var pace gaps.Pace
+	var pacer budget.Pacer
 	for node, table := range t.tables {
 		if table.weights == nil && table.counters == nil {
 			continue
@@ -242,7 +241,7 @@ func (t *Tally) Delta(ctx context.Context) (model.Delta, error) {
 			return dense, err
 		}
 		for cell := range size {
-			if err := pace.Step(ctx, 1); err != nil {
+			if err := pacer.Visit(ctx, 1); err != nil {
 				return dense, err
 			}
 			if count := table.at(cell, size); count > 0 {

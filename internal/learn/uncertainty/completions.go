@@ -84,9 +84,9 @@ func newCompletions(ctx context.Context, part *gaps.Part, counts []model.Delta, 
 	varying := infer.NewFlatTables(part.Network)
 	counts[0].AddTo(first.Cells, 0)
 	c := &completions{part: part, unmixed: unmixed}
-	var pace gaps.Pace
+	var pacer budget.Pacer
 	for _, completion := range counts {
-		if err := pace.Step(ctx, len(now.Cells)); err != nil {
+		if err := pacer.Visit(ctx, len(now.Cells)); err != nil {
 			return nil, err
 		}
 		clear(now.Cells)

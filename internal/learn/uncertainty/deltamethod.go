@@ -7,7 +7,6 @@ import (
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
-	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
 )
@@ -113,13 +112,13 @@ func (d *deltaMethod) addRow(total *rowVariance, node, row int) {
 	width := d.posterior.Network.Arity(node)
 	given := d.families.Table(node)[row*width:][:width]
 	withState := d.withState.Table(node)[row*width:][:width]
-	reached := gaps.Sum(given)
+	reached := model.Sum(given)
 	if reached == 0 {
 		return
 	}
 	d.row = model.Resized(d.row, width)
 	d.posterior.PseudoCounts(d.row, node, row)
-	m, mean := gaps.Sum(d.row), gaps.Sum(withState)-reached
+	m, mean := model.Sum(d.row), model.Sum(withState)-reached
 	for state, theta := range d.posterior.Table(node)[row*width:][:width] {
 		if theta == 0 || theta == 1 {
 			continue

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/learn/gaps"
+	"github.com/bayesd/bayesd/internal/model"
 )
 
 // smallestDraw keeps what is possible from being drawn as impossible.
@@ -19,7 +20,7 @@ const vanishing = 1e-9
 func drawRows(random *rand.Rand, cells []float64, width int, predicted func(row []float64, at int)) {
 	for at := 0; at < len(cells); at += width {
 		row := cells[at : at+width]
-		if gaps.Sum(row) == 0 {
+		if model.Sum(row) == 0 {
 			predicted(row, at)
 			for state := range row {
 				row[state] *= vanishing

@@ -6,7 +6,6 @@ import (
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
-	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
 )
@@ -73,7 +72,7 @@ func (a *drawnAnswers) drawsNeeded() int {
 func (a *drawnAnswers) fillTurn(ctx context.Context, first, count int) error {
 	const sharedWork = 1e6 // that repays waking another core
 	level, together := a.query.Interval, a.prepared.Together()
-	bytes := int64(count)*tailBytes(level, a.draws) + a.tables.drawerBytes(together)
+	bytes := int64(count)*tailBytes(level, a.draws) + a.tables.samplerBytes(together)
 	workers := min(parallel.Cores(), a.draws/together, 1+int(a.prepared.Work()*float64(a.draws)/sharedWork))
 	workers = max(min(workers, int(a.engine.QueryBytes()/(bytes+a.prepared.Bytes()))), 1)
 	memory, err := budget.Reserve(ctx, int64(workers)*bytes)
@@ -85,7 +84,7 @@ func (a *drawnAnswers) fillTurn(ctx context.Context, first, count int) error {
 	err = parallel.Workers(ctx, workers, func(ctx context.Context, worker int) error {
 		drawn[worker] = newTails(count, level, a.draws)
 		from, to := parallel.Share(a.draws/together, worker, workers)
-		d := Drawer{tables: a.tables, ctx: ctx}
+		d := StratifiedSampler{tables: a.tables, ctx: ctx}
 		return a.prepared.Answer(ctx, worker, from*together, to*together, d.draw, func(node int32, marginals []float64) {
 			addMarginals(drawn[worker], a.firstState[node]-first, marginals, a.posterior.Network.Arity(int(node)))
 		})
@@ -111,7 +110,7 @@ func addMarginals(drawn []tails, first int, marginals []float64, width int) {
 
 // setIntervals takes each worker's tails of the states from first on.
 func (a *drawnAnswers) setIntervals(ctx context.Context, first int, drawn [][]tails) error {
-	var pace gaps.Pace
+	var pacer budget.Pacer
 	for _, position := range a.open {
 		from, marginal := a.firstState[int32(a.query.Targets[position])]-first, a.answer.Marginals[position]
 		for state := max(-from, 0); state < min(len(marginal), len(drawn[0])-from); state++ {
@@ -124,7 +123,7 @@ func (a *drawnAnswers) setIntervals(ctx context.Context, first int, drawn [][]ta
 				lower, upper = 1, 1
 			}
 			a.answer.Lower[position][state], a.answer.Upper[position][state] = min(lower, 1), min(upper, 1)
-			if err := pace.Step(ctx, len(drawn)*cap(all.values)); err != nil {
+			if err := pacer.Visit(ctx, len(drawn)*cap(all.values)); err != nil {
 				return err
 			}
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
-	"github.com/bayesd/bayesd/internal/learn/gaps"
+	"github.com/bayesd/bayesd/internal/model"
 )
 
 // drawnTable is the cells that a query reads of one table, ready to be drawn. Of an observed node it
@@ -28,13 +28,13 @@ type drawnRow struct {
 	dependsOnGaps bool
 }
 
-// drawnTables is what the drawers of one query share.
+// drawnTables is what the samplers of one query share.
 type drawnTables struct {
 	*Sampler
 	stratify bool
 	byNode   map[int]*drawnTable
 	memory   budget.Reservation
-	pace     gaps.Pace
+	pacer    budget.Pacer
 
 	mostRows, widest int
 }
@@ -43,8 +43,8 @@ func (s *Sampler) newDrawnTables(level float64) *drawnTables {
 	return &drawnTables{Sampler: s, stratify: level <= mostStratifiedLevel, byNode: map[int]*drawnTable{}}
 }
 
-// drawerBytes returns the memory of a Drawer of so many draws at once.
-func (s *drawnTables) drawerBytes(draws int) int64 { return 12 * int64(s.mostRows*draws+s.widest) }
+// samplerBytes returns the memory of a StratifiedSampler of so many draws at once.
+func (s *drawnTables) samplerBytes(draws int) int64 { return 12 * int64(s.mostRows*draws+s.widest) }
 
 // add prepares some cells of a table.
 func (s *drawnTables) add(ctx context.Context, cells infer.TableCells, observed bool) error {
@@ -85,9 +85,9 @@ func (s *drawnTables) add(ctx context.Context, cells infer.TableCells, observed 
 		for i, count := range counts[state:][:read] {
 			t.counts[place+i*t.stride], t.rowOf[place+i*t.stride] = count, int32(len(t.rows))
 		}
-		row.others = gaps.Sum(counts[:state]) + gaps.Sum(counts[state+read:])
+		row.others = model.Sum(counts[:state]) + model.Sum(counts[state+read:])
 		t.rows = append(t.rows, row)
-		if err := s.pace.Step(ctx, drawCells*width); err != nil {
+		if err := s.pacer.Visit(ctx, drawCells*width); err != nil {
 			return err
 		}
 	}

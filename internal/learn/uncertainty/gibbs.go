@@ -198,7 +198,7 @@ func (c *chain) sweep(ctx context.Context, expectation gaps.Expectation, tables,
 func (c *chain) drawTables(ctx context.Context, random *rand.Rand, tables infer.FlatTables) error {
 	const pieceCells = 16 << 10
 	c.problem.PseudoCounts(tables, c.counts)
-	var pace gaps.Pace
+	var pacer budget.Pacer
 	for node := range c.problem.Network.Nodes {
 		table, defaults, width := tables.Table(node), c.problem.Defaults.Table(node), c.problem.Network.Arity(node)
 		if !c.problem.Learns(node) {
@@ -208,7 +208,7 @@ func (c *chain) drawTables(ctx context.Context, random *rand.Rand, tables infer.
 		for piece := range slices.Chunk(table, width*(1+pieceCells/width)) {
 			drawRows(random, piece, width, func(row []float64, at int) { copy(row, defaults[at:]) })
 			defaults = defaults[len(piece):]
-			if err := pace.Step(ctx, len(piece)); err != nil {
+			if err := pacer.Visit(ctx, len(piece)); err != nil {
 				return err
 			}
 		}
@@ -278,9 +278,9 @@ func (c *chain) correlations(ctx context.Context) ([]float64, error) {
 	sums, squares, steps := make([]float64, cells), make([]float64, cells), make([]float64, cells)
 	c.kept[0].AddTo(first, 0)
 	copy(before, first)
-	var pace gaps.Pace
+	var pacer budget.Pacer
 	for _, completion := range c.kept[1:] {
-		if err := pace.Step(ctx, cells); err != nil {
+		if err := pacer.Visit(ctx, cells); err != nil {
 			return nil, err
 		}
 		clear(now)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/learn"
-	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/nettest"
@@ -88,7 +87,7 @@ func TestDrawsHaveTheDirichletMoments(t *testing.T) {
 			sampler.Draw(index, 0, row)
 			got[0] += row[0] / count
 			got[1] += row[0] * row[0] / count
-			got[2] += gaps.Sum(row) / count
+			got[2] += model.Sum(row) / count
 		}
 		a, m := 3+alpha, 3+3*alpha
 		testkit.Close(t, "moments", got, []float64{a / m, a * (a + 1) / (m * (m + 1)), 1}, 0.008)

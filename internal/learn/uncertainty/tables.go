@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/bayesd/bayesd/internal/learn/gaps"
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
 )
@@ -40,12 +40,12 @@ func (s *Sampler) TableIntervals(ctx context.Context, node int, level float64) (
 type rowBounds struct {
 	*Sampler
 	level float64
-	pace  gaps.Pace
+	pacer budget.Pacer
 	known map[[2]float64][2]float64 // large tables repeat a few pairs of Beta parameters
 	drawn []tails
 }
 
-// Costs for gaps.Pace.
+// Costs for budget.Pacer, in cells.
 const betaCells, drawCells = 1000, 10
 
 // fillAnswer is fill for a row that is the answer to a query, and that lower and upper hold.
@@ -68,9 +68,9 @@ func (b *rowBounds) fill(ctx context.Context, lower, upper []float64, node, row 
 		return b.fillFromCompletions(ctx, lower, upper, node, row)
 	}
 	b.pseudoCounts(upper, 0, node, row)
-	total := gaps.Sum(upper)
+	total := model.Sum(upper)
 	for state, own := range upper {
-		if err := b.pace.Step(ctx, betaCells); err != nil {
+		if err := b.pacer.Visit(ctx, betaCells); err != nil {
 			return err
 		}
 		lower[state], upper[state] = b.beta(own, total-own)
@@ -99,9 +99,9 @@ func (b *rowBounds) fillFromCompletions(ctx context.Context, lower, upper []floa
 	completions, first := b.completions.counts, b.posterior.FirstCell(node, row)
 	complete := make([]float64, len(lower))
 	b.posterior.CompleteCounts(complete, node, row)
-	own, totals := make([]float64, len(completions)), slices.Repeat([]float64{gaps.Sum(complete)}, len(completions))
+	own, totals := make([]float64, len(completions)), slices.Repeat([]float64{model.Sum(complete)}, len(completions))
 	for i, counts := range completions {
-		totals[i] += gaps.Sum(counts.Within(first, len(lower)).Weights)
+		totals[i] += model.Sum(counts.Within(first, len(lower)).Weights)
 	}
 	b.pseudoCounts(upper, 0, node, row)
 	sameTotal, varying := slices.Max(totals) <= slices.Min(totals)*(1+1e-12), b.varyingCells(node, row)
@@ -114,7 +114,7 @@ func (b *rowBounds) fillFromCompletions(ctx context.Context, lower, upper []floa
 		switch {
 		case varies:
 			for i, counts := range completions {
-				own[i] = complete[state] + gaps.Sum(counts.Within(cell, 1).Weights)
+				own[i] = complete[state] + model.Sum(counts.Within(cell, 1).Weights)
 			}
 			bounds, work = b.mixture(own, totals, cell), drawCells*usualDraws
 		case sameTotal:
@@ -125,7 +125,7 @@ func (b *rowBounds) fillFromCompletions(ctx context.Context, lower, upper []floa
 			steady[count] = bounds
 		}
 		lower[state], upper[state] = bounds[0], bounds[1]
-		if err := b.pace.Step(ctx, work); err != nil {
+		if err := b.pacer.Visit(ctx, work); err != nil {
 			return err
 		}
 	}

@@ -4,27 +4,28 @@ import (
 	"context"
 	"math/rand/v2"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/infer/kernel"
 	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
-// Drawer draws tables for one goroutine, several times as fast as a Sampler. Its
+// StratifiedSampler draws tables for one goroutine, several times as fast as a Sampler. Its
 // draws are stratified, so they are not independent, and serve only as a whole set.
-type Drawer struct {
+type StratifiedSampler struct {
 	tables *drawnTables
 	ctx    context.Context
-	pace   gaps.Pace
+	pacer  budget.Pacer
 
 	gammas      stratifier
 	source      rand.PCG
 	totals, row []float64
 }
 
-// NewDrawer returns a Drawer of some nodes' whole tables, for intervals of a level.
+// Stratified returns a StratifiedSampler of some nodes' whole tables, for intervals of a level.
 // Its memory stays reserved until the account ends.
-func (s *Sampler) NewDrawer(ctx context.Context, nodes []int32, level float64) (*Drawer, error) {
+func (s *Sampler) Stratified(ctx context.Context, nodes []int32, level float64) (*StratifiedSampler, error) {
 	tables, largest := s.newDrawnTables(level), 0
 	for _, node := range nodes {
 		largest = max(largest, s.posterior.Network.TableSize(int(node)))
@@ -42,28 +43,28 @@ func (s *Sampler) NewDrawer(ctx context.Context, nodes []int32, level float64) (
 			return nil, err
 		}
 	}
-	return &Drawer{tables: tables, ctx: ctx}, tables.memory.Grow(ctx, tables.drawerBytes(1))
+	return &StratifiedSampler{tables: tables, ctx: ctx}, tables.memory.Grow(ctx, tables.samplerBytes(1))
 }
 
 // Draw writes a node's table in the draw with this index.
-func (d *Drawer) Draw(index, node int, dst []float64) error {
-	return d.draw(dst, node, []infer.Draw{{Index: int32(index)}})
+func (s *StratifiedSampler) Draw(index, node int, dst []float64) error {
+	return s.draw(dst, node, []infer.Draw{{Index: int32(index)}})
 }
 
-// draw is an infer.Drawer. A cell's value follows from the seed and the index of its draw.
-func (d *Drawer) draw(dst []float64, node int, draws []infer.Draw) error {
-	t := d.tables.byNode[node]
-	if prior := &d.tables.posterior.Priors[node]; !prior.Learns() {
+// draw is an infer.TableSampler. A cell's value follows from the seed and the index of its draw.
+func (s *StratifiedSampler) draw(dst []float64, node int, draws []infer.Draw) error {
+	t := s.tables.byNode[node]
+	if prior := &s.tables.posterior.Priors[node]; !prior.Learns() {
 		kernel.Fill.Across(dst, prior.Given[t.Base:], t.Offsets, 1, len(draws))
-		return d.pace.Step(d.ctx, len(dst))
+		return s.pacer.Visit(s.ctx, len(dst))
 	}
 	if len(t.plain) < len(t.rows) {
-		if err := d.drawStratified(dst, t, draws); err != nil {
+		if err := s.drawStratified(dst, t, draws); err != nil {
 			return err
 		}
 	}
 	for position := 0; position < len(draws) && len(t.plain) > 0; position++ {
-		if err := d.drawPlain(dst[position:], len(draws), t, int(draws[position].Index)); err != nil {
+		if err := s.drawPlain(dst[position:], len(draws), t, int(draws[position].Index)); err != nil {
 			return err
 		}
 	}
@@ -71,42 +72,42 @@ func (d *Drawer) draw(dst []float64, node int, draws []infer.Draw) error {
 }
 
 // drawStratified divides a gamma variate for each cell by the sum of its row's.
-func (d *Drawer) drawStratified(dst []float64, t *drawnTable, draws []infer.Draw) error {
-	count, first := len(draws), d.tables.posterior.FirstCell(t.Node, 0)+int(t.Base)
-	d.gammas.begin(d.tables.seed, draws)
+func (s *StratifiedSampler) drawStratified(dst []float64, t *drawnTable, draws []infer.Draw) error {
+	count, first := len(draws), s.tables.posterior.FirstCell(t.Node, 0)+int(t.Base)
+	s.gammas.begin(s.tables.seed, draws)
 	for place, offset := range t.Offsets {
-		d.gammas.fill(dst[place*count:][:count], t.counts[place], first+int(offset))
-		if err := d.pace.Step(d.ctx, count); err != nil {
+		s.gammas.fill(dst[place*count:][:count], t.counts[place], first+int(offset))
+		if err := s.pacer.Visit(s.ctx, count); err != nil {
 			return err
 		}
 	}
-	d.totals = model.Resized(d.totals, len(t.rows)*count)
+	s.totals = model.Resized(s.totals, len(t.rows)*count)
 	for i, row := range t.rows {
-		d.gammas.fill(d.totals[i*count:][:count], row.others, -1-first-int(t.Offsets[row.place]))
+		s.gammas.fill(s.totals[i*count:][:count], row.others, -1-first-int(t.Offsets[row.place]))
 	}
-	kernel.Add.Along(dst, d.totals, t.rowOf, count, count)
-	for i, total := range d.totals {
-		d.totals[i] = 1 / total
+	kernel.Add.Along(dst, s.totals, t.rowOf, count, count)
+	for i, total := range s.totals {
+		s.totals[i] = 1 / total
 	}
-	kernel.Multiply.Along(dst, d.totals, t.rowOf, count, count)
+	kernel.Multiply.Along(dst, s.totals, t.rowOf, count, count)
 	return nil
 }
 
 // drawPlain writes the rows that are not stratified in one draw, each cell so many numbers after the last.
-func (d *Drawer) drawPlain(dst []float64, step int, t *drawnTable, index int) error {
-	p, width := d.tables.posterior, d.tables.posterior.Network.Arity(t.Node)
-	stream := infer.Stream(d.tables.seed, uint64(index))
-	random, state := rand.New(&d.source), int(t.Base)%width
+func (s *StratifiedSampler) drawPlain(dst []float64, step int, t *drawnTable, index int) error {
+	p, width := s.tables.posterior, s.tables.posterior.Network.Arity(t.Node)
+	stream := infer.Stream(s.tables.seed, uint64(index))
+	random, state := rand.New(&s.source), int(t.Base)%width
 	var completion model.Delta
-	if d.tables.completions != nil {
-		completion = d.tables.completion(index).Within(p.FirstCell(t.Node, 0), p.Network.TableSize(t.Node))
+	if s.tables.completions != nil {
+		completion = s.tables.completion(index).Within(p.FirstCell(t.Node, 0), p.Network.TableSize(t.Node))
 	}
-	d.row = model.Resized(d.row, width+1)
+	s.row = model.Resized(s.row, width+1)
 	for _, i := range t.plain {
 		row, first := &t.rows[i], p.FirstCell(t.Node, int(t.rows[i].number))
-		cells, read := d.row[:width], width
+		cells, read := s.row[:width], width
 		if t.observed {
-			cells, read = d.row[:2], 1
+			cells, read = s.row[:2], 1
 			cells[1] = row.others
 		}
 		for at := range read {
@@ -115,12 +116,12 @@ func (d *Drawer) drawPlain(dst []float64, step int, t *drawnTable, index int) er
 		if row.dependsOnGaps {
 			t.addCompletion(cells, completion.Within(first, width), first+state)
 		}
-		d.source.Seed(stream, infer.Stream(stream, uint64(first)))
-		drawRows(random, cells, len(cells), func(cells []float64, _ int) { d.writeDefault(cells, t, int(row.number)) })
+		s.source.Seed(stream, infer.Stream(stream, uint64(first)))
+		drawRows(random, cells, len(cells), func(cells []float64, _ int) { s.writeDefault(cells, t, int(row.number)) })
 		for at, x := range cells[:read] {
 			dst[(int(row.place)+at*t.stride)*step] = x
 		}
-		if err := d.pace.Step(d.ctx, drawCells*len(cells)); err != nil {
+		if err := s.pacer.Visit(s.ctx, drawCells*len(cells)); err != nil {
 			return err
 		}
 	}
@@ -139,8 +140,8 @@ func (t *drawnTable) addCompletion(cells []float64, counts model.Delta, first in
 }
 
 // writeDefault writes what a row predicts without any pseudo-count.
-func (d *Drawer) writeDefault(cells []float64, t *drawnTable, row int) {
-	prior, width := &d.tables.posterior.Priors[t.Node], d.tables.posterior.Network.Arity(t.Node)
+func (s *StratifiedSampler) writeDefault(cells []float64, t *drawnTable, row int) {
+	prior, width := &s.tables.posterior.Priors[t.Node], s.tables.posterior.Network.Arity(t.Node)
 	if !t.observed {
 		gaps.Default(cells, prior, row, width)
 		return
