@@ -192,3 +192,14 @@ func TestWhatDoesNotFitTimeIsRefused(t *testing.T) {
 	s.do("POST "+machine+"/forecast?steps=2000000000", "Noise\nlow\n").refused(model.TooLarge, "steps")
 	s.expectRows(machine, 6)
 }
+
+func TestOnlyTheStepsBeforeAnImpossibleOneAreScoredForDrift(t *testing.T) {
+	s := newSite(t)
+	s.ok("POST /v1/models", machineJSON)
+	s.ok("POST "+machine+"/samples?fit=later", "Part,Noise\nbroken,\nsound,low\n").holds(`"log_loss":null`)
+	testkit.Close(t, "the loss, and the scored and impossible steps", []float64{
+		s.metric(`bayesd_log_loss_total{model="machine"}`),
+		s.metric(`bayesd_scored_rows_total{model="machine"}`),
+		s.metric(`bayesd_impossible_rows_total{model="machine"}`),
+	}, []float64{math.Ln10, 1, 1}, 1e-12)
+}

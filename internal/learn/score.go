@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/infer/dynamic"
@@ -81,27 +79,19 @@ func (p *Posterior) ScoreIncomplete(ctx context.Context, engine *infer.Engine, w
 // scoreSequences scores each step given the earlier ones. From an impossible step on, all count as impossible.
 func (p *Posterior) scoreSequences(ctx context.Context, engine *infer.Engine, sequences model.Rows) (Score, error) {
 	var score Score
-	if err := dynamic.Check(ctx, engine, p.Network, sequences); err != nil {
-		return score, err
-	}
-	predictive := dynamic.Model{Engine: engine, Network: p.Network, Tables: p}
-	answers, err := predictive.Score(ctx, sequences, false)
-	if err == nil && slices.Contains(answers.LogLikelihoods, math.Inf(-1)) { // the steps before it still count
-		answers, err = predictive.Score(ctx, sequences, true)
-	}
+	answers, err := dynamic.Model{Engine: engine, Network: p.Network, Tables: p}.Score(ctx, sequences, false)
 	if err != nil {
 		return score, err
 	}
 	nodes := len(p.Network.Step().Nodes)
 	for i, weight := range sequences.Weights {
 		from, to := sequences.Start(i)/nodes+1, sequences.Start(i+1)/nodes
-		log := answers.LogLikelihoods[i]
-		if answers.FailedFrom[i] < to {
-			log = floats.Sum(answers.StepScores[from:answers.FailedFrom[i]])
-		}
-		score.LogLoss += weight * max(-log, 0)
+		score.LogLoss += weight * max(-answers.LogLikelihoods[i], 0)
 		score.Scored += weight * float64(answers.FailedFrom[i]-from)
 		score.Impossible += weight * float64(to-answers.FailedFrom[i])
+	}
+	if score.Impossible > 0 { // some steps have not been passed
+		return score, dynamic.Check(ctx, engine, p.Network, sequences)
 	}
 	return score, nil
 }

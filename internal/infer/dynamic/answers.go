@@ -21,7 +21,7 @@ type Model struct {
 type Answers struct {
 	// FailedFrom is, by sequence, the position from which its steps have no answer because one is impossible.
 	FailedFrom     []int
-	LogLikelihoods []float64   // of Score, by sequence; −∞ if a step is impossible
+	LogLikelihoods []float64   // of Score, by sequence: up to FailedFrom
 	StepScores     []float64   // of Score, by position: the log-likelihood given the earlier steps
 	Marginals      [][]float64 // of Predict, by target: at Place × arity + state
 }
@@ -74,14 +74,14 @@ func (m Model) Score(ctx context.Context, sequences model.Rows, perStep bool) (_
 			return nil, err
 		}
 	}
-	return answers, m.answer(ctx, s, answers, nil, asker{}, func(w *walker, sequence int) (err error) {
-		answers.LogLikelihoods[sequence], err = w.walkForward(sequence, func() error {
+	return answers, m.answer(ctx, s, answers, nil, asker{}, func(w *walker, sequence int) error {
+		_, err := w.walkForward(sequence, func() error {
 			if perStep {
 				w.scoreSegment(answers.StepScores[w.from:])
 			}
 			return nil
 		})
-		answers.FailedFrom[sequence] = w.reached()
+		answers.LogLikelihoods[sequence], answers.FailedFrom[sequence] = w.logLikelihood, w.reached()
 		return err
 	})
 }
@@ -160,7 +160,7 @@ func (p *prediction) filter(w *walker, sequence int) error {
 	if p.Last > 0 {
 		first = to - p.Last
 	}
-	logLikelihood, err := w.walkForward(sequence, func() error {
+	possible, err := w.walkForward(sequence, func() error {
 		for position := max(w.from, first); position < w.reached(); position++ {
 			if err := w.ask(sequence, position, w.message(position-w.from), nil); err != nil {
 				return err
@@ -168,7 +168,7 @@ func (p *prediction) filter(w *walker, sequence int) error {
 		}
 		return nil
 	})
-	if err != nil || !math.IsInf(logLikelihood, -1) {
+	if err != nil || possible {
 		return err
 	}
 	p.FailedFrom[sequence] = w.reached()
@@ -180,8 +180,8 @@ func (p *prediction) filter(w *walker, sequence int) error {
 }
 
 func (p *prediction) smooth(w *walker, sequence int) error {
-	logLikelihood, err := w.walkForward(sequence, nil)
-	if err != nil || math.IsInf(logLikelihood, -1) {
+	possible, err := w.walkForward(sequence, nil)
+	if err != nil || !possible {
 		p.FailedFrom[sequence], _ = p.span(sequence)
 		return err
 	}

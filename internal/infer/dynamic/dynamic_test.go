@@ -23,12 +23,13 @@ func TestScoresAreThoseOfTheUnrolledNetwork(t *testing.T) {
 		nodes := len(net.Step().Nodes)
 		for i := range sequences.Len() {
 			sequence, position, before := sequences.Row(i), sequences.Start(i)/nodes+1, 0.0
-			for end := 2 * nodes; end <= len(sequence) && !math.IsInf(before, -1); end += nodes {
+			for end := 2 * nodes; end <= len(sequence); end += nodes {
 				after := math.Log(net.Unroll(sequence[:end]).Total)
-				if !math.IsInf(after, -1) {
-					testkit.Close(t, "a step's score", answers.StepScores[position:][:1], []float64{after - before}, 1e-11)
-					position++
+				if math.IsInf(after, -1) {
+					break
 				}
+				testkit.Close(t, "a step's score", answers.StepScores[position:][:1], []float64{after - before}, 1e-11)
+				position++
 				before = after
 			}
 			got := []float64{answers.LogLikelihoods[i], float64(answers.FailedFrom[i])}

@@ -145,15 +145,15 @@ func (x *Expectation) pass(ctx context.Context, tables infer.FlatTables, countin
 
 // expect counts an impossible sequence as if each 0 in the tables were a very small number, as for rows.
 func (w *walker) expect(sequence int, counting bool) (infer.Likelihood, error) {
-	logLikelihood, err := w.walkForward(sequence, nil)
-	if err == nil && math.IsInf(logLikelihood, -1) {
+	possible, err := w.walkForward(sequence, nil)
+	if err == nil && !possible {
 		w.guarded, w.zeroLog = true, infer.ZeroLog
 		defer func() { w.guarded, w.zeroLog = false, math.Inf(-1) }()
-		logLikelihood, err = w.walkForward(sequence, nil)
+		_, err = w.walkForward(sequence, nil)
 	}
 	weight := w.sequences.Weights[sequence]
 	if err == nil && counting {
 		err = w.walkBack(weight, nil)
 	}
-	return infer.Likelihood{Guarded: weight * logLikelihood, Impossible: w.guarded}, err
+	return infer.Likelihood{Guarded: weight * w.logLikelihood, Impossible: w.guarded}, err
 }

@@ -17,12 +17,13 @@ type walker struct {
 	matrices []float64
 	guarded  bool // a table's 0 counts as a very small number, which matrices know nothing of
 
-	from        int     // the position of the segment's first step
-	marks       []mark  // of the message that enters the segment, and then of each step's
-	places      []int32 // by step: of its matrix
-	cells       []float64
-	checkpoints []checkpoint
-	work        int // cells visited since it last yielded
+	from          int     // the position of the segment's first step
+	marks         []mark  // of the message that enters the segment, and then of each step's
+	places        []int32 // by step: of its matrix
+	cells         []float64
+	checkpoints   []checkpoint
+	logLikelihood float64 // of the sequence, up to reached
+	work          int     // cells visited since it last yielded
 
 	pick       run.Chooser // nil shares mass among all states
 	sums       []float64   // shaped like the matrices
@@ -62,30 +63,28 @@ func (w *walker) begin(from int, entry message) {
 	w.marks = append(w.marks[:0], mark{size: int32(len(entry.cells)), inLogs: entry.inLogs})
 }
 
-// walkForward passes messages along a sequence, and calls visit after each segment. It returns the
-// log-likelihood, which is −∞ if the step at reached is impossible.
-func (w *walker) walkForward(sequence int, visit func() error) (logLikelihood float64, err error) {
+// walkForward passes messages along a sequence, and calls visit after each segment. It reports whether
+// it came to the end; if not, the step at reached is impossible. It sets logLikelihood.
+func (w *walker) walkForward(sequence int, visit func() error) (possible bool, err error) {
 	from, to := w.span(sequence)
 	entry := w.cells[:w.kinds[w.kindAt[from]].inCells]
 	model.Fill(entry, 1/float64(len(entry)))
 	w.begin(from, message{cells: entry})
-	w.checkpoints = w.checkpoints[:0]
+	w.checkpoints, w.logLikelihood = w.checkpoints[:0], 0
 	for {
-		possible, err := w.fillSegment(to)
+		possible, err = w.fillSegment(to)
 		if err == nil && visit != nil {
 			err = visit()
-		}
-		if err != nil || !possible {
-			return math.Inf(-1), err
 		}
 		var segmentScale float64
 		for i := range w.marks {
 			segmentScale += w.marks[i].logScale
 		}
-		logLikelihood += segmentScale
+		w.logLikelihood += segmentScale
 		last := w.message(len(w.marks) - 1)
-		if w.reached() == to {
-			return logLikelihood + last.logSum(), nil
+		if err != nil || !possible || w.reached() == to {
+			w.logLikelihood += last.logSum()
+			return possible, err
 		}
 		if w.goal.goesBack() {
 			entry := w.message(0)

@@ -22,8 +22,8 @@ func (m Model) Impute(ctx context.Context, sequences model.Rows) (*Answers, erro
 		}
 	}
 	return answers, m.answer(ctx, s, answers, onPath, asker{answer: writeChoices}, func(w *walker, sequence int) error {
-		logLikelihood, err := w.walkForward(sequence, nil)
-		if err != nil || math.IsInf(logLikelihood, -1) {
+		possible, err := w.walkForward(sequence, nil)
+		if err != nil || !possible {
 			answers.FailedFrom[sequence], _ = s.span(sequence)
 			return err
 		}

@@ -36,30 +36,48 @@ type sorter struct {
 	due   int // the position of the next yield
 }
 
-func (s *sorter) sortSequence(ctx context.Context, sequence int) (err error) {
+func (s *sorter) sortSequence(ctx context.Context, sequence int) error {
 	from, to := s.span(sequence)
-	var role model.State
-	if !s.network.Dynamics.Continues(s.cellsAt(from - 1)) {
-		role = opens
-	}
-	cells, nodes, kindAt := s.sequences.Cells, s.nodes, s.kindAt
-	for position := from; position < to && err == nil; position++ {
+	for position := from; position < to; position++ {
+		var role model.State
+		if position == from && !s.network.Dynamics.Continues(s.cellsAt(from-1)) {
+			role = opens
+		}
 		if position == to-1 && s.goal != imputing { // a path ends in a choice from the last message
 			role |= closes
 		}
-		known := s.at(cells, position*nodes, role)
+		known := s.at(s.sequences.Cells, position*s.nodes, role)
 		if *known == 0 {
-			*known, err = s.lookUp(ctx, position, role)
+			var err error
+			if *known, err = s.lookUp(ctx, position, role); err != nil {
+				return err
+			}
 		}
-		kindAt[position] = *known - 1
+		s.kindAt[position] = *known - 1
 		s.kinds[*known-1].steps++
-		role = 0
-		if position >= s.due && err == nil {
+		position = s.sortKnown(position+1, min(to-1, s.due)) - 1
+		if position+1 >= s.due {
 			s.due = position + max(cellsPerYield/len(s.row), 1)
-			err = budget.Yield(ctx)
+			if err := budget.Yield(ctx); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return nil
+}
+
+// sortKnown sorts steps without a role up to one that the shortcut does not know, and returns that one's position.
+func (s *sorter) sortKnown(from, to int) int {
+	cells, nodes, kindAt, kinds, shortcut := s.sequences.Cells, s.nodes, s.kindAt, s.kinds, s.shortcut
+	for ; from < to; from++ {
+		number := *shortcut.at(cells, from*nodes, 0) - 1
+		if number < 0 {
+			break
+		}
+		kindAt[from] = number
+		kinds[number].steps++
+	}
+	return from
 }
 
 // lookUp returns 1 + the kind of a step, which may be new.

@@ -58,6 +58,10 @@ func (r *Rows) appendCells(row []State, others int) {
 			r.Ends[i] = (i + 1) * r.Width
 		}
 	}
+	if len(r.Cells)+len(row) > cap(r.Cells) { // append alone would copy a list of some MB five times over
+		const mostDoubled = 1 << 22
+		r.Cells = slices.Grow(r.Cells, len(row)+min(len(r.Cells), mostDoubled))
+	}
 	r.Cells = append(r.Cells, row...)
 	if r.Ends != nil {
 		r.Ends = append(r.Ends, len(r.Cells))
