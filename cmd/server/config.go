@@ -10,6 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/bayesd/bayesd/internal/api"
+	"github.com/bayesd/bayesd/internal/cli"
 	"github.com/bayesd/bayesd/internal/service"
 )
 
@@ -29,6 +30,7 @@ type config struct {
 	LogLevel        slog.Level       `default:"info" help:"One of debug, info, warn and error."`
 	LogFormat       string           `default:"text" enum:"text,json" help:"Either text or json."`
 	ShutdownTimeout time.Duration    `default:"10s" help:"How long running requests may take after SIGTERM or SIGINT."`
+	StopWithStdin   bool             `help:"Stop when standard input ends, as it does when the program that started the server dies."`
 	Version         kong.VersionFlag `env:"-" help:"Print the version and exit."`
 
 	Limits service.Limits `embed:"" group:"Limits"`
@@ -37,7 +39,8 @@ type config struct {
 func newParser(settings *config) *kong.Kong {
 	return kong.Must(settings,
 		kong.Name("bayesd"),
-		kong.Description("Learns discrete Bayesian networks from data and answers questions about them, over HTTP."),
+		kong.Description("Learns discrete Bayesian networks from data and answers questions about them, over HTTP."+
+			"\n\n"+cli.Summary),
 		kong.DefaultEnvars("BAYESD"),
 		kong.Vars{"version": "bayesd " + currentVersion()},
 	)
