@@ -22,21 +22,6 @@ func TestCurl(t *testing.T) {
 		 "marginals":{"Face":{"1":0.1250,"2":0.1875,"3":0.1250,"4":0.1250,"5":0.0625,"6":0.3750}}}`)
 }
 
-func TestPandas(t *testing.T) {
-	t.Parallel()
-	checkExample(t, ".", []string{pythonWithPandas(t), "churn.py"}, "id,P(Left=true) 101,0.641 102,0.016 103,0.409")
-}
-
-// pythonWithPandas also tries the system's Python, for which distributions package pandas.
-func pythonWithPandas(t *testing.T) string {
-	for _, python := range []string{"python3", "/usr/bin/python3"} {
-		if exec.Command(python, "-c", "import pandas").Run() == nil {
-			return python
-		}
-	}
-	return servertest.Tool(t, "python3 with pandas") // no such program: this skips or fails the test
-}
-
 // The interval is that of Beta(8, 2).
 func TestGeneratedTypeScriptClient(t *testing.T) {
 	t.Parallel()

@@ -19,16 +19,17 @@ var step = regexp.MustCompile("(?ms)^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```\n
 
 func TestPages(t *testing.T) {
 	for path, args := range map[string][]string{
-		"../README.md":          readmeArguments(t),
-		"../docs/tutorial.md":   nil,
-		"../docs/predicting.md": nil,
-		"../docs/priors.md":     nil,
-		"../docs/models.md":     nil,
-		"../docs/learning.md":   {"--demo"},
-		"../docs/asking.md":     {"--demo"},
-		"../docs/deciding.md":   nil,
-		"../docs/recipes.md":    nil,
-		"../docs/time.md":       nil,
+		"../README.md":            readmeArguments(t),
+		"../docs/tutorial.md":     nil,
+		"../docs/predicting.md":   nil,
+		"../docs/command-line.md": nil,
+		"../docs/priors.md":       nil,
+		"../docs/models.md":       nil,
+		"../docs/learning.md":     {"--demo"},
+		"../docs/asking.md":       {"--demo"},
+		"../docs/deciding.md":     nil,
+		"../docs/recipes.md":      nil,
+		"../docs/time.md":         nil,
 	} {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
@@ -74,6 +75,7 @@ func runSteps(t *testing.T, steps [][]string, server *servertest.Server) []strin
 	// Many commands discard their answer, so the test also fails on an error that the page does not show.
 	script := `curl() { command curl --noproxy '*' --write-out '%{stderr}%{http_code} %{url_effective}\n' "$@" 2>> ` +
 		`"$statuses"; }` + "\n"
+	script += `go() { shift 2; bayesd "$@"; }` + "\n" // go run ./cmd/server, built already
 	for _, s := range steps {
 		script += strings.ReplaceAll(s[1], "localhost:8080", strings.TrimPrefix(server.URL, "http://")) + `printf '\f'` + "\n"
 	}
@@ -82,7 +84,9 @@ func runSteps(t *testing.T, steps [][]string, server *servertest.Server) []strin
 		write(t, filepath.Join(directory, "examples", name), read(t, name))
 	}
 	statuses := filepath.Join(directory, "statuses")
-	output := run(t, directory, []string{"statuses=" + statuses, "LC_ALL=C"}, "bash", "-euo", "pipefail", "-c", script)
+	write(t, statuses, "")
+	env := []string{"statuses=" + statuses, "LC_ALL=C", pathWithServer(t)}
+	output := run(t, directory, env, "bash", "-euo", "pipefail", "-c", script)
 	failures := regexp.MustCompile(`(?m)^[^2\n].*$`).FindAllString(read(t, statuses), -1)
 	if shown := strings.Count(output, `"code":`); len(failures) != shown {
 		t.Errorf("the page shows %d errors, but these requests failed: %q", shown, failures)

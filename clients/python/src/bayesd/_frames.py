@@ -1,0 +1,138 @@
+"""Frames and files to bodies, and answers in CSV to frames."""
+
+import io
+import pathlib
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+from ._options import Path, Rows
+from ._transport import Body
+
+_PARQUET = "application/vnd.apache.parquet"
+_MEDIA_TYPES = {
+    ".json": "application/json",
+    ".jsonl": "application/x-ndjson",
+    ".ndjson": "application/x-ndjson",
+    ".parquet": _PARQUET,
+    ".tsv": "text/tab-separated-values",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+_ENCODINGS = {".gz": "gzip", ".zst": "zstd"}
+_GAPS = {"", "NA", "N/A", "NaN", "NULL", "?", "*"}
+_GROUP_ROWS = 1 << 15  # are encoded, and then sent, at a time
+
+
+def rows_body(rows: Rows) -> Body:
+    """A frame goes as Parquet, without its index; a file goes as it is."""
+    if not isinstance(rows, pd.DataFrame):
+        return file_body(rows)
+    if rows.columns.empty:
+        raise ValueError("the frame has no columns")
+    arrays = [_arrow(column) for _, column in rows.items()]
+    # A column that cannot hold nulls is written much faster.
+    fields = [
+        pa.field(str(name), a.type, a.null_count > 0 or len(a) == 0) for name, a in zip(rows, arrays, strict=True)
+    ]
+    table = pa.Table.from_arrays(arrays, schema=pa.schema(fields))
+    return Body({"Content-Type": _PARQUET}, lambda: _parquet(table))
+
+
+def kind_of(path: Path) -> str:
+    """Returns a file's suffix, apart from that of a compression."""
+    file = pathlib.Path(pathlib.Path(path).name.lower())
+    return (file.with_suffix("") if file.suffix in _ENCODINGS else file).suffix
+
+
+def file_body(path: Path) -> Body:
+    file = pathlib.Path(path)
+    file.open("rb").close()  # in mid-request, a missing file would pass for a broken connection
+    headers = {"Content-Type": _MEDIA_TYPES.get(kind_of(file), "text/csv")}
+    if encoding := _ENCODINGS.get(file.suffix.lower()):
+        headers["Content-Encoding"] = encoding
+
+    def pieces() -> Iterator[bytes]:
+        with file.open("rb") as opened:
+            while piece := opened.read(1 << 20):
+                yield piece
+
+    return Body(headers, pieces)
+
+
+def _arrow(column: "pd.Series[Any]") -> pa.Array:
+    """Converts a column. What Parquet has no flat type for, such as intervals or mixed objects, goes as it prints."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, categories = column.cat.codes.to_numpy(), column.cat.categories
+        if categories.inferred_type == "string" and "" not in categories:  # an empty label is a gap, and needs no null
+            return pa.DictionaryArray.from_arrays(codes + 1, pa.array(["", *categories]), safe=False)
+        return pa.DictionaryArray.from_arrays(codes, _arrow(pd.Series(categories)), mask=codes < 0, safe=False)
+    if isinstance(column.dtype, pd.SparseDtype):
+        return _arrow(pd.Series(np.asarray(column)))
+    try:
+        array = pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        return _printed(column)
+    kind = array.type
+    if pa.types.is_nested(kind) or pa.types.is_duration(kind) or isinstance(kind, pa.BaseExtensionType):
+        return _printed(column)
+    return array
+
+
+def _printed(column: "pd.Series[Any]") -> pa.Array:
+    return pa.array([str(cell) for cell in column], pa.string(), mask=column.isna().to_numpy())
+
+
+def _parquet(table: pa.Table) -> Iterator[bytes]:
+    sink = io.BytesIO()
+
+    def written() -> bytes:
+        piece = sink.getvalue()
+        sink.seek(0)
+        sink.truncate()
+        return piece
+
+    options = {"compression": "none", "write_statistics": False, "store_schema": False, "write_batch_size": 1 << 14}
+    with pyarrow.parquet.ParquetWriter(sink, table.schema, **options) as writer:
+        for start in range(0, len(table), _GROUP_ROWS):
+            writer.write_table(table.slice(start, _GROUP_ROWS))
+            yield written()
+    yield written()
+
+
+def read_csv(text: bytes, states: Mapping[str, Sequence[str]], counters: Sequence[str] = ()) -> pd.DataFrame:
+    """Reads an answer: nodes as categories of their `states`, `counters` as integers and other numbers as floats."""
+    known = {"error": (), "row.error": (), "unknown": (), "row.unknown": (), **states}
+    # The server guards what a spreadsheet would take for a formula with a quote.
+    names = {f"'{name}": name for name in known} | {name: name for name in known}
+    labels = pa.dictionary(pa.int32(), pa.string())
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(text),
+        pyarrow.csv.ReadOptions(block_size=max(1 << 20, min(len(text) // 2, 1 << 26))),  # a row must fit a block
+        pyarrow.csv.ParseOptions(newlines_in_values=True),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, labels)),
+    )
+    columns = {}
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if name in names:
+            columns[names[name]] = _categories(column.to_pandas(), known[names[name]])
+        else:
+            columns[name] = column.cast(pa.int64() if name in counters else pa.float64()).to_pandas()
+    return pd.DataFrame(columns, copy=False)
+
+
+def _categories(cells: "pd.Series[Any]", states: Sequence[str]) -> pd.Categorical:
+    """Gives the cells all states as categories, in their order, and after them any other label that is no gap."""
+    labels = list(states)
+    code_of = {f"'{state}": code for code, state in enumerate(labels)}
+    code_of |= {state: code for code, state in enumerate(labels)}
+    for label in cells.cat.categories:
+        if label not in code_of and label not in _GAPS:
+            code_of[label] = len(labels)
+            labels.append(label)
+    recoded = np.array([code_of.get(label, -1) for label in cells.cat.categories], np.int32)
+    return pd.Categorical.from_codes(recoded[cells.cat.codes.to_numpy()], pd.Index(labels, dtype=str))

@@ -1,0 +1,58 @@
+package examples
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/bayesd/bayesd/internal/servertest"
+	"github.com/bayesd/bayesd/internal/testkit"
+)
+
+func TestPythonPackage(t *testing.T) {
+	t.Parallel()
+	python := pythonWith(t, "pandas, pyarrow.parquet, tqdm, urllib3, sklearn, pytest")
+	t.Log(run(t, "../clients/python", []string{pathWithServer(t)}, python, "-m", "pytest", "-q", "-p", "no:cacheprovider"))
+}
+
+func TestPythonExample(t *testing.T) {
+	t.Parallel()
+	python := pythonWith(t, "pandas, pyarrow.parquet, tqdm, urllib3")
+	command := []string{servertest.Tool(t, "env"), "PYTHONPATH=../clients/python/src", python, "churn.py"}
+	checkExample(t, ".", command, "id,P(Left=true) 101,0.641 102,0.016 103,0.409")
+}
+
+// pythonWith returns BAYESD_TEST_PYTHON or python3, if that can import the modules.
+func pythonWith(t *testing.T, modules string) string {
+	python := cmp.Or(os.Getenv("BAYESD_TEST_PYTHON"), "python3")
+	if exec.Command(python, "-c", "import "+modules).Run() != nil {
+		servertest.Tool(t, "python3 with "+modules) // no such program: this skips or fails the test
+	}
+	return python
+}
+
+func TestTheLinesOfR(t *testing.T) {
+	t.Parallel()
+	rscript := servertest.Tool(t, "Rscript")
+	if exec.Command(rscript, "-e", "library(httr)").Run() != nil {
+		servertest.Tool(t, "R with httr") // no such program: this skips or fails the test
+	}
+	block := regexp.MustCompile("(?ms)^```r\n(.*?)^```\n\n```text\n(.*?)^```").
+		FindStringSubmatch(read(t, "../docs/coming-from.md"))
+	if block == nil {
+		t.Fatal("the page has no block of R with its output")
+	}
+	script := filepath.Join(t.TempDir(), "lines.R")
+	write(t, script, block[1])
+	checkExample(t, "..", []string{rscript, script}, block[2])
+}
+
+// pathWithServer returns a setting of PATH under which the server is the program bayesd.
+func pathWithServer(t *testing.T) string {
+	directory := t.TempDir()
+	testkit.Must(t, os.Symlink(servertest.Binary(t), filepath.Join(directory, "bayesd")))
+	return "PATH=" + directory + string(os.PathListSeparator) + os.Getenv("PATH")
+}
