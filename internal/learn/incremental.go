@@ -111,7 +111,7 @@ type update struct {
 
 const (
 	// mostAnchors is how often one update passes over all rows before it gives way to a full fit.
-	mostAnchors = 2
+	mostAnchors = 4
 	// mostMoved is the share of the weight that may come and go before the summary's barren counts are outdated.
 	mostMoved = 0.05
 )
@@ -143,15 +143,22 @@ func (p *Posterior) fitChanges(
 	if err != nil {
 		return nil, err
 	}
-	for anchors := 0; ; anchors++ {
-		result, err := u.converge(ctx, e, &tables)
-		if result != nil || err != nil || anchors == mostAnchors {
-			return result, err
-		}
-		if err := u.anchor(ctx, tables); err != nil {
+	result, err := u.converge(ctx, e, &tables)
+	if result != nil || err != nil {
+		return result, err
+	}
+	all, err := u.prepareAll(ctx, &memory)
+	if err != nil {
+		return nil, err
+	}
+	defer all.Close()
+	for anchors := 0; anchors < mostAnchors && result == nil && err == nil; anchors++ {
+		if err := u.anchor(ctx, all, tables); err != nil {
 			return nil, err
 		}
+		result, err = u.converge(ctx, e, &tables)
 	}
+	return result, err
 }
 
 // converge runs EM from the tables, which it replaces. It has no result unless it is within the tolerance.
@@ -181,16 +188,19 @@ func (u *update) converge(ctx context.Context, e *em, tables *infer.FlatTables) 
 	return result, nil
 }
 
-// anchor makes the subsamples exact under the tables, by one pass over all the summary's rows.
-func (u *update) anchor(ctx context.Context, tables infer.FlatTables) error {
+// prepareAll prepares the summary's rows, which costs several passes over them.
+func (u *update) prepareAll(ctx context.Context, memory *budget.Reservation) (gaps.Expectation, error) {
 	width := len(u.spec.Priors) + len(u.part.Network.Nodes)
-	memory, err := budget.Reserve(ctx, gaps.RowBytes(u.rows.Len(), width))
-	if err != nil {
-		return err
+	if err := memory.Grow(ctx, gaps.RowBytes(u.rows.Len(), width)); err != nil {
+		return nil, err
 	}
-	defer memory.Release()
+	return gaps.Prepare(ctx, u.engine, u.part.Network, u.part.Project(u.rows.Rows()), gaps.Collapsed)
+}
+
+// anchor makes the subsamples exact under the tables, by one pass over all the summary's rows.
+func (u *update) anchor(ctx context.Context, all gaps.Expectation, tables infer.FlatTables) error {
 	counts := infer.NewFlatTables(tables.Network)
-	likelihood, err := gaps.ExpectOnce(ctx, u.engine, u.part.Project(u.rows.Rows()), gaps.Collapsed, tables, counts)
+	likelihood, err := all.Expect(ctx, tables, counts)
 	if err != nil {
 		return err
 	}

@@ -37,6 +37,11 @@ func ChooseAtRandom(random *rand.Rand) Chooser {
 				lucky = state
 			}
 		}
+		if whole == 0 {
+			clear(weights)
+			weights[lucky] = fraction
+			return
+		}
 		for state, weight := range weights {
 			drawn := 0.0
 			if whole > 0 && weight > 0 {
@@ -73,13 +78,28 @@ func binomialByInversion(u, n, p float64) (successes float64) {
 	if u < 1-n*p {   // which is at most the probability of 0
 		return 0
 	}
-	odds, probability := p/(1-p), math.Exp(n*math.Log1p(-p))
+	odds, probability := p/(1-p), noSuccess(n, p)
 	for u >= probability && successes < min(n, most) {
 		u -= probability
 		probability *= odds * (n - successes) / (successes + 1)
 		successes++
 	}
 	return successes
+}
+
+// noSuccess returns (1 − p)^n for a whole n. For a small one, squaring is quicker than logarithms.
+func noSuccess(n, p float64) float64 {
+	const few = 256
+	if n > few {
+		return math.Exp(n * math.Log1p(-p))
+	}
+	power := 1.0
+	for bits, square := int(n), 1-p; bits > 0; bits, square = bits/2, square*square {
+		if bits%2 == 1 {
+			power *= square
+		}
+	}
+	return power
 }
 
 // Choose picks states, where Distribute shares mass among all of them.

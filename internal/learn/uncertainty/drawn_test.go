@@ -111,6 +111,7 @@ func sparseCase(t *testing.T, seed int, prior model.PriorDefinition) (*learn.Pos
 }
 
 func TestStratifiedDrawsGiveTheIntervalsOfManyPlainOnes(t *testing.T) {
+	t.Parallel()
 	var all []float64
 	for seed, level := range []float64{0.95, 0.95, 0.95, 0.95, 0.5, 0.98} {
 		prior := []model.PriorDefinition{{Alpha: &model.Numbers{Number: 1}}, {Learned: new(true)}}[seed%2]

@@ -104,6 +104,7 @@ func TestIntervalsWithGapsAgreeWithIntegration(t *testing.T) {
 
 // Rows that never show A say nothing of it, however many they are, and pin P(B) all the same.
 func TestWhatTheRowsLeaveOpenStaysOpen(t *testing.T) {
+	t.Parallel()
 	for _, weight := range []float64{1e7, 1e60} {
 		p := fitted(t, learned(t, pair, [][]model.State{{gap, 0}, {gap, 1}}, 0.3*weight, 0.7*weight))
 		lower, upper := tableIntervals(t, p, 0)
@@ -152,6 +153,7 @@ func TestDrawsDependOnNeitherCoresNorTheOrderOfRows(t *testing.T) {
 }
 
 func TestASubsampleGivesTheIntervalsOfAllRows(t *testing.T) {
+	t.Parallel()
 	random := nettest.Random(2)
 	truth := wide.Net(random)
 	p := fitted(t, learned(t, withAlpha(truth.Network, 1), truth.Sample(random, 8000, 0.25)))

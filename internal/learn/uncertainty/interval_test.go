@@ -38,6 +38,7 @@ func drawnByGonum(random *rand.Rand, p *learn.Posterior) nettest.Net {
 }
 
 func TestIntervalsAreCloseToThoseOfManyDraws(t *testing.T) {
+	t.Parallel()
 	methods := map[string]bool{}
 	for seed := range 12 {
 		random := nettest.Random(seed)
@@ -66,6 +67,7 @@ func TestIntervalsAreCloseToThoseOfManyDraws(t *testing.T) {
 
 // With the truth drawn from the prior, a 95% credible interval holds it 95% of the time.
 func TestIntervalsCover(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		trials, rows int
 		hide         float64

@@ -42,6 +42,7 @@ func checkFirstCell(t *testing.T, name string, p *learn.Posterior, want []float6
 // A row of weight w enters the posterior as its likelihood to the power w. Here only the table of a hidden
 // class learns, and its many weak signs make all rows differ, so that no light ones merge into a heavy one.
 func TestLightRowsGiveTheIntervalOfThePowerPosterior(t *testing.T) {
+	t.Parallel()
 	const signs = 12
 	two := []string{"0", "1"}
 	nodes := []model.NodeDefinition{{Name: "class", States: two, Table: model.Table{{0.35, 0.65}}, Fixed: true}}
@@ -82,6 +83,7 @@ func TestLightRowsGiveTheIntervalOfThePowerPosterior(t *testing.T) {
 
 // Only the first row of the moves is open, so the forward algorithm gives its posterior in one dimension.
 func TestASequenceGivesTheIntervalOfThePowerPosterior(t *testing.T) {
+	t.Parallel()
 	emit := model.Table{{0.75, 0.25}, {0.3, 0.7}}
 	definition := nettest.HiddenMarkov(model.Table{{0.8, 0.2}, {0.3, 0.7}}, emit)
 	truth := nettest.NetOf(definition)
