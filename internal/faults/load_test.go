@@ -65,7 +65,7 @@ func (l *load) crash(target int, s *servertest.Server) {
 // persist sends a request to each server in turn until it is answered with 2xx, and reports whether it was.
 // It goes on after no answer, after a code that says to try again, and after the codes given.
 func (l *load) persist(request servertest.Request, passing ...string) (servertest.Reply, bool) {
-	passing = append(passing, "unavailable", "in_progress")
+	passing = append(passing, "unavailable", "in_progress", "busy")
 	deadline := time.Now().Add(2 * patience)
 	for attempt := rand.IntN(len(l.targets)); l.t.Context().Err() == nil; attempt++ {
 		if s := l.targets[attempt%len(l.targets)].Load(); s != nil {

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/servertest"
 	"github.com/bayesd/bayesd/internal/testkit"
 )
@@ -192,35 +195,76 @@ func TestAChainOfGibbsSamplesGoesWithItsModel(t *testing.T) {
 	}
 }
 
-// The model has given tables and a count in most cells, and each version is asked in full while the next is made.
+// wantServedInTime repeats a request while it is busy.
+func wantServedInTime(t *testing.T, s *servertest.Server, request servertest.Request) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
+		reply, err := s.Try(request)
+		if err == nil && reply.Status/100 == 2 {
+			return
+		}
+		if reply.Status != http.StatusTooManyRequests || time.Now().After(deadline) {
+			t.Errorf("%s: %v %d %.300s", request.Path, err, reply.Status, reply.Body)
+			return
+		}
+	}
+}
+
+// bytesPerCell is what the sizing table gives a model.
+const bytesPerCell = 48
+
+// givenSquare has a table whose text is as short as can be.
+func givenSquare(side int) servertest.Request {
+	nodes, row := square(side), make(model.Row, side)
+	row[0], row[1] = 0.5, 0.5
+	nodes[1].Table, nodes[1].Strength = slices.Repeat(model.Table{row}, side), &model.Numbers{Number: 1}
+	return define("m", nodes...)
+}
+
+// Each version of the model is asked in full while the next is made.
 func TestABusyServerWithALargeModelFitsItsContainer(t *testing.T) {
 	t.Parallel()
-	const side, bytesPerCell = 1500, 48
-	s := container{models: side * side * bytesPerCell / mebibyte, budget: 192}.start(t)
-	nodes := square(side)
-	row := make([]float64, side)
-	row[0], row[1] = 0.5, 0.5
-	for range side {
-		nodes[1].Table = append(nodes[1].Table, row)
-	}
-	definition := define("m", nodes...)
-	definition.Body = `{"strength": 1,` + definition.Body[1:]
-	s.Do(definition)
-	batch := rows("/samples", noise{rows: 500_000, columns: 2, states: side}.csv(1))
-	requests := []servertest.Request{batch, get(modelURL + "/tables"), get(modelURL + "/export")}
+	const side = 1200
+	s := container{models: side * side * bytesPerCell / mebibyte, budget: 128}.start(t)
+	s.Do(givenSquare(side))
+	batch := rows("/samples", noise{rows: 200_000, columns: 2, states: side}.csv(1))
+	dear := []servertest.Request{batch, batch, get(modelURL + "/tables"), get(modelURL + "/export")}
+	requests := append(dear, slices.Repeat([]servertest.Request{post(modelURL+"/query", "{}")}, requestsAtOnce)...)
 	together(requestsAtOnce, func(client int) {
-		request := post(modelURL+"/query", "{}")
-		if client < 2*len(requests) {
-			request = requests[client/2]
-		}
-		for served := 0; served < 2 && t.Context().Err() == nil; time.Sleep(50 * time.Millisecond) {
-			reply, err := s.Try(request)
-			if err == nil && reply.Status == http.StatusOK {
-				served++
-			} else if reply.Status != http.StatusTooManyRequests {
-				t.Errorf("%s: %v %d %.300s", request.Path, err, reply.Status, reply.Body)
-				return
-			}
+		for range 3 {
+			wantServedInTime(t, s, requests[client])
 		}
 	})
+}
+
+func TestTablesAreReservedHoweverShortTheirText(t *testing.T) {
+	t.Parallel()
+	const side, causes = 1024, 19 // either way, 2²⁰ cells
+	noisy := node("Effect", 2)
+	noisy.NoisyOr = &model.NoisyOr{State: "1", Causes: map[string]map[string]float64{}}
+	var nodes []model.NodeDefinition
+	var bif strings.Builder
+	for i := range causes {
+		nodes = append(nodes, node(column(i), 2))
+		noisy.Parents = append(noisy.Parents, column(i))
+		noisy.NoisyOr.Causes[column(i)] = map[string]float64{"1": 0.5}
+		fmt.Fprintf(&bif, "variable N%d {type discrete[2] {a, b};} probability (N%d) {table 0.5, 0.5;}\n", i, i)
+	}
+	fmt.Fprintf(&bif, "variable Effect {type discrete[2] {a, b};} probability (Effect | %s) {default 0.5, 0.5;}",
+		strings.Join(noisy.Parents, ", "))
+	for name, request := range map[string]servertest.Request{
+		"zeros":       givenSquare(side),
+		"noisy-OR":    define("m", append(nodes, noisy)...),
+		"default row": post("/v1/models?name=m&format=bif", "network m {}\n"+bif.String()),
+	} {
+		t.Run(name, func(t *testing.T) {
+			small := container{budget: 16}.start(t)
+			reply, err := small.Try(request)
+			if err != nil || decode[problem](t, reply).Code != "too_complex" {
+				t.Errorf("under a small budget: %v %d %.100s", err, reply.Status, reply.Body)
+			}
+			s := container{models: side * side * bytesPerCell / mebibyte, budget: 64}.start(t)
+			request.Path += "&replace=true"
+			together(4, func(int) { wantServedInTime(t, s, request) })
+		})
+	}
 }

@@ -179,7 +179,7 @@ func sleep(ctx context.Context, pause time.Duration) bool {
 // timed persists in a request, and notes how long that took, with its repeats.
 func (s *soak) timed(kind string, request servertest.Request) {
 	began := time.Now()
-	s.persist(request, "busy")
+	s.persist(request)
 	took := time.Since(began)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

@@ -136,8 +136,8 @@ func (d *draft) nameStates(at int, node string, count int, lists ...[]string) []
 	return states
 }
 
-// assemble validates the graph and then reads the tables. The result counts only if d.ok().
-func (d *draft) assemble() model.Definition {
+// assemble validates the graph and then reads the tables.
+func (d *draft) assemble() (model.Definition, error) {
 	if len(d.nodes) == 0 {
 		d.Malformed(len(d.Text), "the file declares no nodes; check that it is of the format given")
 	}
@@ -153,6 +153,11 @@ func (d *draft) assemble() model.Definition {
 		}
 	}
 	network := d.validate(&definition)
+	if d.OK() && !d.options.IgnoreTables && d.options.BeforeTables != nil {
+		if err := d.options.BeforeTables(network); err != nil {
+			return model.Definition{}, err
+		}
+	}
 	if d.OK() {
 		d.readTables(network, definition.Nodes)
 	}
@@ -162,7 +167,10 @@ func (d *draft) assemble() model.Definition {
 		d.finishNames(&definition)
 		d.validate(&definition)
 	}
-	return definition
+	if !d.OK() {
+		return model.Definition{}, d.Err
+	}
+	return definition, nil
 }
 
 func (d *draft) attachFamilies() {

@@ -19,6 +19,8 @@ type Options struct {
 	Charset      string // of the Content-Type, or ""
 	IgnoreTables bool   // keep only nodes, states and arrows
 	Limits       model.Limits
+	// BeforeTables, unless nil, may refuse a network before the memory of its tables is taken.
+	BeforeTables func(*model.Network) error
 }
 
 type format struct {
@@ -71,7 +73,7 @@ func MediaType(format string) string { return formatNamed(format).mediaType }
 func Extension(format string) string { return formatNamed(format).name }
 
 // Read returns the network in a file, ready for model.Compile. It keeps nothing
-// of data. Its errors are *model.Error, with the line where there is one.
+// of data. Its own errors are *model.Error, with the line where there is one.
 func Read(format string, data []byte, options Options) (model.Definition, error) {
 	f := formatNamed(format)
 	if f.read == nil {
@@ -87,11 +89,7 @@ func Read(format string, data []byte, options Options) (model.Definition, error)
 	d := &draft{Source: scan.Source{Text: text}, options: options, byName: map[string]*draftNode{}}
 	d.exported = strings.Contains(text[:min(len(text), 200)], export.Signature)
 	f.read(d)
-	definition := d.assemble()
-	if d.Err != nil {
-		return model.Definition{}, d.Err
-	}
-	return definition, nil
+	return d.assemble()
 }
 
 // CheckWritable refuses an unknown format, and one that cannot hold the network.

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -26,7 +27,7 @@ func (s *Service) Create(ctx context.Context, terms Terms, params *wire.CreatePa
 	if isJSON(params.Format) {
 		read = s.readDocument
 	}
-	name, creation, err := read(params, file)
+	name, creation, err := read(ctx, params, file)
 	if err != nil {
 		return wire.Receipt{}, err
 	}
@@ -43,13 +44,18 @@ func checkFormat(format string, others []string) error {
 	return nil
 }
 
-func (s *Service) readDocument(params *wire.CreateParams, file File) (name string, _ edit.Edit, _ error) {
+func (s *Service) readDocument(
+	ctx context.Context, params *wire.CreateParams, file File,
+) (name string, _ edit.Edit, _ error) {
 	if params.FileParams != (wire.FileParams{}) {
 		return "", nil, model.Errorf(model.Invalid, `"tables", "alpha", "bdeu", "learned" and "strength" apply to `+
 			`a network file, which needs "format"; a JSON definition holds its own priors`)
 	}
 	text, err := file.Read()
 	if err != nil {
+		return "", nil, err
+	}
+	if err := holdNumbers(ctx, text); err != nil {
 		return "", nil, err
 	}
 	var document wire.Model
@@ -65,8 +71,41 @@ func (s *Service) readDocument(params *wire.CreateParams, file File) (name strin
 		return "", nil, model.Errorf(model.Invalid, `"keep_rows" needs the rows behind the backup's counts, which it lacks`)
 	}
 	document.KeepRows = document.KeepRows || params.KeepRows
+	if err := s.holdNoisyTables(ctx, &document.Definition); err != nil {
+		return "", nil, err
+	}
 	creation, err := document.Edit(s.Limits.Model())
 	return document.Name, creation, err
+}
+
+// givenCellBytes is for a cell as it is read, compiled and sent to the journal, and givenRowBytes for its row.
+const givenCellBytes, givenRowBytes = 24, 24
+
+// holdNumbers reserves what a document's numbers take beyond twice their text, which the body has reserved.
+func holdNumbers(ctx context.Context, text []byte) error {
+	cells, rows := int64(bytes.Count(text, []byte(","))), int64(bytes.Count(text, []byte("[")))
+	return hold(ctx, givenCellBytes*cells+givenRowBytes*rows-2*int64(len(text)))
+}
+
+// holdTables reserves for tables that a few words may have described.
+func holdTables(ctx context.Context, network *model.Network) error {
+	var size int64
+	for node := range network.Nodes {
+		size += givenCellBytes*int64(network.TableSize(node)) + givenRowBytes*int64(network.TableRows(node))
+	}
+	return hold(ctx, size)
+}
+
+func (s *Service) holdNoisyTables(ctx context.Context, definition *model.Definition) error {
+	isNoisy := func(node model.NodeDefinition) bool { return node.NoisyOr != nil || node.NoisyMax != nil }
+	if !slices.ContainsFunc(definition.Nodes, isNoisy) {
+		return nil
+	}
+	network, err := definition.Network(s.Limits.Model())
+	if err != nil {
+		return err
+	}
+	return holdTables(ctx, network)
 }
 
 // adviseFormat adds to the error about a body that does not even begin like a definition.
@@ -78,7 +117,9 @@ func adviseFormat(err error, text []byte) error {
 		`%v; for a network file, give "format" as one of %s`, err, wire.QuoteAll(netfile.ReadFormats()))
 }
 
-func (s *Service) readNetworkFile(params *wire.CreateParams, file File) (name string, _ edit.Edit, _ error) {
+func (s *Service) readNetworkFile(
+	ctx context.Context, params *wire.CreateParams, file File,
+) (name string, _ edit.Edit, _ error) {
 	if params.Name == "" {
 		return "", nil, model.Errorf(model.Invalid, `a network file needs the query parameter "name"`)
 	}
@@ -90,6 +131,7 @@ func (s *Service) readNetworkFile(params *wire.CreateParams, file File) (name st
 		return "", nil, err
 	}
 	options := netfile.Options{Charset: file.Charset, IgnoreTables: params.Tables == "ignore", Limits: s.Limits.Model()}
+	options.BeforeTables = func(network *model.Network) error { return holdTables(ctx, network) }
 	definition, err := netfile.Read(params.Format, text, options)
 	if err != nil {
 		return "", nil, err
