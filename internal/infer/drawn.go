@@ -32,6 +32,10 @@ func (e *Engine) PrepareDrawn(
 	if err != nil {
 		return nil, err
 	}
+	if err := q.w.reserve(q.plan.Memory() + q.plan.Bytes()); err != nil { // the plan lists every cell that it reads
+		q.Close()
+		return nil, err
+	}
 	question.weigh(&q.w.pruner.Marks, q.w.weights)
 	return &DrawnQuery{q}, nil
 }
