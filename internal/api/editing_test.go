@@ -153,3 +153,11 @@ func TestASmallPatchThatMakesAHugeTableIsRefused(t *testing.T) {
 			refused(code)
 	}
 }
+
+func TestValuesFollowTheirStatesIntoAnotherOrder(t *testing.T) {
+	s := newSite(t)
+	s.ok("POST /v1/models", `{"name": "prize", "nodes": [
+		{"name": "Prize", "states": ["small", "large"], "values": [4, 100], "prior": {"alpha": [3, 1]}}]}`)
+	s.ok("PATCH /v1/models/prize", `{"nodes": [{"name": "Prize", "states": ["large", "small"]}]}`)
+	s.ok("POST /v1/models/prize/query", `{}`).holds(`"means":{"Prize":28}`)
+}

@@ -51,6 +51,7 @@ func (g givenMove) follow(inherited *model.PriorDefinition, inheritedIsNew bool)
 		if node.Values, err = g.moveList(node.Values, g.formerStates(g.node), `list of "values"`); err != nil {
 			return err
 		}
+		g.to.Nodes[g.node].Values = node.Values // the network was drafted with the former order
 	}
 	if node.Strength != nil && node.Strength.Row != nil && g.patch.Strength == nil {
 		list, err := g.moveList(node.Strength.Row, g.formerRows(), `"strength" list`)
