@@ -110,6 +110,23 @@ func (m *mapping) formerTables(node int) []int {
 	return []int{source}
 }
 
+// interfaceOf returns the nodes that a step takes from the one before, which an ordinary network lacks.
+func interfaceOf(network *model.Network) []int {
+	if network.Dynamics == nil {
+		return nil
+	}
+	return network.Dynamics.Interface
+}
+
+// keepInterface blanks the rest of a step before, as reading does, so that a retraction finds its sequence.
+func keepInterface(dynamics *model.Dynamics, before []model.State) {
+	for node := range before {
+		if dynamics.Before[node] < 0 {
+			before[node] = model.Missing
+		}
+	}
+}
+
 // stepsOf returns the cells of a row's own steps: for a sequence, without the step before.
 func stepsOf(network *model.Network, row []model.State) []model.State {
 	if network.Dynamics == nil {

@@ -74,10 +74,15 @@ func sequenceBatch(m *model.Model, sequences []sequence) *model.Batch {
 	return batch
 }
 
+// codedSteps keeps of the step before only what a "previous" names, as reading does.
 func codedSteps(network *model.Network, steps []map[string]string) (cells []model.State) {
-	for _, step := range steps {
+	for at, step := range steps {
 		for _, node := range network.Step().Nodes {
-			cells = append(cells, model.State(slices.Index(node.States, step[node.Name])))
+			label := step[node.Name]
+			if _, needed := network.FindNode(node.Name + "@-1"); at == 0 && !needed {
+				label = ""
+			}
+			cells = append(cells, model.State(slices.Index(node.States, label)))
 		}
 	}
 	return cells

@@ -49,7 +49,7 @@ func (m *mapping) keepsRows() bool {
 			return false
 		}
 	}
-	return width == len(m.from.Step().Nodes) && (m.from.Dynamics == nil) == (m.to.Dynamics == nil)
+	return width == len(m.from.Step().Nodes) && slices.Equal(interfaceOf(m.from), interfaceOf(m.to))
 }
 
 // keepsStates reports whether a node has the states that it had, in their order, under whatever names.
@@ -125,6 +125,7 @@ func (m *mapping) moveRows(rows model.Rows) model.Rows {
 	for row, weight := range rows.All() {
 		if m.to.Dynamics != nil {
 			cells = m.appendMoved(append(cells[:0], before...), row)
+			keepInterface(m.to.Dynamics, cells[:width])
 			moved.Append(cells, weight)
 			continue
 		}
