@@ -113,7 +113,10 @@ func TestRowsShowEveryDecision(t *testing.T) {
 		}
 	}
 	s.do("POST "+oil+"/samples?unknown=missing", rows+"yes,open,maybe,0\n").refused(model.Invalid, "row 2")
-	s.do("POST "+oil+"/predict?target=Drill", rows).refused(model.Invalid, "cannot be a target")
+	for _, route := range []string{"predict", "evaluate"} {
+		s.do("POST "+oil+"/"+route+"?target=Drill", rows).refused(model.Invalid, "cannot be a target")
+	}
+	s.do("POST "+oil+"/fit", `{"start": {"Drill": [[0.5, 0.5]]}}`).refused(model.Invalid, "has no table")
 	s.expectRows(oil, 1)
 }
 

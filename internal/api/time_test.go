@@ -203,3 +203,17 @@ func TestOnlyTheStepsBeforeAnImpossibleOneAreScoredForDrift(t *testing.T) {
 		s.metric(`bayesd_impossible_rows_total{model="machine"}`),
 	}, []float64{math.Ln10, 1, 1}, 1e-12)
 }
+
+func TestAContinuedSequenceIsRetractedAfterTheInterfaceHasShrunk(t *testing.T) {
+	s := newSite(t).withMachine()
+	const continued = "Part,Noise\nsound,high\nsound,\n"
+	s.ok("POST "+machine+"/samples?continues=true", continued)
+	s.ok("PATCH "+machine, `{"nodes": [{"name": "Noise", "previous": []}]}`)
+	s.ok("POST "+machine+"/retractions?continues=true", continued)
+	s.expectRows(machine, 6)
+}
+
+func TestTheStepBeforeTakesNoStartingTable(t *testing.T) {
+	s := newSite(t).withMachine()
+	s.do("POST "+machine+"/fit", `{"start": {"Part@-1": [[0.5, 0.5]]}}`).refused(model.Invalid, "has no table")
+}

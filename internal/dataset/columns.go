@@ -94,9 +94,8 @@ func (b *binder) prepare() error {
 	if len(b.options.Targets) > 0 {
 		b.targets = make([]bool, b.Nodes())
 		for _, node := range b.options.Targets {
-			if b.network.Nodes[node].Decision {
-				return model.NodeErrorf(model.Invalid, b.nodeName(node),
-					"it is a decision, which rows show, and cannot be a target")
+			if err := b.network.CheckTarget(node); err != nil {
+				return err
 			}
 			b.targets[node] = true
 		}

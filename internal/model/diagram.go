@@ -38,6 +38,25 @@ func (n *Network) IsUtility(name string) bool {
 	return found
 }
 
+// CheckTarget refuses a node that cannot be predicted in rows.
+func (n *Network) CheckTarget(node int) error {
+	if n.Nodes[node].Decision {
+		return NodeErrorf(Invalid, n.Nodes[node].Name, "it is a decision, which rows show, and cannot be a target")
+	}
+	return nil
+}
+
+// CheckHasTable refuses a node that has no table for users to see or give.
+func (n *Network) CheckHasTable(node int) error {
+	switch name := n.Nodes[node].Name; {
+	case n.Nodes[node].Decision:
+		return NodeErrorf(Invalid, name, "it is a decision, and has no table; its policy comes from deciding")
+	case node >= n.Tables():
+		return NodeErrorf(Invalid, name, "it stands for a node in the step before, and has no table of its own")
+	}
+	return nil
+}
+
 // AllNames returns the names of the nodes and then of the utility nodes, as a Spec's definition lists them.
 func (n *Network) AllNames() []string {
 	names := n.NodeNames()

@@ -58,14 +58,10 @@ func (s *Service) Decide(ctx context.Context, p *Snapshot, request *wire.DecideR
 
 // withTables returns the named nodes, or else all that have a table, which a decision has not.
 func withTables(network *model.Network, named wire.NodeList) ([]int, error) {
-	isDecision := func(node int) bool { return network.Nodes[node].Decision }
-	if at := slices.IndexFunc(named, isDecision); at >= 0 {
-		return nil, model.NodeErrorf(model.Invalid, network.Nodes[named[at]].Name,
-			"it is a decision, and has no table; its policy comes from deciding")
-	}
-	if at := slices.IndexFunc(named, func(node int) bool { return node >= network.Tables() }); at >= 0 {
-		return nil, model.NodeErrorf(model.Invalid, network.Nodes[named[at]].Name,
-			"it stands for a node in the step before, and has no table of its own")
+	for _, node := range named {
+		if err := network.CheckHasTable(node); err != nil {
+			return nil, err
+		}
 	}
 	if len(named) > 0 {
 		return named, nil
@@ -76,5 +72,6 @@ func withTables(network *model.Network, named wire.NodeList) ([]int, error) {
 	if len(network.Decisions) == len(network.Nodes) {
 		return nil, model.Errorf(model.Invalid, "the model has no chance node, and so no table")
 	}
+	isDecision := func(node int) bool { return network.Nodes[node].Decision }
 	return slices.DeleteFunc(slices.Clone(named.OrAll(network)), isDecision), nil
 }

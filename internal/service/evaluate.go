@@ -18,6 +18,9 @@ func (s *Service) Evaluate(
 	if err != nil {
 		return nil, err
 	}
+	if err := p.Network.CheckTarget(target); err != nil {
+		return nil, err
+	}
 	source, err := s.openFor(p, rows, &params.ColumnParams)
 	if err != nil {
 		return nil, err

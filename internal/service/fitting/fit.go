@@ -43,6 +43,9 @@ func (o *Options) Resolve(network *model.Network) (learn.FitOptions, error) {
 		if err != nil {
 			return options, err
 		}
+		if err := network.CheckHasTable(node); err != nil {
+			return options, err
+		}
 		if options.Start[node] != nil {
 			return options, model.NodeErrorf(model.Invalid, network.Nodes[node].Name, `"start" names it twice; give one table`)
 		}
