@@ -1906,7 +1906,7 @@ components:
             additionalProperties: false
             properties:
               use: {type: string, enum: [states, binned, skipped]}
-              reason: {type: string, description: "Why it was skipped, or some of its cells were."}
+              reason: {type: string, description: "Why it was skipped, or some of its cells were, or what looks like numbers was not binned."}
               unknown_cells: {type: integer, description: "Words among the numbers of a binned column, taken as gaps."}
               information: {type: number, format: double, description: "Its mutual information with `target`, in the rows that show both. The target's own is its entropy."}
         evaluation: {$ref: "#/components/schemas/Evaluation", description: "Of `target`, by cross-validation."}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode"
 
 	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/model"
@@ -21,6 +22,9 @@ var (
 	pointGroups   = regexp.MustCompile(`^\s*[+-]?[1-9]\d{0,2}(\.\d{3})+,\d+\s*$`)
 	spaceGroups   = regexp.MustCompile(`^\s*[+-]?[1-9]\d{0,2}(([\x{A0}\x{202F}'’]\d{3})+([.,]\d+)?|( \d{3})+[.,]\d+)\s*$`)
 	withoutSpaces = strings.NewReplacer("\u00A0", "", "\u202F", "", "'", "", "’", "", " ", "", ",", ".")
+
+	// money has a currency sign at either end. A minus or parentheses make it negative.
+	money = regexp.MustCompile(`^\s*(?:-?\p{Sc}\p{Zs}*-?\d[\d.,]*|\(\p{Sc}\d[\d.,]*\)|-?\d[\d.,\p{Zs}]*[$€£¥₽])\s*$`)
 )
 
 // numberReader reads the numbers of one body, and refuses those whose comma or point
@@ -54,10 +58,29 @@ func (r *numberReader) parse(text string) (number float64, ok bool, err error) {
 		return 0, false, err
 	}
 	number, ok = model.ParseNumber(strings.TrimSpace(text))
-	if !ok && strings.ContainsAny(text, "123456789") {
-		number, ok = model.ParseNumber(strings.TrimSpace(r.ungrouped(text)))
+	if ok || !strings.ContainsAny(text, "0123456789") {
+		return number, ok, nil
 	}
+	if plain := r.withoutCurrency(strings.ReplaceAll(text, "−", "-")); plain != text {
+		return r.parse(plain)
+	}
+	number, ok = model.ParseNumber(strings.TrimSpace(r.ungrouped(text)))
 	return number, ok, nil
+}
+
+// withoutCurrency respells an amount of money as a plain number, and leaves other text as it is.
+func (r *numberReader) withoutCurrency(text string) string {
+	if !money.MatchString(text) {
+		return text
+	}
+	amount := strings.TrimFunc(text, func(char rune) bool { return !unicode.IsDigit(char) })
+	if !r.decimalComma && thousandsComma.MatchString(amount) { // prices have no three decimals
+		amount = strings.Replace(amount, ",", "", 1)
+	}
+	if strings.ContainsAny(text, "-(") {
+		return "-" + amount
+	}
+	return amount
 }
 
 // ungrouped drops thousands separators, but only those that the body cannot have as its decimal mark.

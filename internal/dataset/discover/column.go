@@ -13,8 +13,8 @@ import (
 const (
 	// maxNumberStates is the most distinct numbers that become a state each.
 	maxNumberStates = 10
-	// maxStrayWords is the most distinct words, such as "unknown", that a column of numbers may hold.
-	maxStrayWords = 3
+	// A column of numbers may hold maxStrayWords distinct words, such as "unknown", or one in spellingsPerWord.
+	maxStrayWords, spellingsPerWord = 3, 8
 	// codedNumbers is how many spellings of a column of numbers get a code. Further ones are kept as numbers.
 	codedNumbers = 1024
 	// maxTextBytes bounds the spellings that are kept of a column that may be skipped.
@@ -61,7 +61,7 @@ type stray struct {
 
 // mayBeNumbers reports whether what has been seen so far would let the column be binned.
 func (c *column) mayBeNumbers() bool {
-	return c.choice.binned() || c.choice == nil && c.words <= maxStrayWords
+	return c.choice.binned() || c.choice == nil && c.words <= max(maxStrayWords, len(c.spellings)/spellingsPerWord)
 }
 
 func (c *column) code(row int, cell dataset.Cell) (model.State, error) {

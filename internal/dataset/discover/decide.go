@@ -1,9 +1,9 @@
 package discover
 
 import (
+	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -42,6 +42,8 @@ func (c *column) decide(rows *model.Block, role role, letterCase string) {
 		c.decideNumbers(rows, role)
 	case c.choice != nil && c.overflowed:
 		c.problem = refuse(c.name, "has more values than the %d states that a node can have; ignore it", model.MaxStates)
+	case c.uncoded != nil && c.stray != nil:
+		c.skip("it has thousands of different numbers, but also many words, such as %s", model.Quote(c.stray.text))
 	case c.overflowed || c.uncoded != nil:
 		c.skip("it has thousands of different values, not all of them numbers, as ids or free text do")
 	default:
@@ -104,8 +106,9 @@ func countsRows(numbers []float64) bool {
 func (c *column) decideLabels(rows *model.Block, role role, letterCase string) {
 	labels := c.labels(rows, letterCase == "fold")
 	if c.choice == nil {
+		c.Reason = labels.nearlyNumbers()
 		if reason := labels.unusable(); reason != "" {
-			c.skip("%s, such as %s", reason, model.Quote(labels.texts[0]))
+			c.skip("%s", cmp.Or(c.Reason, reason+", such as "+model.Quote(labels.texts[0])))
 			return
 		}
 	}
@@ -117,21 +120,6 @@ func (c *column) decideLabels(rows *model.Block, role role, letterCase string) {
 		c.problem = c.caseProblem()
 	}
 }
-
-var dateOrTime = func() *regexp.Regexp {
-	const (
-		day   = `(0?[1-9]|[12]\d|3[01])`
-		month = `(0?[1-9]|1[0-2])`
-		named = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?`
-		year  = `[12]\d{3}`
-		date  = year + `[-/.]` + month + `[-/.]` + day + `|` + year + `[-/](0[1-9]|1[0-2])|` +
-			day + `[-/.]` + day + `[-/.]` + year + `|` + day + `/` + day + `/\d\d|\d\d\.\d\d\.\d\d|` +
-			day + `\.?[- ]` + named + `[- ](` + year + `|\d\d)|` + named + ` ` + day + `,? ` + year
-		time = `([01]?\d|2[0-4]):[0-5]\d(:[0-6]\d([.,]\d+)?)? ?([ap]m)? ?(z|utc|gmt)?([+-]\d\d(:?\d\d)?)?`
-	)
-	return regexp.MustCompile(`(?i)^(((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(` + date + `)((t|,? )` + time + `)?|` +
-		time + `)$`)
-}()
 
 // unusable says why new rows would seldom show these labels, or nothing.
 func (l *labels) unusable() string {
@@ -163,6 +151,24 @@ func (l *labels) unusable() string {
 		return "few rows share a value, as with ids"
 	}
 	return ""
+}
+
+// nearlyNumbers says what keeps many labels that look like numbers from being binned, or nothing.
+func (l *labels) nearlyNumbers() string {
+	alike, obstacle := 0, ""
+	for _, text := range l.texts {
+		if quantity.MatchString(text) && !dateOrTime.MatchString(text) {
+			alike++
+		}
+		if _, isNumber := model.ParseNumber(text); !isNumber {
+			obstacle = cmp.Or(obstacle, text)
+		}
+	}
+	if alike <= maxNumberStates || 5*alike < 4*len(l.texts) || obstacle == "" {
+		return ""
+	}
+	return fmt.Sprintf("it looks like numbers, but %s is none; to have it binned, write plain numbers and empty cells",
+		model.Quote(obstacle))
 }
 
 // targetProblem says why the column cannot be predicted, or is nil.

@@ -82,6 +82,56 @@ func TestWhatBecomesOfAColumn(t *testing.T) {
 	}
 }
 
+func TestDatesAreKnownInTheirUsualSpellings(t *testing.T) {
+	for _, date := range []string{
+		"13-03-24", "13-Mar", "Mar-24", "March 2024", "Mar 3", "2024年3月13日", "13MAR2024:10:00:00", "03/2024", "2024-W11",
+		"2024Q1", "Wed Mar 13 10:00:00 2024", "Wed Mar  3 10:00:00 UTC 2024", "13. 3. 2024", "2024-Mar-13", "13/Mar/2024",
+		"13th March 2024", "March 13th, 2024", "2024-03-13 10:00:00 EST", "13. März 2024", "13 de marzo de 2024",
+	} {
+		if !dateOrTime.MatchString(date) {
+			t.Errorf("%q is a date", date)
+		}
+	}
+	for _, label := range []string{"March", "Market 12", "Junior 3", "1 Marker", "Q1", "10-12", "1.2.3", "5 to 2000"} {
+		if dateOrTime.MatchString(label) {
+			t.Errorf("%q is no date", label)
+		}
+	}
+}
+
+func TestNumbersAmongTextAreBinnedOrTheObstacleIsNamed(t *testing.T) {
+	words := []string{"<5", ">90", "tbd", "see note", "-"}
+	after := func(first int, cell func(int) string) func(int) string {
+		return func(row int) string {
+			if row >= first && row < first+len(words) {
+				return words[row-first]
+			}
+			return cell(row)
+		}
+	}
+	for _, c := range []struct {
+		rows   int
+		cell   func(row int) string
+		want   Use
+		reason string
+	}{
+		{300, after(0, cycle("%d", 60)), Binned, `"<5"`},
+		{3000, after(2000, cycle("%d.5", 3000)), Binned, `"<5"`},
+		{300, cycle("$%d.50", 60), Binned, ""},
+		{300, cycle("%d%%", 60), States, `"1%" is none`},
+		{300, cycle("%d.5 kg", 300), Skipped, `"1.5 kg" is none`},
+		{300, func(row int) string { return strings.Replace(cycle("%d", 15)(row), "15", "many", 1) }, States, `"many"`},
+		{300, cycle("shop %d", 60), States, ""},
+	} {
+		table, err := readColumn(t, c.rows, c.cell, Options{})
+		testkit.Must(t, err)
+		got := table.Columns["X"]
+		if got.Use != c.want || !strings.Contains(got.Reason, c.reason) || (got.Reason == "") != (c.reason == "") {
+			t.Errorf("%q and so on: got %+v, want %s and %s", c.cell(0), got, c.want, c.reason)
+		}
+	}
+}
+
 func TestManyNumbersWithAnAmbiguousCommaAreRefused(t *testing.T) {
 	_, err := readColumn(t, 100, cycle("%d,250", 30), Options{})
 	tabletest.ExpectError(t, err, model.Error{Code: model.Invalid, Column: "X", Detail: "thousands"})
