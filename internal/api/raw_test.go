@@ -58,3 +58,12 @@ func TestValuesGiveMeansAndAnRMSE(t *testing.T) {
 	s.do("POST /v1/models", `{"name": "bad", "nodes": [{"name": "A", "states": ["x", "y"], "values": [1, 2, 3]}]}`).
 		refused(model.Invalid, "values")
 }
+
+func TestATotalLineIsNoCaseToEvaluate(t *testing.T) {
+	s := newSite(t)
+	s.ok("POST /v1/models", `{"name": "sales", "ignore": ["Shop"], "nodes": [
+		{"name": "Sales", "states": ["low", "high"], "cuts": [5], "values": [2, 8]}]}`)
+	answer := s.ok("POST /v1/models/sales/evaluate?target=Sales", "Shop,Sales\na,2\nb,8\nTotal,10\n")
+	answer.holds(`"rmse":3,`)
+	answer.holds(`"skipped_lines":[4]`)
+}

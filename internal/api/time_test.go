@@ -217,3 +217,14 @@ func TestTheStepBeforeTakesNoStartingTable(t *testing.T) {
 	s := newSite(t).withMachine()
 	s.do("POST "+machine+"/fit", `{"start": {"Part@-1": [[0.5, 0.5]]}}`).refused(model.Invalid, "has no table")
 }
+
+func TestAPatchThatWouldLeaveTheSequencesUnfittableIsRefused(t *testing.T) {
+	s := newSite(t).withMachine()
+	s.ok("POST "+machine+"/samples", "Part,Noise\nsound,\nsound,low\n")
+	var hidden []string
+	for i := range 40 {
+		hidden = append(hidden, fmt.Sprintf(`{"name": "H%d", "states": ["a", "b"], "previous": ["H%d"]}`, i, i))
+	}
+	s.do("PATCH "+machine, `{"add": [`+strings.Join(hidden, ",")+`]}`).refused(model.TooComplex)
+	s.ok("PATCH "+machine, `{"add": [`+hidden[0]+`]}`)
+}

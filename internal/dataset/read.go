@@ -22,6 +22,7 @@ type Options struct {
 	Targets        []int    // nodes that need no column, and read as Missing whatever theirs holds
 	ShowTargets    bool     // their columns are read all the same
 	UnknownMissing bool     // a cell that is no state reads as Missing
+	SkipTotal      bool     // for Load: a last line of totals is no row
 	Measured       *int     // a node with cuts whose numbers Load keeps too, even if it is a target
 
 	Sequence string      // the column that tells sequences apart, or ""; Load gives its cells as a block's IDs

@@ -51,7 +51,7 @@ func Load(ctx context.Context, source Source, network *model.Network, options Op
 	s := &Spool{network: network, maxBytes: source.MaxBytes, weighted: options.Weight != "",
 		measured: options.Measured != nil}
 	r := newReading(network, options)
-	r.ordered, r.sink, r.task.SkipTotal = true, s.add, options.Steps
+	r.ordered, r.sink, r.task.SkipTotal = true, s.add, options.Steps || options.SkipTotal
 	r.blockRows = min(r.blockRows, max(1, maxBlockNumbers/numbersPerRow(network, options.Targets)))
 	summary, err := r.run(ctx, source)
 	if err != nil {

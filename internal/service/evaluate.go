@@ -26,6 +26,7 @@ func (s *Service) Evaluate(
 		return nil, err
 	}
 	node, options := &p.Network.Nodes[target], params.Options()
+	options.SkipTotal = true // a sum would count as a case, and no result has to stay in line
 	if len(node.Cuts) > 0 && len(node.Values) > 0 {
 		options.Measured = &target
 	}

@@ -31,7 +31,21 @@ func (s *Service) Patch(ctx context.Context, terms Terms, seen *Snapshot, patch 
 	if err != nil {
 		return wire.Receipt{}, err
 	}
+	if change, refusal := amendment(seen.Model); refusal == nil && edit.Supersedes(change) { // so the graph may grow
+		if err := s.checkFittable(ctx, edit.Apply(change, seen.Model, seen.Name, seen.Version)); err != nil {
+			return wire.Receipt{}, err
+		}
+	}
 	return s.commit(ctx, terms, seen.Name, amendment, wire.Described)
+}
+
+// checkFittable refuses a model whose incomplete rows would stay pending for ever.
+func (s *Service) checkFittable(ctx context.Context, m *model.Model) error {
+	const bytesPerCell, bytesPerRow = 2, 16
+	if err := hold(ctx, int64(bytesPerCell*m.Incomplete.MostCells()+bytesPerRow*m.Incomplete.Len())); err != nil {
+		return err
+	}
+	return learn.CheckFittable(ctx, s.engine, &model.Batch{Network: m.Network, Incomplete: m.Incomplete.Rows()})
 }
 
 // Delete deletes a model.
