@@ -30,7 +30,8 @@ func read(t *testing.T, path string) string {
 }
 
 func TestAlertRules(t *testing.T) {
-	if output, err := exec.Command(servertest.Tool(t, "promtool"), "test", "rules", "alerts_test.yml").CombinedOutput(); err != nil {
+	command := exec.Command(servertest.Tool(t, "promtool"), "test", "rules", "alerts_test.yml")
+	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 }
@@ -40,13 +41,14 @@ func startBusyServer(t *testing.T, readToken string) *servertest.Server {
 	s := servertest.Start(t, servertest.Options{Token: rand.Text(), Env: []string{"BAYESD_READ_TOKEN=" + readToken}})
 	s.Do(servertest.Request{Method: http.MethodPost, Path: "/v1/models",
 		Body: `{"name": "m", "nodes": [{"name": "X", "states": ["a", "b"]}, {"name": "Y", "states": ["a", "b"]}]}`})
-	s.Do(servertest.Request{Method: http.MethodPost, Path: "/v1/models/m/samples", Body: "X,Y\na,a\nb,\n", ContentType: "text/csv",
-		Header: http.Header{"Prefer": {"wait=60"}}})
+	s.Do(servertest.Request{Method: http.MethodPost, Path: "/v1/models/m/samples", Body: "X,Y\na,a\nb,\n",
+		ContentType: "text/csv", Header: http.Header{"Prefer": {"wait=60"}}})
 	return s
 }
 
 func TestTheRulesAndTheManualNameRealMetrics(t *testing.T) {
-	metrics := string(startBusyServer(t, rand.Text()).Do(servertest.Request{Method: http.MethodGet, Path: "/metrics"}).Body)
+	scrape := servertest.Request{Method: http.MethodGet, Path: "/metrics"}
+	metrics := string(startBusyServer(t, rand.Text()).Do(scrape).Body)
 	for _, found := range regexp.MustCompile(`[^:](bayesd_\w+)`).FindAllStringSubmatch(read(t, "alerts.yml"), -1) {
 		if !strings.Contains(metrics, "# TYPE "+found[1]+" ") {
 			t.Errorf("the rules use %s, which the server lacks", found[1])
@@ -69,12 +71,14 @@ func startPrometheus(t *testing.T, program, config, token string, targets []stri
 		replacements = append(replacements, target, strings.TrimPrefix(startBusyServer(t, token).URL, "http://"))
 	}
 	for name, content := range map[string]string{
-		"token": token, "alerts.yml": read(t, "alerts.yml"), "prometheus.yml": strings.NewReplacer(replacements...).Replace(read(t, config)),
+		"token": token, "alerts.yml": read(t, "alerts.yml"),
+		"prometheus.yml": strings.NewReplacer(replacements...).Replace(read(t, config)),
 	} {
 		testkit.Must(t, os.WriteFile(filepath.Join(directory, name), []byte(content), 0o600))
 	}
 	address = servertest.FreeAddress(t)
-	command := exec.CommandContext(t.Context(), program, "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address="+address)
+	command := exec.CommandContext(t.Context(), program, "--config.file=prometheus.yml", "--storage.tsdb.path=data",
+		"--web.listen-address="+address)
 	var log strings.Builder
 	command.Dir, command.Stderr = directory, &log
 	testkit.Must(t, command.Start())
@@ -95,15 +99,18 @@ func holds(address, expression string) bool {
 	}
 	defer response.Body.Close()
 	var answer struct{ Data struct{ Result []struct{} } }
-	return json.UnmarshalRead(response.Body, &answer, json.MatchCaseInsensitiveNames(true)) == nil && len(answer.Data.Result) > 0
+	err = json.UnmarshalRead(response.Body, &answer, json.MatchCaseInsensitiveNames(true))
+	return err == nil && len(answer.Data.Result) > 0
 }
 
 func TestPrometheusScrapesTheServers(t *testing.T) {
 	program := servertest.Tool(t, "prometheus")
 	single := startPrometheus(t, program, "prometheus.yml", rand.Text(), []string{"bayesd:8080"})
-	replicas := startPrometheus(t, program, "prometheus-replicas.yml", rand.Text(), []string{"replica-1:8080", "replica-2:8080"})
+	replicas := startPrometheus(t, program, "prometheus-replicas.yml", rand.Text(),
+		[]string{"replica-1:8080", "replica-2:8080"})
 	const rows = `sum(bayesd_rows_ingested_total{job="bayesd",model="m"})`
-	for deadline := time.Now().Add(2 * time.Minute); !holds(single, rows+" == 2") || !holds(replicas, rows+" == 4"); time.Sleep(200 * time.Millisecond) {
+	deadline := time.Now().Add(2 * time.Minute)
+	for ; !holds(single, rows+" == 2") || !holds(replicas, rows+" == 4"); time.Sleep(200 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("Prometheus has not seen each server's two rows")
 		}
@@ -128,8 +135,11 @@ func composeConfig(t *testing.T, variables ...string) (resolved project, _ error
 	if exec.Command("docker", "compose", "version").Run() != nil {
 		words = []string{servertest.Tool(t, "docker-compose")}
 	}
-	command := exec.Command(words[0], append(words[1:], "--env-file", os.DevNull, "--file", "../docker-compose.yml", "--profile", "replicas", "config", "--format", "json")...)
-	command.Env = slices.Concat(os.Environ(), []string{"BAYESD_TOKEN=", "BAYESD_READ_TOKEN=", "POSTGRES_PASSWORD="}, variables)
+	words = append(words, "--env-file", os.DevNull, "--file", "../docker-compose.yml", "--profile", "replicas")
+	words = append(words, "config", "--format", "json")
+	command := exec.Command(words[0], words[1:]...)
+	unset := []string{"BAYESD_TOKEN=", "BAYESD_READ_TOKEN=", "POSTGRES_PASSWORD="}
+	command.Env = slices.Concat(os.Environ(), unset, variables)
 	output, err := command.Output()
 	if err != nil {
 		return resolved, err

@@ -31,7 +31,8 @@ func TestGeneratedTypeScriptClient(t *testing.T) {
 	for _, name := range []string{"coin.ts", "package.json", "package-lock.json", "tsconfig.json"} {
 		write(t, filepath.Join(directory, name), read(t, filepath.Join("typescript", name)))
 	}
-	install := exec.CommandContext(t.Context(), npm, "ci", "--prefer-offline", "--fetch-retries=0", "--no-audit", "--no-fund")
+	install := exec.CommandContext(t.Context(), npm, "ci", "--prefer-offline", "--fetch-retries=0", "--no-audit",
+		"--no-fund")
 	install.Dir = directory
 	if output, err := install.CombinedOutput(); err != nil {
 		t.Logf("npm ci: %v\n%s", err, output)

@@ -37,18 +37,23 @@ func TestBadSettingsAreRefusedWithoutShowingAToken(t *testing.T) {
 		"--max-nodes": {"--max-nodes", "0"},
 		"512MiB":      {"--max-query-bytes", "lots"},
 	} {
-		if _, err := parse(args...); err == nil || !strings.Contains(err.Error(), word) || strings.Contains(err.Error(), "secret") {
+		_, err := parse(args...)
+		if err == nil || !strings.Contains(err.Error(), word) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q gave %v", args, err)
 		}
 	}
 }
 
 func TestOnlyLoopbackIsOpenByDefault(t *testing.T) {
-	for listen, loopback := range map[string]bool{"127.0.0.1:1": true, "[::1]:1": true, ":1": false, "0.0.0.0:1": false, "[::]:1": false, "192.0.2.1:1": false} {
+	for listen, loopback := range map[string]bool{
+		"127.0.0.1:1": true, "[::1]:1": true, ":1": false, "0.0.0.0:1": false, "[::]:1": false, "192.0.2.1:1": false,
+	} {
 		if _, err := (&config{Listen: listen}).address(); (err == nil) != loopback {
 			t.Errorf("%s gave %v", listen, err)
 		}
-		for _, allowed := range []config{{Listen: listen, Token: "t"}, {Listen: listen, ReadToken: "t"}, {Listen: listen, NoAuth: true}} {
+		for _, allowed := range []config{
+			{Listen: listen, Token: "t"}, {Listen: listen, ReadToken: "t"}, {Listen: listen, NoAuth: true},
+		} {
 			if _, err := allowed.address(); err != nil {
 				t.Error(err)
 			}

@@ -27,11 +27,13 @@ func tlsFlags(t *testing.T) ([]string, *http.Client) {
 		t.Fatal(err)
 	}
 	path := filepath.Join(t.TempDir(), "both.pem")
-	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
+	both := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})
+	both = append(both, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
 	if err := os.WriteFile(path, both, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	transport := &http.Transport{TLSClientConfig: donor.Client().Transport.(*http.Transport).TLSClientConfig, ExpectContinueTimeout: time.Minute}
+	trusting := donor.Client().Transport.(*http.Transport).TLSClientConfig
+	transport := &http.Transport{TLSClientConfig: trusting, ExpectContinueTimeout: time.Minute}
 	return []string{"--tls-cert", path, "--tls-key", path}, &http.Client{Transport: transport}
 }
 
@@ -66,7 +68,8 @@ func TestShutdownLetsAnUploadOverTLSFinish(t *testing.T) {
 			rows.CloseWithError(err)
 		}()
 	}}
-	request, _ := http.NewRequestWithContext(httptrace.WithClientTrace(t.Context(), trace), http.MethodPost, "https://"+address+"/v1/models/die/samples", body)
+	traced := httptrace.WithClientTrace(t.Context(), trace)
+	request, _ := http.NewRequestWithContext(traced, http.MethodPost, "https://"+address+"/v1/models/die/samples", body)
 	request.Header = http.Header{"Content-Type": {"text/csv"}, "Expect": {"100-continue"}}
 	answer, err := client.Do(request)
 	if err != nil {

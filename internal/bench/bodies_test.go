@@ -115,7 +115,9 @@ var bodyFormats = []struct {
 	{"csv-quoted", func(_ *testing.B, t table) call {
 		return call{body: t.lines(`"`, `","`, "\"\n"), contentType: "text/csv"}
 	}},
-	{"csv-semicolon-crlf", func(_ *testing.B, t table) call { return call{body: t.lines("", ";", "\r\n"), contentType: "text/csv"} }},
+	{"csv-semicolon-crlf", func(_ *testing.B, t table) call {
+		return call{body: t.lines("", ";", "\r\n"), contentType: "text/csv"}
+	}},
 	{"csv-weighted", func(_ *testing.B, t table) call {
 		return call{path: "?weight=weight", body: t.weighted().csv(), contentType: "text/csv"}
 	}},
@@ -135,7 +137,8 @@ var bodyFormats = []struct {
 		return call{body: slices.Concat([]byte("["), t.objects(","), []byte("]")), contentType: "application/json"}
 	}},
 	{"json-split", func(_ *testing.B, t table) call {
-		return call{body: fmt.Appendf(nil, `{"columns":%s,"data":%s}`, encode(t[0]), encode(t[1:])), contentType: "application/json"}
+		body := fmt.Appendf(nil, `{"columns":%s,"data":%s}`, encode(t[0]), encode(t[1:]))
+		return call{body: body, contentType: "application/json"}
 	}},
 	{"ndjson", func(_ *testing.B, t table) call {
 		return call{body: t.objects("\n"), contentType: "application/x-ndjson"}
@@ -144,8 +147,11 @@ var bodyFormats = []struct {
 		return call{body: t.parquet(b), contentType: "application/vnd.apache.parquet"}
 	}},
 	{"xlsx-tenth", func(b *testing.B, t table) call {
-		return call{body: t[:1+len(t)/10].xlsx(b), contentType: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
+		body := t[:1+len(t)/10].xlsx(b)
+		return call{body: body, contentType: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 	}},
 }
 
-var answerFormats = []struct{ name, media string }{{"csv", "text/csv"}, {"json", "application/json"}, {"ndjson", "application/x-ndjson"}}
+var answerFormats = []struct{ name, media string }{
+	{"csv", "text/csv"}, {"json", "application/json"}, {"ndjson", "application/x-ndjson"},
+}

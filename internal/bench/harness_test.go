@@ -40,7 +40,8 @@ func small(b *testing.B) network {
 }
 
 func large(b *testing.B) network {
-	return networkFrom(b, *largeFile, nettest.Shape{Nodes: 1000, FewestStates: 2, MostStates: 7, MostParents: 3, Window: 6})
+	shape := nettest.Shape{Nodes: 1000, FewestStates: 2, MostStates: 7, MostParents: 3, Window: 6}
+	return networkFrom(b, *largeFile, shape)
 }
 
 func networkFrom(b *testing.B, file string, shape nettest.Shape) network {
@@ -103,7 +104,8 @@ func (c call) try(base string, body io.Reader, w io.Writer) error {
 		return err
 	}
 	request.Header.Set("Prefer", "wait=600")
-	for name, value := range map[string]string{"Content-Type": c.contentType, "Accept": c.accept, "Content-Encoding": c.encoding} {
+	headers := map[string]string{"Content-Type": c.contentType, "Accept": c.accept, "Content-Encoding": c.encoding}
+	for name, value := range headers {
 		if value != "" {
 			request.Header.Set(name, value)
 		}

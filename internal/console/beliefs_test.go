@@ -55,10 +55,12 @@ type bar struct {
 func (p *tab) bars() []bar {
 	p.t.Helper()
 	return evaluate[[]bar](p, `[...document.querySelectorAll("#graph .state")].map(row => {
-		const [, track, filled] = [...row.querySelectorAll("rect")].map(e => ({x: e.x.baseVal.value, width: e.width.baseVal.value}));
+		const [, track, filled] = [...row.querySelectorAll("rect")]
+			.map(e => ({x: e.x.baseVal.value, width: e.width.baseVal.value}));
 		const whisker = row.querySelector(".interval")?.getBBox() ?? {x: track.x + filled.width, width: 0};
 		return {Node: row.parentNode.dataset.node, State: row.dataset.state, Text: row.querySelector(".value").textContent,
-			Length: filled.width / track.width, Lower: (whisker.x - track.x) / track.width, Upper: (whisker.x + whisker.width - track.x) / track.width};
+			Length: filled.width / track.width,
+			Lower: (whisker.x - track.x) / track.width, Upper: (whisker.x + whisker.width - track.x) / track.width};
 	})`)
 }
 
@@ -86,10 +88,12 @@ func (p *tab) expectBeliefs(model, query string) {
 			return fmt.Sprintf("there are %d bars, want %d", len(bars), states)
 		}
 		for _, b := range bars {
-			if probability := want.Marginals[b.Node][b.State]; !reads(b.Text, probability) || math.Abs(b.Length-probability) > 1e-4 {
+			probability := want.Marginals[b.Node][b.State]
+			if !reads(b.Text, probability) || math.Abs(b.Length-probability) > 1e-4 {
 				return fmt.Sprintf("the bar is %+v, want %v", b, probability)
 			}
-			if ends, asked := want.Intervals[b.Node][b.State]; asked && max(math.Abs(b.Lower-ends[0]), math.Abs(b.Upper-ends[1])) > 0.005 {
+			ends, asked := want.Intervals[b.Node][b.State]
+			if asked && max(math.Abs(b.Lower-ends[0]), math.Abs(b.Upper-ends[1])) > 0.005 {
 				return fmt.Sprintf("the bar is %+v, want the interval %v", b, ends)
 			}
 		}

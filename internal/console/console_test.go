@@ -33,7 +33,8 @@ func TestFilesAreServedUnderAStrictPolicy(t *testing.T) {
 			t.Errorf("%s: status %d and type %q, want %s", path, answer.Code, header.Get("Content-Type"), mediaType)
 		}
 		policy := header.Get("Content-Security-Policy")
-		if !strings.Contains(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") || header.Get("X-Content-Type-Options") != "nosniff" {
+		if !strings.Contains(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") ||
+			header.Get("X-Content-Type-Options") != "nosniff" {
 			t.Errorf("%s: the headers are %v", path, header)
 		}
 	}

@@ -107,7 +107,8 @@ func (p *tab) expectTable(model, node string) {
 	type answer struct {
 		Tables map[string]tableReport `json:"tables"`
 	}
-	table := servertest.JSON[answer](p.server, http.MethodGet, "/v1/models/"+model+"/tables?interval=0.95&node="+node, "").Tables[node]
+	path := "/v1/models/" + model + "/tables?interval=0.95&node=" + node
+	table := servertest.JSON[answer](p.server, http.MethodGet, path, "").Tables[node]
 	var counts []string
 	var numbers []float64
 	for row := range table.Counts {
@@ -128,9 +129,11 @@ func (p *tab) expectTable(model, node string) {
 
 func TestANodeShowsItsTableAndTakesAnotherPrior(t *testing.T) {
 	p := newTab(t, servertest.Options{})
-	p.create(`{"name": "pair", "nodes": [{"name": "A", "states": ["a", "b"]}, {"name": "B", "states": ["x", "y"], "parents": ["A"]}]}`)
+	p.create(`{"name": "pair", "nodes": [{"name": "A", "states": ["a", "b"]},
+		{"name": "B", "states": ["x", "y"], "parents": ["A"]}]}`)
 	p.server.Do(servertest.Request{
-		Method: http.MethodPost, Path: "/v1/models/pair/samples?weight=n", Body: "A,B,n\na,x,9\na,y,3\nb,y,1\n", ContentType: "text/csv",
+		Method: http.MethodPost, Path: "/v1/models/pair/samples?weight=n", Body: "A,B,n\na,x,9\na,y,3\nb,y,1\n",
+		ContentType: "text/csv",
 	})
 	p.open("model=pair")
 	p.click(card("B") + " .heading")
@@ -221,7 +224,8 @@ func TestFitsAreFollowedAndCancelled(t *testing.T) {
 	p.drop("#learn", "gaps.csv", chainRows(300, 0.3))
 	p.expect("#learn .job[data-state=done] canvas", "")
 	fit := p.newestJob().Result
-	p.expect("#learn .summary", fmt.Sprintf("after %d iterations, at log-likelihood %s", fit.Iterations, twoDecimals(fit.Final)))
+	p.expect("#learn .summary", fmt.Sprintf("after %d iterations, at log-likelihood %s", fit.Iterations,
+		twoDecimals(fit.Final)))
 	p.expectBeliefs("chain", `{}`)
 
 	p.click("#fit summary")
@@ -247,7 +251,8 @@ func TestTokens(t *testing.T) {
 	p.expectBeliefs("sprinkler", `{"evidence": {"WetGrass": "true"}}`)
 	p.do(chromedp.Reload())
 	p.expect("#read-only", "")
-	for _, control := range []string{"#prior button:disabled", "#learn [type=file]:disabled", "#predict [type=file]:enabled"} {
+	controls := []string{"#prior button:disabled", "#learn [type=file]:disabled", "#predict [type=file]:enabled"}
+	for _, control := range controls {
 		p.expect(control, "")
 	}
 	if address := evaluate[string](p, "location.href"); strings.Contains(address, read) {

@@ -33,7 +33,8 @@ func generated(name string, size int) string {
 			rows *= 3
 		}
 		for range rows {
-			nodes[i].Prior.Alpha = append(nodes[i].Prior.Alpha, [3]int{5 + random.IntN(50), 5 + random.IntN(50), 5 + random.IntN(50)})
+			alpha := [3]int{5 + random.IntN(50), 5 + random.IntN(50), 5 + random.IntN(50)}
+			nodes[i].Prior.Alpha = append(nodes[i].Prior.Alpha, alpha)
 		}
 	}
 	return fmt.Sprintf(`{"name": %q, "nodes": %s}`, name, jsonOf(nodes))

@@ -59,7 +59,8 @@ func newTab(t testing.TB, options servertest.Options) *tab {
 		stopBrowser()
 		<-drained
 	})
-	_, err := chromedp.CallBrowser(p.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: p.downloads})
+	saving := browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: p.downloads}
+	_, err := chromedp.CallBrowser(p.ctx, browser.SetDownloadBehavior, saving)
 	p.must(err)
 	return p
 }
@@ -196,7 +197,8 @@ func (p *tab) drop(form, name, content string) {
 	x, y := p.middle(form + " .drop")
 	data := &input.DragData{Items: []*input.DragDataItem{}, Files: []string{path}, DragOperationsMask: 1}
 	for _, step := range []input.DispatchDragEventType{"dragEnter", "dragOver", "drop"} {
-		_, err := chromedp.Call(p.ctx, input.DispatchDragEvent, input.DispatchDragEventParams{Type: step, X: x, Y: y, Data: data})
+		event := input.DispatchDragEventParams{Type: step, X: x, Y: y, Data: data}
+		_, err := chromedp.Call(p.ctx, input.DispatchDragEvent, event)
 		p.must(err)
 	}
 }
@@ -206,7 +208,8 @@ func (p *tab) downloaded(name string) string {
 	p.t.Helper()
 	var content []byte
 	p.eventually(func() string {
-		if content, _ = os.ReadFile(filepath.Join(p.downloads, name)); len(content) == 0 {
+		content, _ = os.ReadFile(filepath.Join(p.downloads, name))
+		if len(content) == 0 {
 			return name + " has not been downloaded"
 		}
 		return ""

@@ -77,7 +77,9 @@ func TestTheFsyncReturnsBeforeTheAnswerIsWritten(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "trace")
 	s := servertest.Start(t, servertest.Options{Under: []string{
-		servertest.Tool(t, "strace"), "-D", "-f", "-y", "-o", path, "-e", "trace=write,pwrite64,fsync,fdatasync", "-e", "signal=none"}})
+		servertest.Tool(t, "strace"), "-D", "-f", "-y", "-o", path,
+		"-e", "trace=write,pwrite64,fsync,fdatasync", "-e", "signal=none",
+	}})
 	changes := []servertest.Request{
 		create(coin),
 		rows("/samples", oneRow),

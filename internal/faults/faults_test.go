@@ -95,8 +95,10 @@ func wantUnavailable(t *testing.T, s *servertest.Server, request servertest.Requ
 	t.Helper()
 	reply, err := s.Try(request)
 	testkit.Must(t, err)
-	if reply.Status != http.StatusServiceUnavailable || decode[problem](t, reply).Code != "unavailable" || reply.Header.Get("Retry-After") == "" {
-		t.Fatalf("%s: got %d %v %.300s, want unavailable with Retry-After", request.Path, reply.Status, reply.Header, reply.Body)
+	if reply.Status != http.StatusServiceUnavailable || decode[problem](t, reply).Code != "unavailable" ||
+		reply.Header.Get("Retry-After") == "" {
+		t.Fatalf("%s: got %d %v %.300s, want unavailable with Retry-After", request.Path, reply.Status, reply.Header,
+			reply.Body)
 	}
 	return reply
 }

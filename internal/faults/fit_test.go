@@ -11,7 +11,8 @@ import (
 	"github.com/bayesd/bayesd/internal/testkit"
 )
 
-const pair = `{"name": "m", "nodes": [{"name": "X", "states": ["a", "b"]}, {"name": "Y", "states": ["a", "b"], "parents": ["X"]}]}`
+const pair = `{"name": "m", "nodes": [{"name": "X", "states": ["a", "b"]},
+	{"name": "Y", "states": ["a", "b"], "parents": ["X"]}]}`
 
 var (
 	gappyRows = "X,Y\n" + strings.Repeat("a,a\n", 7) + "a,b\n" + strings.Repeat("a,\n", 10)
@@ -52,7 +53,8 @@ func startEndlessFit(t *testing.T, s *servertest.Server) (id string, version int
 	t.Helper()
 	s.Do(create(pair))
 	s.Do(rows("/samples?fit=later", gappyRows))
-	fit := servertest.Request{Method: http.MethodPost, Path: modelURL + "/fit", Body: `{"max_iterations": 1000000000, "tolerance": 0, "accelerate": false}`}
+	endless := `{"max_iterations": 1000000000, "tolerance": 0, "accelerate": false}`
+	fit := servertest.Request{Method: http.MethodPost, Path: modelURL + "/fit", Body: endless}
 	id = decode[job](t, s.Do(with(fit, "Prefer", "respond-async"))).ID
 	awaitJob(t, s, id, "running")
 	reply := s.Do(with(rows("/samples", gappyRows), "Prefer", "respond-async"))
@@ -94,7 +96,8 @@ func TestAFitIsCancelledFromTheOtherReplicaAndTheNextRunsOnce(t *testing.T) {
 	t.Parallel()
 	_, a, b := startReplicas(t, longFits...)
 	id, version := startEndlessFit(t, a)
-	testkit.Eventually(t, "the other replica wants the fit too", func() bool { return metric(t, b, `bayesd_jobs{state="queued"}`) > 0 })
+	queued := func() bool { return metric(t, b, `bayesd_jobs{state="queued"}`) > 0 }
+	testkit.Eventually(t, "the other replica wants the fit too", queued)
 	b.Do(servertest.Request{Method: http.MethodDelete, Path: "/v1/jobs/" + id})
 
 	done := 0.0

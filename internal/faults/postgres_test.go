@@ -64,7 +64,8 @@ func TestNoSecretIsShown(t *testing.T) {
 		refusal(t, "read token", "--db", "memory", "--token", token, "--read-token", token))
 
 	database.Stop(t)
-	shown = append(shown, string(wantUnavailable(t, s, rows("/samples", oneRow)).Body), string(wantUnavailable(t, s, get("/v1/jobs")).Body),
+	shown = append(shown, string(wantUnavailable(t, s, rows("/samples", oneRow)).Body),
+		string(wantUnavailable(t, s, get("/v1/jobs")).Body),
 		refusal(t, "connecting to PostgreSQL", "--db", database.URL))
 	for _, path := range []string{"/metrics", "/readyz", "/v1/limits"} {
 		shown = append(shown, string(s.Do(get(path)).Body))

@@ -45,7 +45,8 @@ func (h *history) change(s *servertest.Server, request servertest.Request, effec
 }
 
 func (h *history) read(s *servertest.Server) {
-	if reply, err := s.Try(get(modelURL + "/tables")); err != nil || reply.Status != http.StatusOK && reply.Status != http.StatusNotFound {
+	reply, err := s.Try(get(modelURL + "/tables"))
+	if err != nil || reply.Status != http.StatusOK && reply.Status != http.StatusNotFound {
 		h.t.Errorf("reading: %v %s", err, reply.Body)
 	} else if reply.Status == http.StatusOK {
 		h.mutex.Lock()
@@ -117,7 +118,8 @@ func TestRacingChangesOnTwoReplicasHaveOneOrder(t *testing.T) {
 		testkit.Eventually(t, "the clients have gone on", func() bool { return rounds.Load() >= goal })
 	}
 	appendStates := func(states string) servertest.Request {
-		return servertest.Request{Method: http.MethodPatch, Path: modelURL, Body: `{"nodes": [{"name": "X", "states": ["a", "b", ` + states + `]}]}`}
+		body := `{"nodes": [{"name": "X", "states": ["a", "b", ` + states + `]}]}`
+		return servertest.Request{Method: http.MethodPatch, Path: modelURL, Body: body}
 	}
 	for life := range 6 {
 		one, other := replicas[life%2], replicas[1-life%2]

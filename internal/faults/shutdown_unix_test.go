@@ -34,7 +34,8 @@ func beginUpload(t *testing.T, s *servertest.Server) (finish func() (status int)
 		return response.StatusCode
 	}
 	const lastRow = "a\n"
-	head := fmt.Sprintf("POST %s/samples HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/csv\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n",
+	head := fmt.Sprintf("POST %s/samples HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/csv\r\n"+
+		"Expect: 100-continue\r\nContent-Length: %d\r\n\r\n",
 		modelURL, len(oneRow+lastRow))
 	if status := exchange(head + oneRow); status != http.StatusContinue {
 		t.Fatalf("the upload began with %d", status)

@@ -20,7 +20,6 @@ type Counter struct {
 	idle           []*counting
 	incomplete     model.RowMerger
 	memory         budget.Reservation // for the incomplete rows
-	reserved       int64              // bytes of it
 	completeRows   int64
 	incompleteRows int64
 }
@@ -97,11 +96,9 @@ func (c *Counter) keep(ctx context.Context, rows model.Rows) error {
 	const rowBytes = 2*16 + 32 // growing a list takes its size twice, and there is an index
 	held := c.incomplete.Rows()
 	cells := len(held.Cells) + len(rows.Cells)
-	if more := 2*2*int64(cells) + rowBytes*int64(held.Len()+rows.Len()) - c.reserved; more > 0 {
-		if err := c.memory.Grow(ctx, more); err != nil {
-			return err
-		}
-		c.reserved += more
+	bytes := 2*2*int64(cells) + rowBytes*int64(held.Len()+rows.Len())
+	if err := c.memory.Cover(ctx, bytes); err != nil {
+		return err
 	}
 	for row, weight := range rows.All() {
 		if weight > 0 {

@@ -140,14 +140,14 @@ func independentLogLikelihoods(ctx context.Context, tables infer.FlatTables, row
 		}
 	}
 	logs := make([]float64, rows.Len())
-	var pace gaps.Pace
+	var pacer budget.Pacer
 	for row := range logs {
 		total := 0.0
 		for node, state := range rows.Row(row) {
 			total += entries[node][state+1]
 		}
 		logs[row] = total
-		if err := pace.Step(ctx, rows.Width); err != nil {
+		if err := pacer.Visit(ctx, rows.Width); err != nil {
 			return nil, err
 		}
 	}
@@ -216,7 +216,7 @@ func (z *zeroFinder) isZero(node, cell int) bool {
 // logLoss returns Σ count × −log(entry), over the counts and entries above 0.
 func (p *Posterior) logLoss(ctx context.Context, counts model.Delta) (loss float64, err error) {
 	var entries []float64
-	var pace gaps.Pace
+	var pacer budget.Pacer
 	for counted := range p.countedRows(counts.All()) {
 		entries = model.Resized(entries, len(counted.counts))
 		p.Predictive(entries, counted.node, counted.row)
@@ -225,7 +225,7 @@ func (p *Posterior) logLoss(ctx context.Context, counts model.Delta) (loss float
 				loss -= count * math.Log(entries[state])
 			}
 		}
-		if err := pace.Step(ctx, len(entries)); err != nil {
+		if err := pacer.Visit(ctx, len(entries)); err != nil {
 			return 0, err
 		}
 	}

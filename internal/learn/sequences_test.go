@@ -127,7 +127,8 @@ func TestAnImpossibleStepFailsTheRestOfItsSequence(t *testing.T) {
 	sequences.Append([]model.State{gap, gap, gap, 0, gap, 0, gap, 1, gap, 0, gap, 0}, 2)
 	score, err := p.ScoreIncomplete(t.Context(), engine, sequences)
 	testkit.Must(t, err)
-	testkit.Close(t, "score", []float64{score.LogLoss, score.Scored, score.Impossible}, []float64{2 * math.Ln2, 4, 6}, 1e-12)
+	want := []float64{2 * math.Ln2, 4, 6}
+	testkit.Close(t, "score", []float64{score.LogLoss, score.Scored, score.Impossible}, want, 1e-12)
 }
 
 func TestCompleteSequencesShowAllTheirCounts(t *testing.T) {

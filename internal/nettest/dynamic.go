@@ -138,7 +138,8 @@ func (u *Unrolled) Marginal(step, node int) []float64 {
 	return marginal
 }
 
-// HiddenMarkov returns a hidden Markov model of the nodes State, which starts uniformly, and Seen. Its tables are fixed.
+// HiddenMarkov returns a hidden Markov model of the nodes State, which starts uniformly, and Seen.
+// Its tables are fixed.
 func HiddenMarkov(move, emit model.Table) model.Definition {
 	names := []string{"a", "b", "c", "d"}
 	start := slices.Repeat(model.Row{1 / float64(len(move))}, len(move))

@@ -27,7 +27,8 @@ func Main(m *testing.M) {
 var build = sync.OnceValues(func() (string, error) {
 	// The suffix is what Windows needs, and harmless elsewhere.
 	binary := filepath.Join(buildDirectory, "bayesd.exe")
-	output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "github.com/bayesd/bayesd/cmd/server").CombinedOutput()
+	command := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "github.com/bayesd/bayesd/cmd/server")
+	output, err := command.CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("building the server: %w\n%s", err, output)
 	}

@@ -143,7 +143,8 @@ func (s *Server) awaitReady() {
 	s.t.Helper()
 	deadline := time.After(patience)
 	for {
-		if reply, err := s.Try(Request{Method: http.MethodGet, Path: "/readyz"}); err == nil && reply.Status == http.StatusOK {
+		reply, err := s.Try(Request{Method: http.MethodGet, Path: "/readyz"})
+		if err == nil && reply.Status == http.StatusOK {
 			return
 		}
 		select {

@@ -41,7 +41,7 @@ func countSequences(
 	if err != nil {
 		return dataset.Summary{}, err
 	}
-	defer spool.Close() //nolint:errcheck // it was only read
+	defer spool.Close()
 	sorting := sequence.Options{Column: params.Sequence, Continues: params.Continues}
 	return spool.Summary, stepwise.Count(ctx, spool, network, sorting, counter)
 }
@@ -85,7 +85,7 @@ func (s *Service) Forecast(
 	if err != nil {
 		return wire.Stream{}, err
 	}
-	defer spool.Close() //nolint:errcheck // it was only read
+	defer spool.Close()
 	steps := s.stepsOf(p, spool, &params.RowParams)
 	forecasts, err := steps.Forecast(ctx, named.OrAll(step), wire.Or(params.Steps, 1), s.Limits.SimulatedRows)
 	if err != nil {

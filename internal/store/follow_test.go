@@ -332,14 +332,15 @@ func TestPostgreSQLRestartsUnderLoad(t *testing.T) {
 		all.Go(func() {
 			for sent, attempt := 0, 0; t.Context().Err() == nil && (attempt > 0 || !enough.Load()); {
 				_, err := servers[(writer+attempt)%2].Commit(t.Context(), keyed("m", roll(1, 0), fmt.Sprint(writer, sent)))
-				if err == nil {
+				switch {
+				case err == nil:
 					sent, attempt = sent+1, 0
 					accepted.Add(1)
-				} else if model.CodeOf(err) != model.Unavailable {
+				case model.CodeOf(err) == model.Unavailable:
+					attempt++
+				default:
 					t.Error(err)
 					return
-				} else {
-					attempt++
 				}
 				time.Sleep(time.Duration(min(attempt, 1)) * 20 * time.Millisecond)
 			}

@@ -57,7 +57,7 @@ type Evaluator struct {
 	losses, baseline lossSums
 	tenths           [10]tenthSums
 	scores           [][2]sketch // by state: its probabilities where it is not the true one, and where it is
-	reserved         int64
+	pacer            budget.Pacer
 	memory           budget.Reservation
 }
 
@@ -94,10 +94,8 @@ func (e *Evaluator) Add(ctx context.Context, p *Predictions) error {
 		default:
 			e.compare(p, row, p.Marginals[row*states:][:states])
 		}
-		if row%(1+1024/states) == 0 {
-			if err := budget.Yield(ctx); err != nil {
-				return err
-			}
+		if err := e.pacer.Visit(ctx, 16*states); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -110,14 +108,7 @@ func (e *Evaluator) reserve(ctx context.Context, more int) error {
 	falseStates := states * e.scores[0][0].bytes(rows)
 	trueStates := min(2*rows*pointBytes, falseStates)
 	bytes := falseStates + trueStates + bytesPerOutcome*min(rows, states*states)
-	if bytes <= e.reserved {
-		return nil
-	}
-	if err := e.memory.Grow(ctx, bytes-e.reserved); err != nil {
-		return err
-	}
-	e.reserved = bytes
-	return nil
+	return e.memory.Cover(ctx, bytes)
 }
 
 func (e *Evaluator) compare(p *Predictions, row int, marginal []float64) {

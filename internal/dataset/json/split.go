@@ -89,7 +89,7 @@ func (s *splitReader) Read(p []byte) (int, error) {
 		return 0, model.Errorf(model.TooLarge,
 			"a value is longer than the limit of %d bytes; look for a quote that is never closed", table.MaxRecordBytes)
 	}
-	if err := s.memory.Cover(s.ctx, 4*int64(held)); err != nil {
+	if err := s.memory.Cover(s.ctx, 4*held); err != nil {
 		return 0, err
 	}
 	if err := budget.Yield(s.ctx); err != nil {

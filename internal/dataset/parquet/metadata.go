@@ -49,7 +49,7 @@ func readMetadata(ctx context.Context, file *table.TempFile, memory *budget.Rese
 	if size > min(file.Size()-8, maxThriftBytes) {
 		return nil, errThrift
 	}
-	if err := memory.Cover(ctx, growth*int64(size)); err != nil {
+	if err := memory.Cover(ctx, growth*size); err != nil {
 		return nil, err
 	}
 	var m metadata

@@ -43,7 +43,7 @@ func newCrew(ctx context.Context, s *series) (*crew, error) {
 func (c *crew) close() {
 	c.memory.Release()
 	for _, w := range c.walkers {
-		w.memory.Release()
+		w.release()
 	}
 }
 

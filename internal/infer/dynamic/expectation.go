@@ -31,7 +31,7 @@ type tally struct {
 func Check(ctx context.Context, engine *infer.Engine, network *model.Network, sequences model.Rows) error {
 	s := &stepper{series: newSeries(engine, network, sequences, expecting), ctx: ctx}
 	defer s.series.memory.Release()
-	defer s.memory.Release()
+	defer s.release()
 	if err := s.sortSteps(ctx); err != nil {
 		return err
 	}

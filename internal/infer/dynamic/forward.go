@@ -23,7 +23,7 @@ type walker struct {
 	cells         []float64
 	checkpoints   []checkpoint
 	logLikelihood float64 // of the sequence, up to reached
-	work          int     // cells visited since it last yielded
+	pacer         budget.Pacer
 
 	pick       run.Chooser // nil shares mass among all states
 	sums       []float64   // shaped like the matrices
@@ -166,12 +166,7 @@ func (m *mark) settle(cells []float64) {
 
 // spend notes the work of some steps of a kind, and yields once in a while.
 func (w *walker) spend(k *kind, steps int) error {
-	w.work += steps * (len(k.matrix) + 64)
-	if w.work < 16*cellsPerYield {
-		return nil
-	}
-	w.work = 0
-	return budget.Yield(w.ctx)
+	return w.pacer.Spend(w.ctx, steps*(len(k.matrix)+64))
 }
 
 func (w *walker) passDirectly(number int32, at int) error {

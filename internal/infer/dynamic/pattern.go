@@ -103,7 +103,8 @@ func (s *series) isFree(row []model.State, node int) bool {
 
 // patternOf returns the pattern of a kind's row.
 func (s *series) patternOf(ctx context.Context, row []model.State) (*pattern, error) {
-	key := append(s.patterns.key[:0], byte(row[len(row)-1]))
+	key := s.patterns.key[:0]
+	key = append(key, byte(row[len(row)-1]))
 	for node := range s.network.Nodes {
 		if s.isFree(row, node) {
 			key = append(key, byte(node), byte(node>>8), byte(node>>16))

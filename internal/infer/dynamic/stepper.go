@@ -18,10 +18,15 @@ type stepper struct {
 	tables, counts stepTables
 	zeroLog        float64 // what the logarithm of a table's 0 counts as
 
-	planner  plan.Planner
-	runner   run.Runner
-	memory   budget.Reservation
-	forPlans int64 // what it has reserved for running them
+	planner plan.Planner
+	runner  run.Runner
+	memory  budget.Reservation
+	running budget.Reservation // for the largest plan that it has run
+}
+
+func (s *stepper) release() {
+	s.memory.Release()
+	s.running.Release()
 }
 
 // stepTables is a dynamic network's tables by node of a step.
@@ -70,10 +75,9 @@ func (s *stepper) solve(
 	if err != nil {
 		return err
 	}
-	if err := s.memory.Grow(s.ctx, built.Memory()-s.forPlans); err != nil {
+	if err := s.running.Cover(s.ctx, built.Memory()); err != nil {
 		return err
 	}
-	s.forPlans = max(s.forPlans, built.Memory())
 	s.runner.Inputs = run.Inputs{
 		Tables:     s.tables.of(p),
 		Counts:     s.counts.of(p),

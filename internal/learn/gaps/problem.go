@@ -3,7 +3,6 @@ package gaps
 import (
 	"context"
 
-	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -114,18 +113,4 @@ func NormaliseRow(row []float64) (done bool) {
 		row[state] /= total
 	}
 	return true
-}
-
-// Pace yields in a loop whose steps are too short to do so each time. The zero value is ready.
-type Pace struct{ cells int }
-
-// Step notes work on so many cells, and is budget.Yield once that is worth it.
-func (p *Pace) Step(ctx context.Context, cells int) error {
-	const cellsPerYield = 16 << 10
-	p.cells += cells
-	if p.cells < cellsPerYield {
-		return nil
-	}
-	p.cells = 0
-	return budget.Yield(ctx)
 }

@@ -28,7 +28,8 @@ func (g givenMove) carry(current *model.Model, predict Predictor) error {
 		return model.NodeErrorf(model.Invalid, name, `its "carry" must be from 0 to %g`, model.MaxCount)
 	case current.Incomplete.Len() > 0:
 		return model.NodeErrorf(model.Conflict, name, `"carry" would count the model's incomplete rows twice, `+
-			`in the table and in the next fit; retract them first, or create the model again with "keep_rows"`).SettledBy("keep_rows")
+			`in the table and in the next fit; retract them first, or create the model again with "keep_rows"`).
+			SettledBy("keep_rows")
 	case g.formerRows() == nil || g.formerStates(g.node) == nil:
 		return model.NodeErrorf(model.Invalid, name,
 			`"carry" repeats its present table, so drop parents and add or merge states in another patch`)
