@@ -46,14 +46,16 @@ func TestAnUnreadAnswerIsCountedUntilItsClientLeaves(t *testing.T) {
 }
 
 func TestLongWorkIsQueuedThenBusyAndEndsWithItsClients(t *testing.T) {
-	s := newSite(t, func(l *service.Limits, _ *Options) { l.WaitingQueries, l.Samples = 1, 1<<50 }).withModels()
-	const endless = `{"method":"sampling","samples":1e15}`
+	s := newSite(t, func(l *service.Limits, _ *Options) { l.WaitingQueries, l.Samples, l.QueryBytes = 1, 1<<50, 1<<16 })
+	definition, _ := star(15)
+	s.withModels().ok("POST /v1/models", definition)
+	const dear, endless = "/v1/models/star", `{"joint":true,"method":"sampling","samples":1e15}`
 	var clients []upload
 	for range parallel.Cores() + 1 {
-		clients = append(clients, s.beginQuery(lawn, endless))
+		clients = append(clients, s.beginQuery(dear, endless))
 	}
 	s.awaitMetric(long, float64(len(clients)))
-	s.do("POST "+lawn+"/query", endless).refused(model.Busy)
+	s.do("POST "+dear+"/query", endless).refused(model.Busy)
 	s.ok("POST "+lawn+"/query", "{}")
 	s.ok("POST "+lawn+"/samples", lawnGaps, "Prefer", "wait=60").holds(`"pending_rows":0`)
 	for _, client := range clients {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/service"
 )
 
 type queryAnswer struct {
@@ -68,7 +69,7 @@ func TestEvidenceOnThousandsOfNodes(t *testing.T) {
 }
 
 func TestOnlyASeedRepeatsRandomAnswers(t *testing.T) {
-	s := newSite(t).withModels()
+	s := newSite(t, func(l *service.Limits, _ *Options) { l.QueryBytes = 16 }).withModels()
 	for route, fields := range map[string]string{
 		"simulate": `"rows":200`, "draws": `"count":2`,
 		"query": `"method":"sampling","samples":5000,"evidence":{"Grass":"damp"}`,

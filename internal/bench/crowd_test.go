@@ -54,6 +54,7 @@ func BenchmarkBesideACrowd(b *testing.B) {
 	const readToken = "the token that may read"
 	n := small(b)
 	binary := nettest.Shape{Nodes: 22, FewestStates: 2, MostStates: 2}.Definition(nettest.Random(*seed))
+	dense := nettest.Shape{Nodes: 300, FewestStates: 2, MostStates: 3, MostParents: 5}.Definition(nettest.Random(*seed))
 	search := csvRequest("/v1/structures?algorithm=mcmc", large(b).table(200, 0).csv())
 	search.Header = http.Header{"Authorization": {"Bearer " + readToken}}
 	for _, load := range []struct {
@@ -62,7 +63,7 @@ func BenchmarkBesideACrowd(b *testing.B) {
 		request servertest.Request
 		stall   bool
 	}{
-		{"samples", 100, jsonRequest(learned+"/query", `{"method": "sampling", "samples": 100000000}`), false},
+		{"samples", 100, jsonRequest("/v1/models/dense/query", `{"method": "sampling", "samples": 100000000}`), false},
 		{"searches", 10, search, false},
 		{"slow readers", 20, jsonRequest(other+"/query", `{"joint": true}`), true},
 	} {
@@ -73,6 +74,7 @@ func BenchmarkBesideACrowd(b *testing.B) {
 				})
 				s.Do(jsonRequest("/v1/models?name=learned", string(n.blank())))
 				s.Do(jsonRequest("/v1/models?name=other", string(encode(binary))))
+				s.Do(jsonRequest("/v1/models?name=dense", string(encode(dense))))
 				defer crowd(b, s, clients, load.request, load.stall)()
 				return timeCheapRequests(b, s, n)
 			})

@@ -124,7 +124,6 @@ func (s suite) questions(b *testing.B) {
 		{"query-all", "query", false, nil},
 		{"query-target-interval", "query", true, question{"interval": 0.95}},
 		{"query-all-interval", "query", false, question{"interval": 0.95}},
-		{"query-sampling", "query", false, question{"method": "sampling", "samples": 10000}},
 		{"mpe", "mpe", false, nil},
 		{"simulate-given-evidence", "simulate", false, question{"rows": 1000}},
 	} {

@@ -13,7 +13,11 @@ import (
 	"github.com/bayesd/bayesd/internal/testkit"
 )
 
-const manySamples = `{"method": "sampling", "samples": 100000000}`
+// manySamples takes hours, since its model is too dense for an exact answer.
+var (
+	manySamples = post("/v1/models/dense/query", `{"method": "sampling", "samples": 100000000}`)
+	defineDense = define("dense", grid(24, 24)...)
+)
 
 // consume reads an answer until it or ctx ends, and returns its status and start. Without one, the status is 0.
 func consume(ctx context.Context, s *servertest.Server, request servertest.Request) (reply servertest.Reply) {
@@ -61,6 +65,7 @@ func TestWorkEndsWithItsClient(t *testing.T) {
 	const width, cells, last = 10, 10 * 56, "N559"
 	nodes := append(grid(width, cells/width), node("Many", 2000, last))
 	s.Do(define("m", nodes...))
+	s.Do(defineDense)
 	choice := node("Choice", 2)
 	choice.Kind = model.DecisionNode
 	gain := model.NodeDefinition{Name: "Gain", Kind: model.UtilityNode, Parents: []string{"Choice", last}}
@@ -76,7 +81,7 @@ func TestWorkEndsWithItsClient(t *testing.T) {
 	wide := noise{rows: 5000, columns: 600, states: 3}.csv(1)
 	const dynamic = "/v1/models/time"
 	for name, request := range map[string]servertest.Request{
-		"sampling":     post(modelURL+"/query", manySamples),
+		"sampling":     manySamples,
 		"intervals":    post(modelURL+"/query", `{"interval": 0.9}`),
 		"explain":      post(modelURL+"/explain", `{"target": "Many"}`),
 		"decide":       post("/v1/models/choice/decide", `{"interval": 0.9}`),
@@ -105,12 +110,12 @@ func TestAHundredLongQueriesAreQueuedThenBusyAndLetCheapOnesPass(t *testing.T) {
 	t.Parallel()
 	const clients, queued = 100, 64
 	s := container{budget: 128}.start(t)
-	s.Do(define("long", grid(4, 50)...))
+	s.Do(defineDense)
 	s.Do(create(coin))
 	ctx, leave := context.WithCancel(t.Context())
 	replies := make(chan servertest.Reply, clients)
 	for range clients {
-		go func() { replies <- consume(ctx, s, post("/v1/models/long/query", manySamples)) }()
+		go func() { replies <- consume(ctx, s, manySamples) }()
 	}
 	for range clients - cores - queued {
 		if reply := <-replies; reply.Status != http.StatusTooManyRequests {

@@ -59,6 +59,7 @@ func runSoak(t *testing.T, box container, servers ...*servertest.Server) {
 	servers[0].Do(define("huge", append(square(7000), node("N2", 1))...))
 	servers[0].Do(define("square", square(500)...))
 	servers[0].Do(define("chain", grid(1, 19)...))
+	servers[0].Do(defineDense)
 	servers[0].Do(define("stream", grid(3, 4)...))
 	s := &soak{load: startLoad(t, servers...), servers: servers, box: box}
 	steps := s.steps()
@@ -125,7 +126,7 @@ func (s *soak) steps() []step {
 		{func(context.Context) { together(16, func(int) { s.timed("search", search) }) }, 4 * time.Second},
 		{s.leaving(16, post("/v1/models/chain/query", `{"joint": true}`), slowly), 3 * time.Second},
 		{s.leaving(4, get("/v1/models/square/tables"), slowly), 2 * time.Second},
-		{s.leaving(100, post("/v1/models/chain/query", manySamples), briefly), 5 * time.Second},
+		{s.leaving(100, manySamples, briefly), 5 * time.Second},
 		{s.leaving(4, endless, briefly), 2 * time.Second},
 		{s.leaving(1, get("/v1/models/stream/tables?interval=0.9"), briefly), time.Second},
 	}

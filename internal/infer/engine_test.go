@@ -46,7 +46,8 @@ func TestTheBudgetQueuesRefusesAndLetsCheapQueriesPass(t *testing.T) {
 }
 
 func TestManySamplesAreAdmittedFirstAndEndWithTheirClient(t *testing.T) {
-	pool, engine, net := budget.NewPool(budget.Limits{Bytes: 1 << 30}), NewEngine(DefaultOptions), nettest.Lattice(6)
+	pool := budget.NewPool(budget.Limits{Bytes: 1 << 30})
+	engine, net := NewEngine(Options{QueryBytes: 500}), nettest.Lattice(6)
 	estimate := func(ctx context.Context) error {
 		_, err := engine.Estimate(ctx, net.Network, net, Question{Targets: []int{35}}, 1e12, 1)
 		return err

@@ -183,21 +183,27 @@ func (q *PreparedQuery) Answer(tables Tables) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Marginals: blankMarginals(w.graph, targets), Work: q.work()}
+	result := Result{Marginals: q.observedMarginals(), Work: q.work()}
 	position := w.positions(targets)
-	for i, node := range targets {
-		if w.pruner.Is(node, prune.Observed) {
-			result.Marginals[i][w.pruner.States[node]] = 1
-		}
-	}
 	w.runner.EachMarginal(func(node int32, marginal []float64) { normalise(result.Marginals[position[node]], marginal) })
 	if q.question.Joint {
-		result.Joint = q.joint()
+		result.Joint = q.joint(w.runner.Joint())
 	}
 	if q.question.LogEvidence {
 		result.LogEvidence = logEvidence
 	}
 	return result, nil
+}
+
+// observedMarginals returns the targets' marginals, which are zeros where they are not observed.
+func (q *PreparedQuery) observedMarginals() [][]float64 {
+	marginals := blankMarginals(q.w.graph, q.question.Targets)
+	for i, node := range q.question.Targets {
+		if q.w.pruner.Is(node, prune.Observed) {
+			marginals[i][q.w.pruner.States[node]] = 1
+		}
+	}
+	return marginals
 }
 
 // Families writes the posterior of the family of each of Nodes.
@@ -209,8 +215,8 @@ func (q *PreparedQuery) Families(tables Tables, into FlatTables) error {
 }
 
 // joint widens the joint of the free targets by the observed ones.
-func (q *PreparedQuery) joint() []float64 {
-	marks, free := &q.w.pruner.Marks, q.w.runner.Joint()
+func (q *PreparedQuery) joint(free []float64) []float64 {
+	marks := &q.w.pruner.Marks
 	if free == nil {
 		free = []float64{1}
 	}

@@ -128,15 +128,13 @@ func TestResultsDoNotDependOnTheNumberOfCores(t *testing.T) {
 	net, evidence := nettest.Lattice(15), model.Evidence{Observed: []model.Assignment{{Node: 224}}}
 	question := Question{Targets: net.Order, Evidence: evidence, LogEvidence: true}
 	rows := net.Sample(nettest.Random(1), 300, 0.1)
-	var exact, estimated [2]Result
+	var exact [2]Result
 	var drawn [2]FlatTables
 	for i, cores := range []int{1, 3} {
 		runtime.GOMAXPROCS(cores)
 		engine := NewEngine(DefaultOptions)
 		var err error
 		exact[i], err = engine.Ask(t.Context(), net.Network, net, question)
-		testkit.Must(t, err)
-		estimated[i], err = engine.Estimate(t.Context(), net.Network, net, question, 10_000, 1)
 		testkit.Must(t, err)
 		options := ExpectationOptions{Reproducible: true}
 		expectation, err := engine.NewExpectation(t.Context(), net.Network, weighted(rows, 1), options)
@@ -145,7 +143,7 @@ func TestResultsDoNotDependOnTheNumberOfCores(t *testing.T) {
 		testkit.Must(t, expectation.Draw(t.Context(), flat(net), drawn[i], 1))
 	}
 	testkit.Close(t, "log evidence", []float64{exact[1].LogEvidence}, []float64{math.Log(0.5)}, 1e-12)
-	if !reflect.DeepEqual(exact[0], exact[1]) || !reflect.DeepEqual(estimated[0], estimated[1]) {
+	if !reflect.DeepEqual(exact[0], exact[1]) {
 		t.Error("an answer differs")
 	}
 	if !slices.Equal(drawn[0].Cells, drawn[1].Cells) {

@@ -22,7 +22,12 @@ func (r *Runner) Outgoing() (factor []float64, inLogs bool) {
 	if last < 0 || !r.plan.Buckets[last].Outlet {
 		return nil, false
 	}
-	return r.region(r.plan.Buckets[last].Message, r.plan.Buckets[last].Width), r.inLogs
+	return r.Message(&r.plan.Buckets[last])
+}
+
+// Message returns what collecting has sent from a bucket that is not neutral.
+func (r *Runner) Message(b *plan.Bucket) (message []float64, inLogs bool) {
+	return r.region(b.Message, b.Width), r.inLogs
 }
 
 // IncomingMass returns the marginal of the shape's Incoming, or nil if that is empty.
