@@ -652,7 +652,8 @@ paths:
       description: |
         The answer is the posterior predictive, computed exactly. Evidence of probability zero is `impossible_evidence`,
         whatever the targets; evidence that is merely very unlikely gets its answer. A query past the memory budget is
-        `too_complex`, before anything is allocated, and can be estimated with `"method": "sampling"`.
+        `too_complex`, before anything is allocated, and can be estimated with `"method": "sampling"`. That samples only
+        the nodes that it must, and sums out the rest exactly.
       requestBody:
         content:
           application/json:
@@ -684,7 +685,7 @@ paths:
                 properties:
                   method: {type: string, enum: [exact, sampling]}
                   marginals: {$ref: "#/components/schemas/ByNodeAndState"}
-                  standard_errors: {$ref: "#/components/schemas/ByNodeAndState", description: With sampling.}
+                  standard_errors: {$ref: "#/components/schemas/ByNodeAndState", description: "With sampling. They are 0 where nothing had to be sampled."}
                   joint:
                     type: object
                     required: [nodes, probabilities]
