@@ -41,6 +41,7 @@ func (c Cell) Number() (number float64, ok bool, err error) {
 func ReadRaw(ctx context.Context, source Source, options Options, collector Collector) (Summary, error) {
 	r := newReading(nil, Options{Weight: options.Weight, Ignore: options.Ignore, Sequence: options.Sequence})
 	raw := &rawColumns{collector: collector, numbers: &r.numbers, ownNames: map[int]int{}}
+	raw.hasHeaderLine = source.hasHeaderLine()
 	r.columns.raw, r.coder = raw, raw
 	r.task.SkipEmpty, r.task.SkipTotal = !options.Steps, true
 	r.workers, r.blockRows = 1, 4*tileRows
@@ -73,6 +74,8 @@ type rawColumns struct {
 	numbers   *numberReader
 	names     []string
 	ownNames  map[int]int // by row: how many cells repeat the name of their column
+
+	hasHeaderLine bool
 }
 
 func (r *rawColumns) column(name string) (int, error) {
@@ -83,9 +86,19 @@ func (r *rawColumns) column(name string) (int, error) {
 	return index, err
 }
 
+// isOwnName reports whether a cell may be a piece of a header. In a format without
+// a header line a number is data, as in a frame whose columns are 0, 1, 2, ...
+func (r *rawColumns) isOwnName(column int, text string) bool {
+	if text != r.names[column] {
+		return false
+	}
+	_, isNumber := model.ParseNumber(text)
+	return r.hasHeaderLine || !isNumber
+}
+
 func (r *rawColumns) code(column, row int, value table.Value) (model.State, error) {
 	text := string(value.Text)
-	if text == r.names[column] && len(r.ownNames) < 1000 {
+	if r.isOwnName(column, text) && len(r.ownNames) < 1000 {
 		r.ownNames[row]++
 		if r.ownNames[row] == max(2, len(r.names)) {
 			return 0, model.Errorf(model.Malformed, "it repeats the header, as where files were joined; remove it")

@@ -52,6 +52,13 @@ var formats = map[string]string{
 	parquetType: parquetType, "application/x-parquet": parquetType, xlsxType: xlsxType,
 }
 
+// hasHeaderLine reports whether the format holds the columns' names as it holds a row.
+func (s Source) hasHeaderLine() bool {
+	mediaType, _, _ := mime.ParseMediaType(s.ContentType) // read refuses a bad one
+	format := formats[mediaType]
+	return format == csvType || format == tsvType || format == xlsxType
+}
+
 // read hands a task to the source's format.
 func (s Source) read(ctx context.Context, task *table.Task) error {
 	mediaType, parameters, err := mime.ParseMediaType(s.ContentType)
@@ -67,7 +74,7 @@ func (s Source) read(ctx context.Context, task *table.Task) error {
 	case s.Sheet != "":
 		return model.Errorf(model.Invalid,
 			`a sheet is named, but the body is no workbook; leave out "sheet", or send %s`, xlsxType)
-	case !task.HasHeader() && format != csvType && format != tsvType:
+	case !task.HasHeader() && !s.hasHeaderLine():
 		return model.Errorf(model.Invalid, `%s always names its columns; leave out "header"`, format)
 	case format == parquetType:
 		return parquet.Read(ctx, task, s.Body)
