@@ -52,6 +52,11 @@ def test_weights_count_and_unseen_labels_are_gaps():
     np.testing.assert_allclose(classifier.predict_proba([["new"], [np.nan]]), [[0.1, 0.9]] * 2, atol=0.01)
 
 
+def test_one_class_is_refused():
+    with pytest.raises(ValueError, match="one class"):
+        BayesdClassifier().fit([["x"], ["y"]], [0, 1], sample_weight=[1, 0])
+
+
 def test_models_do_not_pile_up_on_a_server(client, blobs):
     for _ in range(3):
         gc.collect()

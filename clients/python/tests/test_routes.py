@@ -25,6 +25,10 @@ def test_a_raw_table_becomes_a_model(client, customers):
     assert client.job(client.jobs().index[0])["state"] == "done"
 
 
+def test_a_row_may_equal_the_names_of_the_columns(client):
+    assert client.find_structure(pd.DataFrame([[0, 1, 2], [1, 0, 0]] * 10)).raw["rows"] == 20
+
+
 def test_a_search_obeys_its_constraints(client, lawn):
     found = client.find_structure(lawn.simulate(500, seed=1), forbid=[("Rain", "Wet")], edge_probabilities=True)
     assert found.edge_probabilities.loc["Wet", "Rain"] > 0.99

@@ -145,6 +145,8 @@ class BayesdClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.target_ = _free_name("class", rows)
         rows[self.target_] = _codes(labels, self.classes_)
         weight = _add_weights(rows, sample_weight)
+        if rows.loc[rows[weight] != 0, self.target_].nunique() < 2:
+            raise ValueError("fitting needs rows of more than one class whose weight is not zero")
         unseen = np.setdiff1d(np.arange(len(self.classes_)), rows[self.target_])
         if len(unseen) > 0:  # a row without weight makes a class a state
             weightless = rows.iloc[[0] * len(unseen)].copy()

@@ -53,7 +53,9 @@ class Client:
     def models(self) -> pd.DataFrame:
         """Lists the models, by name."""
         columns = ["name", "version", "nodes", "rows", "pending_rows"]
-        return pd.DataFrame(self._get("/v1/models")["models"], columns=columns).set_index("name")
+        return pd.DataFrame(self._transport.send("GET", "/v1/models").json()["models"], columns=columns).set_index(
+            "name"
+        )
 
     def model(self, name: str) -> Model:
         """Returns a model that exists."""
@@ -88,7 +90,7 @@ class Client:
     def jobs(self) -> pd.DataFrame:
         """Lists the latest jobs, newest first."""
         columns = ["id", "kind", "model", "state", "progress", "created_at"]
-        jobs = pd.DataFrame(self._get("/v1/jobs")["jobs"], columns=columns).set_index("id")
+        jobs = pd.DataFrame(self._transport.send("GET", "/v1/jobs").json()["jobs"], columns=columns).set_index("id")
         return jobs.assign(created_at=pd.to_datetime(jobs["created_at"], format="ISO8601"))
 
     def job(self, job_id: str) -> Json:
@@ -99,19 +101,15 @@ class Client:
 
     def limits(self) -> pd.DataFrame:
         """Lists the server's limits, each with its flag."""
-        return pd.DataFrame.from_dict(self._get("/v1/limits")["limits"], orient="index")
+        return pd.DataFrame.from_dict(self._transport.send("GET", "/v1/limits").json()["limits"], orient="index")
 
     def status(self) -> Json:
         """Says whether the server is ready, and its database there."""
-        return self._get("/readyz")
+        return self._transport.send("GET", "/readyz").json()
 
     def metrics(self) -> str:
         """Returns the metrics in the text format of Prometheus."""
         return self._transport.send("GET", "/metrics").data.decode()
-
-    def _get(self, path: str) -> Json:
-        answer: Json = self._transport.send("GET", path).json()
-        return answer
 
     def _create(self, params: Mapping[str, object], body: Body) -> Model:
         return created(self._transport, self._transport.send("POST", "/v1/models", params, body, change=True).json())

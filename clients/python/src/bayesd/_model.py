@@ -8,14 +8,13 @@ from typing import Literal, Unpack, cast
 from urllib.parse import quote
 
 import pandas as pd
-import urllib3
 
 from ._answers import Decision, Evaluation, Explanation, Network, Query, Sensitivity, Structure, Table
 from ._drawing import draw
 from ._errors import BayesdError
 from ._frames import read_csv, rows_body
 from ._options import Asking, Fitting, Given, Json, Learning, Names, Path, Reading, Rows, listed
-from ._transport import Body, Transport, json_body, plain
+from ._transport import Body, Reply, Transport, json_body, plain
 
 AT_ONCE = {"Prefer": "respond-async"}  # the job's id must be known before Ctrl-C can cancel it
 _CSV = {"Accept": "text/csv"}
@@ -48,12 +47,12 @@ class Model:
 
     def definition(self) -> Json:
         """Returns the definition, with `version`, `rows` and `pending_rows`."""
-        return self._json("GET", "")
+        return self._send("GET", "").json()
 
     def patch(self, *, if_version: int | None = None, **changes: object) -> Json:
         """Changes the graph, names, priors or tables, only on `if_version` if that is given. Returns the definition."""
         headers = {} if if_version is None else {"If-Match": f'"{if_version}"'}
-        return self._json("PATCH", "", body=json_body(changes), change=True, headers=headers)
+        return self._send("PATCH", "", body=json_body(changes), change=True, headers=headers).json()
 
     def delete(self) -> None:
         self._send("DELETE", "", change=True)
@@ -84,24 +83,24 @@ class Model:
 
     def edges(self, *, information: bool = False) -> pd.DataFrame:
         """Lists the arrows: `from`, `to`, and whether the independences make that direction `compelled`."""
-        edges = self._json("GET", "/graph", {"information": information or None})["edges"]
+        edges = self._send("GET", "/graph", {"information": information or None}).json()["edges"]
         return pd.DataFrame(edges, columns=None if edges else ["from", "to", "compelled"])
 
     def blanket(self, node: str) -> list[str]:
         """Returns a node's parents, children and children's other parents."""
-        (blanket,) = self._json("GET", "/graph", {"blanket": node})["blankets"].values()
+        (blanket,) = self._send("GET", "/graph", {"blanket": node}).json()["blankets"].values()
         return list(blanket)
 
     def separated(self, first: Names, second: Names, given: Names = ()) -> bool:
         """Says whether `given` d-separates two sets of nodes."""
-        return bool(self._json("GET", "/graph", {"from": first, "to": second, "given": given})["separated"])
+        return bool(self._send("GET", "/graph", {"from": first, "to": second, "given": given}).json()["separated"])
 
     def learn(self, rows: Rows, *, wait: bool = True, **options: Unpack[Learning]) -> Json:
         """Adds rows to what the model has learned, waits for the fit that gaps start, and returns the receipt.
 
         Ctrl-C during that wait cancels the fit. The rows stay, as they do if it fails, which is only a warning.
         """
-        receipt = self._json("POST", "/samples", options, rows_body(rows), change=True, headers=AT_ONCE)
+        receipt = self._send("POST", "/samples", options, rows_body(rows), change=True, headers=AT_ONCE).json()
         if not wait or "job" not in receipt:
             return receipt
         try:
@@ -115,7 +114,7 @@ class Model:
     def retract(self, rows: Rows, *, continues: bool = False, **options: Unpack[Reading]) -> Json:
         """Subtracts rows that were learned, and returns the receipt."""
         params = {**options, "continues": continues or None}
-        return self._json("POST", "/retractions", params, rows_body(rows), change=True)
+        return self._send("POST", "/retractions", params, rows_body(rows), change=True).json()
 
     def forget(self) -> None:
         """Forgets all data, and keeps the definition."""
@@ -123,7 +122,9 @@ class Model:
 
     def fit(self, **options: Unpack[Fitting]) -> Json:
         """Runs EM, and returns `iterations`, `converged` and `log_likelihood`."""
-        return self._finish_fit(self._json("POST", "/fit", body=json_body(options), change=True, headers=AT_ONCE))
+        return self._finish_fit(
+            self._send("POST", "/fit", body=json_body(options), change=True, headers=AT_ONCE).json()
+        )
 
     def tables(
         self, nodes: Names = (), *, estimate: Literal["mean", "mle", "map"] = "mean", interval: float | None = None
@@ -135,7 +136,7 @@ class Model:
 
     def log_marginal_likelihood(self) -> float | None:
         """Returns None where it has no closed form or no meaning."""
-        return cast(float | None, self._json("GET", "/tables")["log_marginal_likelihood"])
+        return cast(float | None, self._send("GET", "/tables").json()["log_marginal_likelihood"])
 
     def draws(self, count: int = 1, nodes: Names = (), *, seed: int | None = None) -> dict[str, pd.DataFrame]:
         """Draws tables from the posterior. Each node's are stacked, under a first level `draw`."""
@@ -150,20 +151,20 @@ class Model:
     def query(self, targets: Names = (), **options: Unpack[Asking]) -> Query:
         """Returns the probabilities of some nodes, or of all."""
         response, network = self._labelled("POST", "/query", body=json_body({"targets": listed(targets), **options}))
-        findings = cast(Json, plain(options.get("evidence", {}))) | cast(Json, plain(options.get("do", {})))
+        findings = cast(Json, plain(options.get("evidence")) or {}) | cast(Json, plain(options.get("do")) or {})
         given = {node: state for node, state in findings.items() if state is not None}
         return Query.of(response.json(), network, given)
 
     def mpe(self, targets: Names = (), **given: Unpack[Given]) -> "pd.Series[str]":
         """Returns the most probable states of some nodes together, with their `log_probability` in `attrs`."""
-        answer = self._json("POST", "/mpe", body=json_body({"targets": listed(targets), **given}))
+        answer = self._send("POST", "/mpe", body=json_body({"targets": listed(targets), **given})).json()
         states = pd.Series(answer.pop("states"), name="state", dtype=str)
         states.attrs.update(answer)
         return states
 
     def explain(self, target: str, **given: Unpack[Given]) -> Explanation:
         """Says why an answer is what it is, and what to observe next."""
-        return Explanation.of(self._json("POST", "/explain", body=json_body({"target": target, **given})))
+        return Explanation.of(self._send("POST", "/explain", body=json_body({"target": target, **given})).json())
 
     def sensitivity(self, target: str, state: str, *, top: int | None = None, **given: Unpack[Given]) -> Sensitivity:
         """Finds the cells and tables that move an answer most."""
@@ -202,11 +203,11 @@ class Model:
 
     def score(self, rows: Rows, **options: Unpack[Reading]) -> Json:
         """Returns the weighted sum `log_likelihood`, with the numbers of `rows` and `impossible_rows`."""
-        return self._json("POST", "/score", options, rows_body(rows))
+        return self._send("POST", "/score", options, rows_body(rows)).json()
 
     def evaluate(self, rows: Rows, target: str, **options: Unpack[Reading]) -> Evaluation:
         """Predicts the target in each row, and compares that with the row's own cell."""
-        return Evaluation.of(self._json("POST", "/evaluate", {"target": target, **options}, rows_body(rows)))
+        return Evaluation.of(self._send("POST", "/evaluate", {"target": target, **options}, rows_body(rows)).json())
 
     def forecast(self, rows: Rows, target: Names = (), *, steps: int = 1, **options: Unpack[Reading]) -> pd.DataFrame:
         """Predicts the steps after each sequence's last. The index is `step`, after the sequence if that is named."""
@@ -257,30 +258,16 @@ class Model:
         params: Mapping[str, object] | None = None,
         body: Body | None = None,
         headers: Mapping[str, str] | None = None,
-    ) -> tuple[urllib3.BaseHTTPResponse, Network]:
+    ) -> tuple[Reply, Network]:
         """Returns an answer and a definition that labels it: of its version, or unchanged from before it to after."""
         before = self._known or Network(self.definition())
         while True:
             response = self._send(method, route, params, body, headers=headers)
-            version = int(response.headers["Bayesd-Version"])
-            after = before if before.version == version else Network(self.definition())
+            after = before if before.version == response.version else Network(self.definition())
             self._known = after
-            if after.version == version or after.shape == before.shape:
+            if after.version == response.version or after.shape == before.shape:
                 return response, after
             before = after
-
-    def _json(
-        self,
-        method: str,
-        route: str,
-        params: Mapping[str, object] | None = None,
-        body: Body | None = None,
-        *,
-        change: bool = False,
-        headers: Mapping[str, str] | None = None,
-    ) -> Json:
-        answer: Json = self._send(method, route, params, body, change=change, headers=headers).json()
-        return answer
 
     def _send(
         self,
@@ -291,10 +278,10 @@ class Model:
         *,
         change: bool = False,
         headers: Mapping[str, str] | None = None,
-    ) -> urllib3.BaseHTTPResponse:
+    ) -> Reply:
         path, least = self._address(route)
         response = self._transport.send(method, path, params, body, change=change, headers={**least, **(headers or {})})
-        self._transport.saw(self.name, int(response.headers.get("Bayesd-Version", 0)))
+        self._transport.saw(self.name, response.version)
         return response
 
     def _address(self, route: str) -> tuple[str, dict[str, str]]:

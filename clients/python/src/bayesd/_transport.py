@@ -31,6 +31,18 @@ class Body:
     open: Callable[[], bytes | Iterable[bytes]]
 
 
+@dataclass(frozen=True)
+class Reply:
+    """A successful answer, and the version of the model that it is about, or 0."""
+
+    data: bytes
+    version: int
+
+    def json(self) -> Json:
+        answer: Json = json.loads(self.data)
+        return answer
+
+
 def json_body(fields: Mapping[str, object]) -> Body:
     """Encodes the fields that are not None."""
     given = {name: plain(value) for name, value in fields.items() if value is not None}
@@ -111,8 +123,8 @@ class Transport:
         *,
         change: bool = False,
         headers: Mapping[str, str] | None = None,
-    ) -> urllib3.BaseHTTPResponse:
-        """Returns a successful answer. All tries of a change share one key, so it happens at most once."""
+    ) -> Reply:
+        """All tries of a change share one key, so it happens at most once."""
         sent = {**(headers or {}), **(body.headers if body else {})}
         if self.token:
             sent["Authorization"] = f"Bearer {self.token}"
@@ -128,7 +140,7 @@ class Transport:
                 failure = BayesdError("unreachable", f"{self.url} did not answer: {error}")
             else:
                 if response.status < 300:
-                    return response
+                    return Reply(response.data, int(response.headers.get("Bayesd-Version", 0)))
                 failure = _refusal(response)
                 if response.status not in _PASSING and failure.code != "in_progress":
                     break
@@ -140,8 +152,7 @@ class Transport:
 
     def job(self, method: str, job_id: str, wait: int = 0) -> Json:
         path = f"/v1/jobs/{quote(job_id, safe='')}"
-        job: Json = self.send(method, path, headers={"Prefer": f"wait={wait}"}).json()
-        return job
+        return self.send(method, path, headers={"Prefer": f"wait={wait}"}).json()
 
     def finish(self, job: Json) -> Json:
         """Waits for a job and returns its result. Ctrl-C cancels it."""
