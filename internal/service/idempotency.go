@@ -46,13 +46,31 @@ func (s *Service) Idempotently(
 	}
 	if err == nil && !used {
 		defer s.claimed.Delete(key.Value)
-		return change()
+		return s.firstHere(ctx, key, change)
 	}
 	s.claimed.Delete(key.Value)
 	if err != nil {
 		return wire.Receipt{}, err
 	}
-	repeat, err := key.stored()
+	return key.repeat(fingerprint, stored)
+}
+
+// firstHere calls change. That may fail just because another replica has meanwhile
+// made it under the same key, as a deletion does, and then it is a repeat after all.
+func (s *Service) firstHere(ctx context.Context, key *Key, change func() (wire.Receipt, error)) (wire.Receipt, error) {
+	receipt, failure := change()
+	if failure == nil || !s.journal.Shared() || model.CodeOf(failure) == model.Unavailable {
+		return receipt, failure
+	}
+	if fingerprint, stored, used, err := s.store.Recall(ctx, key.Value); err == nil && used {
+		return key.repeat(fingerprint, stored)
+	}
+	return receipt, failure
+}
+
+// repeat returns the receipt that was stored under the key, if it is that of the same request.
+func (k *Key) repeat(fingerprint, stored []byte) (wire.Receipt, error) {
+	repeat, err := k.stored()
 	if err != nil {
 		return wire.Receipt{}, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/job"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/pgtest"
 )
 
 func keyed(value string) Terms {
@@ -25,6 +26,20 @@ func TestAKeyThatWasStoredWithItsQuotesIsFound(t *testing.T) {
 		return wire.Receipt{}, errors.New("the change was made again")
 	})
 	if err != nil || !again.Repeated || again.Stamp != first.Stamp {
+		t.Errorf("got %+v, %v", again, err)
+	}
+}
+
+func TestADeletionThatAnotherReplicaCommitsMeanwhileIsARepeat(t *testing.T) {
+	url, terms := pgtest.Start(t).URL, keyed("k")
+	a, b := open(t, url).create("m"), open(t, url)
+	again, err := b.Idempotently(t.Context(), terms.Key, func() (wire.Receipt, error) {
+		_, err := a.Delete(t.Context(), terms, a.get("m"))
+		a.must(err)
+		_, err = b.store.Newest(t.Context(), "m")
+		return wire.Receipt{}, err
+	})
+	if err != nil || !again.Repeated {
 		t.Errorf("got %+v, %v", again, err)
 	}
 }
