@@ -104,7 +104,8 @@ func (s suite) models(b *testing.B) {
 	}
 	for _, format := range append(netfile.ReadFormats(), "json") {
 		s.time(b, "import-"+format, func(b *testing.B, base string) timed {
-			return just(post("/v1/models?name=other&format="+format, get(learned+"/export?format="+format).fetch(b, base)), remove(other))
+			file := get(learned+"/export?format="+format).fetch(b, base)
+			return just(post("/v1/models?name=other&format="+format, file), remove(other))
 		})
 	}
 	s.fixed(b, "samples-one-row", postCSV(learned+"/samples", s.table(1, 0).csv()))
@@ -142,7 +143,8 @@ func (s suite) questions(b *testing.B) {
 }
 
 func (s suite) rows(b *testing.B, rows int) {
-	complete, gappy := sync.OnceValue(func() table { return s.table(rows, 0) }), sync.OnceValue(func() table { return s.table(rows, 0.2) })
+	complete := sync.OnceValue(func() table { return s.table(rows, 0) })
+	gappy := sync.OnceValue(func() table { return s.table(rows, 0.2) })
 	for _, format := range bodyFormats {
 		s.time(b, "samples-"+format.name, func(b *testing.B, _ string) timed {
 			c := format.call(b, complete())
@@ -176,7 +178,9 @@ func (s suite) rows(b *testing.B, rows int) {
 func (s suite) answers(b *testing.B, suffix string, rows func() table) {
 	hub := slices.MaxFunc(s.Order, func(x, y int) int { return len(s.Children[x]) - len(s.Children[y]) })
 	for _, route := range [][2]string{
-		{"predict", "predict?target=" + url.QueryEscape(s.Nodes[hub].Name)}, {"impute", "impute"}, {"score", "score?per_row=true"},
+		{"predict", "predict?target=" + url.QueryEscape(s.Nodes[hub].Name)},
+		{"impute", "impute"},
+		{"score", "score?per_row=true"},
 	} {
 		for _, format := range answerFormats {
 			s.time(b, route[0]+suffix+"-"+format.name, func(*testing.B, string) timed {

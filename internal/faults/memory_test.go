@@ -227,8 +227,8 @@ func TestABusyServerWithALargeModelFitsItsContainer(t *testing.T) {
 	s := container{models: side * side * bytesPerCell / mebibyte, budget: 128}.start(t)
 	s.Do(givenSquare(side))
 	batch := rows("/samples", noise{rows: 200_000, columns: 2, states: side}.csv(1))
-	dear := []servertest.Request{batch, batch, get(modelURL + "/tables"), get(modelURL + "/export")}
-	requests := append(dear, slices.Repeat([]servertest.Request{post(modelURL+"/query", "{}")}, requestsAtOnce)...)
+	requests := []servertest.Request{batch, batch, get(modelURL + "/tables"), get(modelURL + "/export")}
+	requests = append(requests, slices.Repeat([]servertest.Request{post(modelURL+"/query", "{}")}, requestsAtOnce)...)
 	together(requestsAtOnce, func(client int) {
 		for range 3 {
 			wantServedInTime(t, s, requests[client])
