@@ -13,6 +13,9 @@ import (
 // mostDrawnBytes bounds a worker's memory for drawn answers. Past it, states take turns.
 const mostDrawnBytes = 64 << 20
 
+// negligibleWidth is that of an interval whose precision is not worth more draws.
+const negligibleWidth = 1e-9
+
 // drawnAnswers is a query that is answered under each of many drawn sets of tables.
 type drawnAnswers struct {
 	*intervals
@@ -22,6 +25,8 @@ type drawnAnswers struct {
 	// The states of the open targets are numbered end to end.
 	firstState map[int32]int // by node
 	states     int
+
+	standardErrors []float64 // of the ends, as shares of their widths
 }
 
 func (w *intervals) fillFromDraws(ctx context.Context) error {
@@ -45,27 +50,56 @@ func (w *intervals) fillFromDraws(ctx context.Context) error {
 			return err
 		}
 	}
-	a.draws = a.drawsNeeded()
-	perTurn := int(mostDrawnBytes / tailBytes(w.query.Interval, a.draws))
+	if err := a.fill(ctx, a.firstDraws()); err != nil {
+		return err
+	}
+	if more := a.drawsForSkew(); more > a.draws {
+		return a.fill(ctx, more)
+	}
+	return nil
+}
+
+func wholeBlocks(draws float64) int { return strata * int(math.Ceil(draws/strata-1e-9)) }
+
+// firstDraws returns one block of strata for a dear query, and up to eight for a cheap one.
+// Narrow and wide intervals need more for the same precision. Draws of gaps are not stratified.
+func (a *drawnAnswers) firstDraws() int {
+	const mostBlocks, affordableWork = 8, 4e6
+	level := a.query.Interval
+	if a.completions != nil || level > mostStratifiedLevel {
+		return wholeBlocks(float64(DrawsFor(level)))
+	}
+	blocks := max(math.Floor(min(affordableWork/strata/a.prepared.Work(), mostBlocks)), 1)
+	return wholeBlocks(strata * blocks * max(0.05/(1-level), min(0.8/level, 8), 1))
+}
+
+// drawsForSkew doubles the draws until few ends are likely to miss the tolerance, or they are DrawsFor.
+// The standard errors are those of independent draws, under which ends miss far more often than under strata.
+func (a *drawnAnswers) drawsForSkew() int {
+	const tolerance, mostMissing = 0.15, 0.02
+	most := wholeBlocks(float64(DrawsFor(a.query.Interval)))
+	for draws := a.draws; draws < most; draws *= 2 {
+		missing, bound := 0.0, tolerance*math.Sqrt(float64(draws)/float64(a.draws)/2)
+		for _, standardError := range a.standardErrors {
+			missing += math.Erfc(bound / standardError)
+		}
+		if missing <= mostMissing*float64(len(a.standardErrors)) {
+			return draws
+		}
+	}
+	return most
+}
+
+// fill finds all intervals from so many draws.
+func (a *drawnAnswers) fill(ctx context.Context, draws int) error {
+	a.draws, a.standardErrors = draws, a.standardErrors[:0]
+	perTurn := int(mostDrawnBytes / tailBytes(a.query.Interval, draws))
 	for first := 0; first < a.states; first += perTurn {
 		if err := a.fillTurn(ctx, first, min(perTurn, a.states-first)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// drawsNeeded returns whole blocks of strata: one for a dear query, and up to eight for a cheap one.
-// Narrow and wide intervals need more for the same precision. Draws of gaps are not stratified.
-func (a *drawnAnswers) drawsNeeded() int {
-	const mostBlocks, affordableWork = 8, 4e6
-	level := a.query.Interval
-	blocks := float64(DrawsFor(level)) / strata
-	if a.completions == nil && level <= mostStratifiedLevel {
-		affordable := math.Floor(min(affordableWork/strata/a.prepared.Work(), mostBlocks))
-		blocks = max(affordable, 1) * max(0.05/(1-level), min(0.8/level, 8), 1)
-	}
-	return strata * int(math.Ceil(blocks-1e-9))
 }
 
 // fillTurn finds the intervals of so many states.
@@ -119,6 +153,10 @@ func (a *drawnAnswers) setIntervals(ctx context.Context, first int, drawn [][]ta
 				all.merge(&other[from+state])
 			}
 			lower, upper := all.interval(a.query.Interval, a.draws)
+			if width := upper - lower; width > negligibleWidth {
+				below, above := all.standardErrors(a.query.Interval, a.draws)
+				a.standardErrors = append(a.standardErrors, below/width, above/width)
+			}
 			if marginal[state] == 1 && lower > 1-1e-12 { // rounding must not make a certain state uncertain
 				lower, upper = 1, 1
 			}

@@ -157,3 +157,28 @@ func TestRowsWithoutDataLeaveAnAnswerOpen(t *testing.T) {
 		testkit.Close(t, "ends", slices.Concat(answer.Lower[0], answer.Upper[0]), []float64{0, 0, 1, 1}, 1e-6)
 	}
 }
+
+func TestSkewedAnswersGetMoreDraws(t *testing.T) {
+	random := nettest.Random(1)
+	for name, c := range map[string]struct {
+		draw         func() float64
+		fewest, most int
+	}{
+		"normal":      {func() float64 { return 10 + random.NormFloat64() }, 256, 256},
+		"exponential": {random.ExpFloat64, 512, 1024},
+		"log-normal":  {func() float64 { return math.Exp(2 * random.NormFloat64()) }, 2048, 2048},
+	} {
+		a := drawnAnswers{intervals: &intervals{query: learn.Query{Interval: 0.95}}, draws: strata}
+		for _, drawn := range newTails(200, 0.95, strata) {
+			for range strata {
+				drawn.add(c.draw())
+			}
+			lower, upper := drawn.interval(0.95, strata)
+			below, above := drawn.standardErrors(0.95, strata)
+			a.standardErrors = append(a.standardErrors, below/(upper-lower), above/(upper-lower))
+		}
+		if draws := a.drawsForSkew(); draws < c.fewest || draws > c.most {
+			t.Errorf("%s answers get %d draws", name, draws)
+		}
+	}
+}

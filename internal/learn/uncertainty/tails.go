@@ -85,3 +85,15 @@ func (t *tails) interval(level float64, draws int) (lower, upper float64) {
 	}
 	return lower, upper
 }
+
+// standardErrors returns about those of the ends, after interval. In an exponential tail, that
+// is the mean excess of the draws beyond an end, over the square root of their number.
+func (t *tails) standardErrors(level float64, draws int) (lower, upper float64) {
+	beyond, last := tailDraws(level, draws)-1, len(t.values)-1
+	for i := range beyond {
+		lower += t.values[beyond] - t.values[i]
+		upper += t.values[last-i] - t.values[last-beyond]
+	}
+	divisor := float64(beyond) * math.Sqrt(float64(beyond))
+	return lower / divisor, upper / divisor
+}
