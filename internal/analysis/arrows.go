@@ -79,10 +79,7 @@ func fillArrows(ctx context.Context, information []float64, p *learn.Posterior, 
 
 // weightedEntropy returns the sum of the weights times the entropy of their shares.
 func weightedEntropy(weights []float64) (entropy float64) {
-	total := 0.0
-	for _, weight := range weights {
-		total += weight
-	}
+	total := model.Sum(weights)
 	for _, weight := range weights {
 		if weight > 0 {
 			entropy -= weight * math.Log(weight/total)

@@ -129,10 +129,7 @@ func (s *Sampler) addTables(w *workspace, drawn func(node int) bool) error {
 
 // addRow appends the thresholds of weights. A state of weight 0 can never be drawn.
 func (s *step) addRow(weights []float64) {
-	total, below := 0.0, 0.0
-	for _, weight := range weights {
-		total += weight
-	}
+	total, below := model.Sum(weights), 0.0
 	for _, weight := range weights {
 		below += weight
 		threshold := uint64(1 << 63)
