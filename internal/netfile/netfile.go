@@ -21,6 +21,8 @@ type Options struct {
 	Limits       model.Limits
 	// BeforeTables, unless nil, may refuse a network before the memory of its tables is taken.
 	BeforeTables func(*model.Network) error
+	// Yield, unless nil, is called every few thousand tokens. Its error ends the reading.
+	Yield func() error
 }
 
 type format struct {
@@ -86,10 +88,14 @@ func Read(format string, data []byte, options Options) (model.Definition, error)
 	if err != nil {
 		return model.Definition{}, err
 	}
-	d := &draft{Source: scan.Source{Text: text}, options: options, byName: map[string]*draftNode{}}
+	d := &draft{Source: scan.Source{Text: text, Yield: options.Yield}, options: options, byName: map[string]*draftNode{}}
 	d.exported = strings.Contains(text[:min(len(text), 200)], export.Signature)
 	f.read(d)
-	return d.assemble()
+	definition, err := d.assemble()
+	if d.Stopped != nil {
+		return model.Definition{}, d.Stopped
+	}
+	return definition, err
 }
 
 // CheckWritable refuses an unknown format, and one that cannot hold the network.

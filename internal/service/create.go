@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/api/wire"
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/netfile"
@@ -132,6 +133,7 @@ func (s *Service) readNetworkFile(
 	}
 	options := netfile.Options{Charset: file.Charset, IgnoreTables: params.Tables == "ignore", Limits: s.Limits.Model()}
 	options.BeforeTables = func(network *model.Network) error { return holdTables(ctx, network) }
+	options.Yield = func() error { return budget.Yield(ctx) }
 	definition, err := netfile.Read(params.Format, text, options)
 	if err != nil {
 		return "", nil, err

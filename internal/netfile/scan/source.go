@@ -45,6 +45,22 @@ func Undecoded(text string) bool { return strings.ContainsRune(text, utf8.RuneEr
 type Source struct {
 	Text string
 	Err  *model.Error
+
+	Yield   func() error // unless nil, it is called between tokens now and then
+	Stopped error        // of Yield. It counts as a fault, and takes the place of Err
+	tokens  int
+}
+
+// pace notes that a token is about to be read.
+func (s *Source) pace() {
+	const tokensPerYield = 1 << 11
+	s.tokens++
+	if s.tokens%tokensPerYield != 0 || s.Yield == nil || !s.OK() {
+		return
+	}
+	if s.Stopped = s.Yield(); s.Stopped != nil {
+		s.Err = model.Errorf(model.Unavailable, "the reading was stopped")
+	}
 }
 
 // OK reports whether no fault has been found.

@@ -74,6 +74,7 @@ func ReadXML(s *Source, root string, read func(*XML, Element)) {
 
 // next returns the next token, or nil at the end or after a fault.
 func (x *XML) next() xml.Token {
+	x.pace()
 	if !x.OK() {
 		return nil
 	}
