@@ -228,3 +228,13 @@ func TestAPatchThatWouldLeaveTheSequencesUnfittableIsRefused(t *testing.T) {
 	s.do("PATCH "+machine, `{"add": [`+strings.Join(hidden, ",")+`]}`).refused(model.TooComplex)
 	s.ok("PATCH "+machine, `{"add": [`+hidden[0]+`]}`)
 }
+
+func TestAModelWhoseStepsProvedIndependentStillTakesItsSequences(t *testing.T) {
+	s := newSite(t)
+	const rows, coin = "id,Coin\n1,heads\n2,tails\n3,heads\n", "/v1/models/coin"
+	s.ok("POST /v1/structures?dynamic=true&sequence=id&name=coin", rows)
+	for _, route := range []string{"samples?", "predict?", "evaluate?target=Coin&"} {
+		s.ok("POST "+coin+"/"+route+"sequence=id", rows)
+	}
+	s.expectRows(coin, 6)
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/dataset"
@@ -35,7 +36,8 @@ func (s *Service) open(rows Rows, params *wire.ColumnParams) (dataset.Source, er
 
 // openFor is open for the rows of a model.
 func (s *Service) openFor(p *Snapshot, rows Rows, params *wire.ColumnParams) (dataset.Source, error) {
-	if params.Sequence != "" {
+	// A dynamic search that finds no "previous" ignores the ids, so that its model still takes the same requests.
+	if params.Sequence != "" && !slices.Contains(p.Network.Ignore, params.Sequence) {
 		if err := needsTime(p, `"sequence"`); err != nil {
 			return dataset.Source{}, err
 		}
