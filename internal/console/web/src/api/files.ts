@@ -69,6 +69,17 @@ export function fileHeaders(file: File, type: string, charset: string): Call["he
   };
 }
 
+/** A browser cannot read a file that has been saved again since it was chosen, and would blame the server. */
+export async function checkReadable(file: File): Promise<void> {
+  const reader = file.stream().getReader();
+  try {
+    await reader.read();
+    await reader.cancel();
+  } catch {
+    throw new Error("The file has changed since it was chosen, or cannot be read. Drop it here again.");
+  }
+}
+
 export function saveAs(name: string, content: Blob): void {
   const link = document.createElement("a");
   link.href = URL.createObjectURL(content);

@@ -1,7 +1,8 @@
+import { useState } from "preact/hooks";
 import { modelPath, requestJSON, respondAsync } from "../api/client";
 import type { Job, Model } from "../api/types";
 import { readOnly } from "../state/server";
-import { type Fields, Form, NumberField } from "../ui/fields";
+import { type Fields, Form, NumberField, Once } from "../ui/fields";
 import { counted } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { Problem } from "../ui/Problem";
@@ -18,24 +19,24 @@ function status({ fit, pending_rows: pending }: Model): string {
 /** Runs EM. Shown only for a model that holds incomplete rows. */
 export function Fit({ model }: { model: Model }) {
   const action = useAction<Job>();
+  const [running, setRunning] = useState(false);
   if (!model.fit && model.pending_rows === 0) return null;
 
-  function start(fields: Fields) {
-    const given = Object.keys(options).filter((name) => fields.text(name));
-    const json = Object.fromEntries(given.map((name) => [name, Number(fields.text(name))]));
-    return requestJSON<Job>("POST", modelPath(model.name, "/fit"), { json, headers: respondAsync });
+  async function start(fields: Fields) {
+    const json = Object.fromEntries(Object.keys(options).map((name) => [name, fields.number(name)]));
+    const job = await requestJSON<Job>("POST", modelPath(model.name, "/fit"), { json, headers: respondAsync });
+    setRunning(true);
+    return job;
   }
 
   return (
-    <Form id="fit" onSubmit={(fields) => action.run(() => start(fields))}>
+    <Form id="fit" onSubmit={(fields) => running || action.run(() => start(fields))}>
       <h2>Fit</h2>
       <p class="note">Rows with gaps enter the tables through EM. {status(model)}</p>
       <fieldset disabled={readOnly.value}>
-        <button type="submit" disabled={action.loading}>
-          Run a fit
-        </button>
+        <Once>Run a fit</Once>
         <Problem error={action.error} />
-        {action.value && <JobCard key={action.value.id} id={action.value.id} />}
+        {action.value && <JobCard key={action.value.id} id={action.value.id} onEnd={() => setRunning(false)} />}
         <details>
           <summary>Options</summary>
           {Object.entries(options).map(([name, label]) => (

@@ -4,6 +4,7 @@ import type { Model } from "../api/types";
 import { go, linkToModel } from "../state/address";
 import { readOnly, refreshModels } from "../state/server";
 import { ChoiceField, type Fields, TextField } from "../ui/fields";
+import { useWhen } from "../ui/hooks";
 import { type Transfer, Upload } from "../ui/Upload";
 import { CharsetField } from "./rows";
 
@@ -15,7 +16,16 @@ async function send(transfer: Transfer, fields: Fields) {
   const headers = fileHeaders(file, "text/plain", fields.text("charset"));
   const model = await requestJSON<Model>("POST", "v1/models", { ...transfer, query, headers });
   await refreshModels();
-  go(linkToModel(model.name));
+  return model.name;
+}
+
+function Imported({ name, opens }: { name: string; opens: boolean }) {
+  useWhen(opens, () => go(linkToModel(name)));
+  return (
+    <p class="receipt">
+      Imported as <a href={linkToModel(name)}>{name}</a>.
+    </p>
+  );
 }
 
 export function Import() {
@@ -29,6 +39,7 @@ export function Import() {
         kinds="BIF, XMLBIF, XDSL, NET, DNE, DSC, UAI or JSON"
         disabled={readOnly.value}
         send={send}
+        outcome={(name, alone) => <Imported name={name} opens={alone} />}
         options={
           <>
             <ChoiceField

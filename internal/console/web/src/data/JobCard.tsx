@@ -1,10 +1,10 @@
 import { useMemo } from "preact/hooks";
-import { requestJSON } from "../api/client";
+import { ApiError, hasCode, requestJSON } from "../api/client";
 import type { Job, JobResult } from "../api/types";
 import { readOnly, refreshModels } from "../state/server";
 import { stateColor } from "../state/theme";
 import { amount, counted, sum } from "../ui/format";
-import { pause, useAction, useAnswer, useWhen } from "../ui/hooks";
+import { useAction, usePolling, useWhen } from "../ui/hooks";
 import { type Figure, Plot } from "../ui/Plot";
 import { Problem } from "../ui/Problem";
 
@@ -12,24 +12,34 @@ export function hasEnded({ state }: Job): boolean {
   return state !== "queued" && state !== "running";
 }
 
-/** Follows a job to its end. Give it the job's id as its key. */
-export function JobCard({ id, onDone }: { id: string; onDone?: (job: Job) => void }) {
-  const path = `v1/jobs/${encodeURIComponent(id)}`;
-  const cancel = useAction<Job>();
-  const { value: job, error } = useAnswer<Job>(
-    async (signal, publish) => {
-      for (;;) {
-        const job = await requestJSON<Job>("GET", path, { signal });
-        if (hasEnded(job)) return refreshModels().then(() => job);
-        publish(job);
-        await pause(400, signal);
-      }
-    },
-    [path],
-  );
-  useWhen(job?.state === "done", () => job && onDone?.(job));
+interface Props {
+  id: string;
+  /** Leads to the model that the job makes. */
+  link?: string;
+  /** There is no job if the server has lost it. `cancelled` says that the user asked it to stop, in time or not. */
+  onEnd?(job: Job | undefined, cancelled: boolean): void;
+}
 
-  if (!job) return <Problem error={error} />;
+export function jobPath(id: string): string {
+  return `v1/jobs/${encodeURIComponent(id)}`;
+}
+
+/** Follows a job to its end. Give it the job's id as its key. */
+export function JobCard({ id, link, onEnd }: Props) {
+  const cancel = useAction<Job>();
+  async function read(signal: AbortSignal) {
+    const job = await requestJSON<Job>("GET", jobPath(id), { signal });
+    if (hasEnded(job)) await refreshModels();
+    return job;
+  }
+  const { value: job, error, loading } = usePolling(read, hasEnded, 400);
+  const cancelled = cancel.loading || cancel.value !== undefined;
+  useWhen(!loading, () => onEnd?.(error ? undefined : job, cancelled));
+
+  if (hasCode(error, "not_found")) {
+    return <Problem error={new Error("The server no longer has this job. If it was running, start it again.")} />;
+  }
+  if (!job || error) return <Problem error={error} />;
   return (
     <div class="job" data-state={job.state}>
       <div class="row">
@@ -41,15 +51,19 @@ export function JobCard({ id, onDone }: { id: string; onDone?: (job: Job) => voi
               type="button"
               class="cancel"
               disabled={readOnly.value}
-              onClick={() => cancel.run(() => requestJSON("DELETE", path))}
+              onClick={() => cancel.run(() => requestJSON("DELETE", jobPath(id)))}
             >
               Cancel
             </button>
           </>
         )}
         {job.state === "done" && job.result && <span class="summary">{summary(job.result)}</span>}
+        {job.state === "done" && link && <a href={link}>Open {job.model}</a>}
       </div>
-      <Problem error={error ?? cancel.error ?? (job.error ? { message: job.error.detail } : undefined)} />
+      {job.state === "done" && cancelled && (
+        <p class="notice">It was too late to cancel: {job.kind === "fit" ? "the fit" : "the model"} has been made.</p>
+      )}
+      <Problem error={cancel.error ?? (job.error ? new ApiError(job.error) : undefined)} />
       {job.result?.log_likelihood && <LikelihoodCurve result={job.result} />}
     </div>
   );

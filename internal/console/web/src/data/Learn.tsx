@@ -1,13 +1,14 @@
 import { modelPath, requestJSON, respondAsync } from "../api/client";
 import type { Model, Receipt } from "../api/types";
+import { change } from "../edit/change";
 import { readOnly, refreshModels } from "../state/server";
-import { type Fields, Form, NumberField } from "../ui/fields";
-import { amount, counted } from "../ui/format";
+import { type Fields, Form, NumberField, Once } from "../ui/fields";
+import { amount, counted, numberIn } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { Problem } from "../ui/Problem";
 import { type Transfer, Upload } from "../ui/Upload";
 import { JobCard } from "./JobCard";
-import { dataKinds, RowFields, rowsCall, UnknownField, WeightField } from "./rows";
+import { dataKinds, RowFields, rowsCall, SequenceField, UnknownField, WeightField } from "./rows";
 
 export function Learn({ model }: { model: Model }) {
   const undecided =
@@ -17,7 +18,7 @@ export function Learn({ model }: { model: Model }) {
   async function send(transfer: Transfer, fields: Fields) {
     // If an answer is lost, sending again must not count the rows twice.
     const headers = { ...respondAsync, "Idempotency-Key": transfer.key };
-    const call = rowsCall(transfer, fields, { headers, query: { fade: fields.text("fade") } });
+    const call = rowsCall(transfer, fields, { headers, query: { fade: `${fields.number("fade") ?? ""}` } });
     const receipt = await requestJSON<Receipt>("POST", modelPath(model.name, "/samples"), call);
     await refreshModels();
     return receipt;
@@ -39,23 +40,30 @@ export function Learn({ model }: { model: Model }) {
           <>
             <RowFields />
             <WeightField />
-            <UnknownField />
+            <UnknownField canAdd />
             <NumberField name="fade" label="Fade older data by a factor" />
           </>
         }
-      />
+      >
+        <SequenceField model={model} />
+      </Upload>
     </>
   );
 }
 
 function ReceiptView({ receipt }: { receipt: Receipt }) {
   const { rows, incomplete_rows: incomplete, ignored_columns: ignored, version, job } = receipt;
+  const unknown = Object.entries(receipt.unknown_cells ?? {}).map(([node, cells]) => `${amount(cells)} in ${node}`);
+  const added = Object.entries(receipt.added_states ?? {}).map(([node, states]) => `${states.join(", ")} of ${node}`);
   return (
     <>
       <p class="receipt">
         Learned {counted(rows, "row")}
         {incomplete > 0 && `, ${amount(incomplete)} with gaps`}, as version {version}.
         {ignored.length > 0 && ` Ignored columns: ${ignored.join(", ")}.`}
+        {unknown.length > 0 && ` Values taken as missing: ${unknown.join(", ")}.`}
+        {added.length > 0 && ` New states: ${added.join("; ")}.`}
+        {!!receipt.skipped_lines?.length && ` Skipped lines: ${receipt.skipped_lines.join(", ")}.`}
       </p>
       {job && <JobCard key={job.id} id={job.id} />}
     </>
@@ -65,19 +73,14 @@ function ReceiptView({ receipt }: { receipt: Receipt }) {
 /** Asks what an imported network's tables are worth, without which the server takes no data. */
 function StrengthForm({ model }: { model: Model }) {
   const action = useAction<void>();
-  async function apply(fields: Fields) {
-    await requestJSON("PATCH", modelPath(model.name), { json: { strength: Number(fields.text("strength")) } });
-    await refreshModels();
-  }
+  const apply = (fields: Fields) =>
+    change(model, "setting the strength", { strength: numberIn(fields.text("strength")) });
   return (
     <Form id="strength" onSubmit={(fields) => action.run(() => apply(fields))}>
       <fieldset class="notice" disabled={readOnly.value}>
         <p>This network came with its tables. Before it can learn, say how far data should move them.</p>
-        <label class="field">
-          <span>Observations that each row is worth</span>
-          <input name="strength" type="number" min="0" step="any" defaultValue="10" required />
-        </label>
-        <button type="submit">Set the strength</button>
+        <NumberField name="strength" label="Observations that each row is worth" initial={10} />
+        <Once>Set the strength</Once>
         <Problem error={action.error} />
       </fieldset>
     </Form>

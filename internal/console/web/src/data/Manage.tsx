@@ -1,20 +1,29 @@
 import { modelPath, requestBlob, requestJSON } from "../api/client";
 import { networkFormats, saveAs } from "../api/files";
 import type { Model } from "../api/types";
-import { go } from "../state/address";
+import { goLater, linkToModel } from "../state/address";
 import { readOnly, refreshModels } from "../state/server";
+import { type Fields, Form, Once, TextField } from "../ui/fields";
 import { useAction } from "../ui/hooks";
 import { Problem } from "../ui/Problem";
 
 const exportFormats = [...networkFormats, { format: "dot", extensions: ["dot"], title: "Graphviz" }];
 
-/** Exports a model, or removes it or its data. */
+/** Copies or exports a model, or removes it or its data. */
 export function Manage({ model: { name } }: { model: Model }) {
   const download = useAction<void>();
+  const copying = useAction<void>();
   const removal = useAction<void>();
 
   async function save(format: string, file: string) {
     saveAs(file, await requestBlob("GET", modelPath(name, "/export"), { query: { format } }));
+  }
+
+  async function copy(fields: Fields) {
+    const [go, json] = [goLater(), { name: fields.text("name").trim() || `${name}-copy` }];
+    await requestJSON("POST", modelPath(name, "/copy"), { json });
+    await refreshModels();
+    go(linkToModel(json.name));
   }
 
   async function forget() {
@@ -25,6 +34,7 @@ export function Manage({ model: { name } }: { model: Model }) {
 
   async function remove() {
     if (!confirm(`Delete ${name} with all its data? This cannot be undone.`)) return;
+    const go = goLater();
     await requestJSON("DELETE", modelPath(name));
     await refreshModels();
     go("#");
@@ -46,6 +56,14 @@ export function Manage({ model: { name } }: { model: Model }) {
         ))}
       </div>
       <Problem error={download.error} />
+      <h2>Copy</h2>
+      <Form id="copy" onSubmit={(fields) => copying.run(() => copy(fields))}>
+        <fieldset disabled={readOnly.value}>
+          <TextField name="name" label="Name of the copy" placeholder={`${name}-copy`} />
+          <Once>Copy it, with its data</Once>
+          <Problem error={copying.error} />
+        </fieldset>
+      </Form>
       <h2>Remove</h2>
       <fieldset class="row" disabled={readOnly.value}>
         <button id="forget" type="button" class="danger" onClick={() => removal.run(forget)}>

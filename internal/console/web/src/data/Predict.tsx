@@ -1,18 +1,51 @@
+import { csvParseRows } from "d3-dsv";
 import { modelPath, requestBlob } from "../api/client";
 import { saveAs, stemOf } from "../api/files";
+import { namesOf } from "../api/models";
 import type { Model } from "../api/types";
-import { type Choice, ChoiceField, type Fields, TextField } from "../ui/fields";
+import { ChoiceField, choicesOf, type Fields, ListField } from "../ui/fields";
+import { amount, counted } from "../ui/format";
 import { type Transfer, Upload } from "../ui/Upload";
-import { dataKinds, RowFields, rowsCall, UnknownField } from "./rows";
+import { dataKinds, RowFields, rowsCall, SequenceField, UnknownField } from "./rows";
+
+/** Counts the rows of predictions, and those with an error. */
+function tally(csv: string): { rows: number; failed: number } {
+  const counts = { rows: 0, failed: 0 };
+  let errorColumn = 0;
+  csvParseRows(csv, (cells, line) => {
+    if (line === 0) errorColumn = cells.lastIndexOf("error");
+    else if (cells[errorColumn]) counts.failed++;
+    counts.rows = line;
+    return null;
+  });
+  return counts;
+}
+
+function Outcome({ name, rows, failed }: { name: string; rows: number; failed: number }) {
+  if (failed === 0)
+    return (
+      <p class="receipt">
+        Downloaded {name}, with {counted(rows, "row")}.
+      </p>
+    );
+  return (
+    <p class="problem" role="alert">
+      {amount(failed)} of {counted(rows, "row")} could not be predicted: the model holds them to be impossible, or too
+      complex. The column "error" of {name} says which.
+    </p>
+  );
+}
 
 export function Predict({ model }: { model: Model }) {
   async function send(transfer: Transfer, fields: Fields) {
     const query = { target: fields.text("target"), keep: fields.list("keep") };
     const call = rowsCall(transfer, fields, { query, headers: { Accept: "text/csv" } });
     const name = `${stemOf(transfer.file)}-predictions.csv`;
-    saveAs(name, await requestBlob("POST", modelPath(model.name, "/predict"), call));
-    return name;
+    const predictions = await requestBlob("POST", modelPath(model.name, "/predict"), call);
+    saveAs(name, predictions);
+    return { name, ...tally(await predictions.text()) };
   }
+  const targets = namesOf(model.nodes.filter(({ kind }) => kind !== "utility"));
 
   return (
     <>
@@ -23,20 +56,17 @@ export function Predict({ model }: { model: Model }) {
         prompt="Drop a data file to download predictions"
         kinds={dataKinds}
         send={send}
-        outcome={(name) => <p class="receipt">Downloaded {name}.</p>}
+        outcome={(outcome) => <Outcome {...outcome} />}
         options={
           <>
-            <TextField name="keep" label="Columns to carry through" placeholder="id" />
+            <ListField name="keep" label="Columns to carry through" />
             <RowFields />
             <UnknownField />
           </>
         }
       >
-        <ChoiceField
-          name="target"
-          label="Node to predict"
-          choices={[["", "every node"], ...model.nodes.map(({ name }): Choice => [name, name])]}
-        />
+        <ChoiceField name="target" label="Node to predict" choices={[["", "every node"], ...choicesOf(targets)]} />
+        <SequenceField model={model} />
       </Upload>
     </>
   );

@@ -1,29 +1,40 @@
-import { modelPath, requestJSON } from "../api/client";
+import { useMemo } from "preact/hooks";
+import { modelPath, newKey, requestJSON } from "../api/client";
 import type { Model } from "../api/types";
-import { address, go, linkTo } from "../state/address";
-import { asQuery, findings, setFindings, toggleFinding } from "../state/findings";
+import { address } from "../state/address";
+import { asQuery, findings, findingText, setFindings, toggleFinding } from "../state/findings";
 import { readOnly, refreshModels } from "../state/server";
+import { Once } from "../ui/fields";
 import { percent } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { Problem } from "../ui/Problem";
 import type { Beliefs } from "./beliefs";
 
-/** The evidence as chips, with its probability. */
+/** The evidence as chips, with its probability. Only the chips scroll. */
 export function FindingsBar({ model, beliefs }: { model: Model; beliefs?: Beliefs }) {
   const all = findings.value;
   const observed = all.some(({ verb }) => verb === "see");
   const logEvidence = observed && beliefs?.findings === all ? beliefs.log_evidence : undefined;
   return (
     <div id="findings">
-      {address.method.value && <Chip text="estimated by sampling" remove={() => go(linkTo({ method: "" }))} />}
-      {all.map((finding) => {
-        const equation = `${finding.node} = ${finding.state}`;
-        const text = finding.verb === "do" ? `do(${equation})` : equation;
-        return <Chip key={text} kind={finding.verb} text={text} remove={() => toggleFinding(finding)} />;
-      })}
-      {all.length === 0 ? (
-        <span class="note">No evidence yet. Click a state to set it.</span>
-      ) : (
+      <div class="chips">
+        {all.map((finding) => {
+          const text = findingText(finding);
+          return (
+            <button
+              key={text}
+              type="button"
+              class={`chip ${finding.verb}`}
+              aria-label={`Remove ${text}`}
+              onClick={() => toggleFinding(finding)}
+            >
+              {text}
+            </button>
+          );
+        })}
+        {all.length === 0 && <span class="note">No evidence yet. Click a state to set it.</span>}
+      </div>
+      {all.length > 0 && (
         <button id="clear" type="button" class="quiet" onClick={() => setFindings([])}>
           Clear
         </button>
@@ -42,34 +53,26 @@ function chance(logarithm: number): string {
   return `${Math.exp(logarithm - exponent * Math.LN10).toFixed(1)}e${exponent}`;
 }
 
-function Chip({ kind = "", text, remove }: { kind?: string; text: string; remove: () => void }) {
-  return (
-    <button type="button" class={`chip ${kind}`} aria-label={`Remove ${text}`} onClick={remove}>
-      {text}
-    </button>
-  );
-}
-
 /** Offers to learn the evidence once it is a complete row. */
 function LearnRow({ model }: { model: Model }) {
   const action = useAction<void>();
-  const { evidence } = asQuery(findings.value);
-  if (!model.nodes.every(({ name }) => Object.hasOwn(evidence, name))) return null;
+  const row = findings.value;
+  // If an answer is lost, another click on the same evidence must not count it twice.
+  const key = useMemo(newKey, [row]);
+  const { evidence } = asQuery(row);
+  const complete = model.nodes.every(({ name, kind }) => kind === "utility" || Object.hasOwn(evidence, name));
+  if (!complete || row.length === 0) return null;
   async function learn() {
-    await requestJSON("POST", modelPath(model.name, "/samples"), { json: [evidence] });
-    setFindings([]);
+    const headers = { "Idempotency-Key": key };
+    await requestJSON("POST", modelPath(model.name, "/samples"), { json: [evidence], headers });
+    if (address.model.value === model.name && findings.value === row) setFindings([]);
     await refreshModels();
   }
   return (
     <>
-      <button
-        id="learn-row"
-        type="button"
-        disabled={readOnly.value || action.loading}
-        onClick={() => action.run(learn)}
-      >
+      <Once id="learn-row" disabled={readOnly.value} onClick={() => action.run(learn)}>
         Learn this as a row
-      </button>
+      </Once>
       <Problem error={action.error} />
     </>
   );

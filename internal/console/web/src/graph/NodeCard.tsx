@@ -1,51 +1,62 @@
-import { type ByName, type Interval, own } from "../api/types";
+import { own } from "../api/types";
 import type { Finding } from "../state/findings";
 import { palette } from "../state/theme";
-import { percent } from "../ui/format";
-import { headingHeight, headingSize, labelSize, padding, rowHeight } from "./card";
+import { amount, percent } from "../ui/format";
+import { headingHeight, headingSize, labelSize, padding, pointLength, rowHeight } from "./card";
 import type { Card } from "./layout";
+import { type NodeReadings, stateText, whiskerOf } from "./reading";
 
-interface Props {
+interface Props extends NodeReadings {
   card: Card;
-  marginal?: ByName<number>;
-  intervals?: ByName<Interval | null>;
+  /** The expected utility, on the only utility node. */
+  utility?: number;
   finding?: Finding;
   selected: boolean;
 }
 
+/** The usual shapes: round for chance, square for a decision, and pointed for a utility. */
+function outlineOf({ kind, box: { width, height } }: Card): string {
+  if (kind === "decision") return `M0,0H${width}V${height}H0z`;
+  if (kind === "utility") {
+    return `M0,${height / 2}L${pointLength},0H${width - pointLength}L${width},${height / 2}L${width - pointLength},${height}H${pointLength}z`;
+  }
+  return `M0,12q0,-12 12,-12H${width - 12}q12,0 12,12V${height - 12}q0,12 -12,12H12q-12,0 -12,-12z`;
+}
+
 /** A node with a belief bar for each state. As it reads a signal, it renders again only when its props change. */
-export function NodeCard({ card, marginal, intervals, finding, selected }: Props) {
-  const { name, states, face, box } = card;
+export function NodeCard({ card, utility, finding, selected, ...readings }: Props) {
+  const { name, kind = "chance", states, face, box } = card;
   const colors = palette.value;
-  const edge = finding ? colors[finding.verb] : colors.line;
+  const edge = colors[finding?.verb ?? ({ chance: "line", decision: "accent", utility: "good" } as const)[kind]];
   const unlisted = states.length - face.labels.length;
+  const left = kind === "utility" ? padding + pointLength : padding;
   return (
-    <g data-node={name} transform={`translate(${box.x},${box.y})`}>
-      {selected && (
-        <rect x={-4} y={-4} width={box.width + 8} height={box.height + 8} rx={11} fill={colors.accent} opacity={0.4} />
-      )}
-      <rect
-        width={box.width}
-        height={box.height}
-        rx={7}
+    <g data-node={name} data-kind={kind} transform={`translate(${box.x},${box.y})`}>
+      {selected && <path d={outlineOf(card)} stroke={colors.accent} stroke-width={9} opacity={0.4} />}
+      <path
+        d={outlineOf(card)}
         fill={colors.surface}
         stroke={edge}
-        stroke-width={finding ? 2.5 : 1}
+        stroke-width={finding || kind !== "chance" ? 2.5 : 1}
       />
       <g class="heading">
-        <title>{name}</title>
-        <rect width={box.width} height={headingHeight} rx={7} fill="none" />
-        <text x={padding} y={19} font-size={headingSize} font-weight={600}>
+        <title>{kind === "chance" ? name : `${name}, a ${kind}`}</title>
+        <rect width={box.width} height={headingHeight} rx={12} fill="none" />
+        <text x={left} y={19} font-size={headingSize} font-weight={600}>
           {face.heading}
         </text>
       </g>
+      {kind === "utility" && (
+        <text class="utility" x={left} y={headingHeight + 12} font-size={labelSize} fill={colors.muted}>
+          {utility === undefined ? "utility" : `expect ${amount(utility)}`}
+        </text>
+      )}
       {states.slice(0, face.labels.length).map((state, row) => (
         <StateRow
           key={state}
           card={card}
           row={row}
-          probability={own(marginal, state)}
-          interval={own(intervals, state)}
+          readings={readings}
           color={finding?.state === state ? edge : undefined}
         />
       ))}
@@ -61,25 +72,26 @@ export function NodeCard({ card, marginal, intervals, finding, selected }: Props
 interface RowProps {
   card: Card;
   row: number;
-  probability?: number;
-  interval?: Interval | null;
+  readings: NodeReadings;
   /** Given if the state is a finding. */
   color?: string;
 }
 
-function StateRow({ card: { face, states }, row, probability, interval, color }: RowProps) {
+function StateRow({ card: { face, states }, row, readings, color }: RowProps) {
   const colors = palette.value;
   const at = (share: number) => (face.barStart + share * face.barWidth).toFixed(1);
-  const value = probability === undefined ? "" : percent(probability);
-  const uncertain = interval && interval[1] - interval[0] > 1e-9;
+  const state = states[row] as string;
+  const probability = own(readings.marginal, state);
+  const value = probability === undefined ? "" : (readings.errors && !color ? "≈" : "") + percent(probability);
+  const interval = whiskerOf(readings, state);
   return (
     <g
       class="state"
-      data-state={states[row]}
+      data-state={state}
       transform={`translate(0,${headingHeight + row * rowHeight})`}
       font-size={labelSize}
     >
-      <title>{`${states[row]}: ${value}${uncertain ? ` (${percent(interval[0])} to ${percent(interval[1])})` : ""}`}</title>
+      <title>{stateText(readings, state)}</title>
       <rect x={2} width={face.width - 4} height={rowHeight} rx={3} fill="none" />
       <text x={padding} y={14}>
         {face.labels[row]}
@@ -93,7 +105,7 @@ function StateRow({ card: { face, states }, row, probability, interval, color }:
         rx={2}
         fill={color ?? colors.bar}
       />
-      {uncertain && (
+      {interval && (
         <path
           class="interval"
           d={`M${at(interval[0])},6.5v6m0,-3H${at(interval[1])}m0,-3v6`}

@@ -1,16 +1,13 @@
 import { render } from "preact";
-import { own, type QueryAnswer } from "../api/types";
 import { fontFamily, palette } from "../state/theme";
-import type { Beliefs } from "./beliefs";
+import { threeDecimals } from "../ui/format";
+import { rowHeight, textWidth } from "./card";
 import type { Arrow, Card, Layout } from "./layout";
 import { NodeCard } from "./NodeCard";
+import { type Readings, readingsOf } from "./reading";
 
-export interface Readings {
-  beliefs?: Beliefs;
-  intervals?: QueryAnswer["intervals"];
-}
-
-interface Props extends Readings {
+interface Props {
+  readings: Readings;
   cards: Card[];
   arrows: Arrow[];
   selected?: string;
@@ -19,11 +16,14 @@ interface Props extends Readings {
 }
 
 /** The graph as SVG. Its looks are all in attributes, so that a saved copy needs no style sheet. */
-export function Picture({ cards, arrows, beliefs, intervals, selected, outline }: Props) {
+export function Picture({ cards, arrows, readings, selected, outline }: Props) {
+  const { beliefs, information } = readings;
   const colors = palette.value;
   const found = new Map(beliefs?.findings.map((finding) => [finding.node, finding]));
   const drawn = new Set(cards.map(({ name }) => name));
   const boxColor = (name: string) => colors[found.get(name)?.verb ?? (name === selected ? "text" : "bar")];
+  const strongest = Math.max(1e-9, ...[...(information?.values() ?? [])].flatMap((byParent) => [...byParent.values()]));
+  const oneUtility = cards.filter(({ kind }) => kind === "utility").length === 1;
   return (
     <g font-family={fontFamily} fill={colors.text}>
       {(["arrow", "accent"] as const).map((color) => (
@@ -41,21 +41,43 @@ export function Picture({ cards, arrows, beliefs, intervals, selected, outline }
         </marker>
       ))}
       <g fill="none" stroke-width={1.4}>
-        {arrows.map(({ from, to, path }) => {
+        {arrows.map(({ from, to, path, lag }) => {
+          const nats = information?.get(to)?.get(from);
           const color = from === selected || to === selected ? "accent" : "arrow";
           const passing = !drawn.has(from) && !drawn.has(to);
           const cut = found.get(to)?.verb === "do";
           return (
             <path
               key={path}
+              class={lag ? "arrow lagged" : "arrow"}
+              stroke-width={nats === undefined ? undefined : 0.6 + (5.4 * nats) / strongest}
               d={path}
               stroke={colors[color]}
               marker-end={`url(#head-${color})`}
-              stroke-dasharray={cut ? "3 5" : undefined}
+              stroke-dasharray={cut ? "3 5" : lag && "7 3"}
               opacity={passing ? 0.2 : cut ? 0.6 : undefined}
-            />
+            >
+              <title>{`${from} → ${to}${nats === undefined ? "" : `: ${threeDecimals(nats)} nats`}`}</title>
+            </path>
           );
         })}
+      </g>
+      <g
+        font-size={11}
+        text-anchor="middle"
+        fill={colors.muted}
+        stroke={colors.page}
+        stroke-width={5}
+        paint-order="stroke"
+      >
+        {arrows.map(
+          ({ path, lag }) =>
+            lag && (
+              <text key={path} x={lag.x} y={lag.y + 4}>
+                t−1
+              </text>
+            ),
+        )}
       </g>
       {cards.map((card) =>
         outline ? (
@@ -66,8 +88,8 @@ export function Picture({ cards, arrows, beliefs, intervals, selected, outline }
           <NodeCard
             key={card.name}
             card={card}
-            marginal={own(beliefs?.marginals, card.name)}
-            intervals={own(intervals, card.name)}
+            {...readingsOf(readings, card.name)}
+            utility={oneUtility && card.kind === "utility" ? beliefs?.expected_utility : undefined}
             finding={found.get(card.name)}
             selected={card.name === selected}
           />
@@ -77,15 +99,24 @@ export function Picture({ cards, arrows, beliefs, intervals, selected, outline }
   );
 }
 
-/** The whole graph as an SVG file. */
-export function pictureFile({ cards, arrows, bounds }: Layout, readings: Readings): Blob {
-  const { x, y, width, height } = bounds;
+/** The whole graph as an SVG file, above the lines of a caption. */
+export function pictureFile({ cards, arrows, bounds }: Layout, readings: Readings, caption: string[]): Blob {
+  const { x, y } = bounds;
+  const width = Math.max(bounds.width, ...caption.map((line) => textWidth(line, "13px") + 32));
+  const height = bounds.height + rowHeight * (caption.length + 1);
   const holder = document.createElement("div");
   render(
     <svg viewBox={`${x} ${y} ${width} ${height}`} width={width} height={height}>
       <title>Bayesian network</title>
-      <rect {...bounds} fill={palette.value.page} />
-      <Picture cards={cards} arrows={arrows} {...readings} />
+      <rect {...{ x, y, width, height }} fill={palette.value.page} />
+      <Picture cards={cards} arrows={arrows} readings={readings} />
+      <g font-family={fontFamily} font-size={13} fill={palette.value.text}>
+        {caption.map((line, i) => (
+          <text key={line} x={x + 16} y={y + bounds.height + rowHeight * (i + 1)}>
+            {line}
+          </text>
+        ))}
+      </g>
     </svg>,
     holder,
   );

@@ -1,6 +1,9 @@
 import { useEffect, useMemo, useRef } from "preact/hooks";
-import type { NodeDefinition } from "../api/types";
+import { isDynamic } from "../api/models";
+import type { Model, NodeDefinition } from "../api/types";
+import { UndoButton } from "../edit/UndoButton";
 import { clickVerb, type Verb } from "../state/findings";
+import { isTyping } from "../ui/focus";
 
 const verbs: { verb: Verb; text: string; title: string }[] = [
   { verb: "see", text: "Observe", title: "A click says that the state was seen" },
@@ -8,17 +11,17 @@ const verbs: { verb: Verb; text: string; title: string }[] = [
 ];
 
 interface Props {
-  nodes: NodeDefinition[];
+  model: Model;
   onFind(name: string): void;
   /** Undefined while there is no picture. */
   onSave?(): void;
 }
 
-export function Toolbar({ nodes, onFind, onSave }: Props) {
+export function Toolbar({ model, onFind, onSave }: Props) {
   return (
     <div class="toolbar">
-      <Finder nodes={nodes} onFind={onFind} />
-      <fieldset class="segments" aria-label="What a click on a state does">
+      <Finder nodes={model.nodes} onFind={onFind} />
+      <fieldset class="segments" disabled={isDynamic(model)} aria-label="What a click on a state does">
         {verbs.map(({ verb, text, title }) => (
           <button
             key={verb}
@@ -34,6 +37,7 @@ export function Toolbar({ nodes, onFind, onSave }: Props) {
           </button>
         ))}
       </fieldset>
+      <UndoButton model={model} />
       <button id="save-svg" type="button" disabled={!onSave} onClick={onSave}>
         Save SVG
       </button>
@@ -41,13 +45,13 @@ export function Toolbar({ nodes, onFind, onSave }: Props) {
   );
 }
 
-function Finder({ nodes, onFind }: Omit<Props, "onSave">) {
+function Finder({ nodes, onFind }: { nodes: NodeDefinition[]; onFind: Props["onFind"] }) {
   const input = useRef<HTMLInputElement>(null);
   const options = useMemo(() => nodes.map(({ name }) => <option key={name} value={name} />), [nodes]);
 
   useEffect(() => {
     function focusOnSlash(event: KeyboardEvent) {
-      if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
+      if (event.key !== "/" || isTyping(event)) return;
       event.preventDefault();
       input.current?.focus();
     }

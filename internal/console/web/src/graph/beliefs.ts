@@ -1,5 +1,7 @@
-import { modelPath, requestJSON } from "../api/client";
-import type { Model, QueryAnswer } from "../api/types";
+import { signal } from "@preact/signals";
+import { ask } from "../api/client";
+import { decides, isDynamic } from "../api/models";
+import type { Marginals, Model, QueryAnswer } from "../api/types";
 import { address } from "../state/address";
 import { asQuery, type Finding, findings } from "../state/findings";
 import { type Answer, pause, useAnswer } from "../ui/hooks";
@@ -9,43 +11,53 @@ export const credibleLevel = 0.95;
 /** An answer, with the question that it answers. */
 export interface Beliefs extends QueryAnswer {
   findings: Finding[];
-  sampled: boolean;
 }
 
-/** Some nodes' marginals under the address's findings. */
-export function useBeliefs(model: Model, targets: string[]): Answer<Beliefs> {
+/** What the bars of a dynamic model show: one step of the file in the Time panel. */
+export const stepBeliefs = signal<{ title: string; marginals: Marginals }>();
+
+/** Some nodes' marginals under the address's findings; in an influence diagram, under the best policies. */
+export function useBeliefs(model: Model, targets: string[]): Answer<Beliefs | undefined> {
   const asked = findings.value;
-  const sampled = address.method.value === "sampling";
-  return useAnswer(
+  const samples = Number(address.samples.value);
+  const answer = useAnswer(
     async (signal) => {
-      const json = { ...asQuery(asked), targets, ...(sampled ? { method: "sampling" } : { log_evidence: true }) };
-      const answer = await requestJSON<QueryAnswer>("POST", modelPath(model.name, "/query"), { json, signal });
-      return { ...answer, findings: asked, sampled };
+      if (isDynamic(model) || targets.length === 0) return undefined;
+      // A fixed seed, so that a link shows everybody the same estimate.
+      const how = samples ? { method: "sampling", samples, seed: 1 } : { log_evidence: true };
+      const answer = decides(model)
+        ? await ask<QueryAnswer>(model, "/decide", asQuery(asked), signal)
+        : await ask<QueryAnswer>(model, "/query", { ...asQuery(asked), targets, ...how }, signal);
+      return { ...answer, findings: asked };
     },
-    [model, asked, sampled, JSON.stringify(targets)],
+    [asked, samples, JSON.stringify(targets)],
+    model,
   );
+  const step = isDynamic(model) && stepBeliefs.value;
+  return step ? { value: { marginals: step.marginals, findings: [] }, loading: false } : answer;
 }
 
 /**
  * The credible intervals of some nodes' beliefs. They can take far longer than the beliefs, so they have a request of
- * their own, and are given only beside the beliefs that they belong to.
+ * their own. They are given only beside beliefs under the same findings; while the model learns, they lag by a request.
  */
 export function useIntervals(
   model: Model,
-  beliefs: Answer<Beliefs>,
+  beliefs: Beliefs | undefined,
   nodes: string[],
 ): Answer<QueryAnswer["intervals"]> {
-  const shown = beliefs.value;
+  const asked = findings.value;
+  const wanted = beliefs?.findings === asked && !beliefs.standard_errors && !decides(model) && !isDynamic(model);
   const { value, ...status } = useAnswer(
     async (signal) => {
-      if (!shown || shown.sampled || nodes.length === 0) return undefined;
-      if (beliefs.loading) return new Promise<never>(() => {}); // the server's time goes to the next beliefs
+      const targets = nodes.filter((name) => model.nodes.some((node) => node.name === name));
+      if (!wanted || targets.length === 0) return undefined;
       await pause(80, signal); // lets a pan or a run of clicks end
-      const json = { ...asQuery(shown.findings), targets: nodes, interval: credibleLevel };
-      const answer = await requestJSON<QueryAnswer>("POST", modelPath(model.name, "/query"), { json, signal });
-      return answer.version === shown.version ? { beliefs: shown, intervals: answer.intervals } : undefined;
+      const json = { ...asQuery(asked), targets, interval: credibleLevel };
+      return { asked, intervals: (await ask<QueryAnswer>(model, "/query", json, signal)).intervals };
     },
-    [shown, beliefs.loading, JSON.stringify(nodes)],
+    [wanted, asked, JSON.stringify(nodes)],
+    model,
   );
-  return { ...status, value: value?.beliefs === shown ? value?.intervals : undefined };
+  return { ...status, value: wanted && !status.error && value?.asked === asked ? value.intervals : undefined };
 }

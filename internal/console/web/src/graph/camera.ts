@@ -1,4 +1,4 @@
-import { select } from "d3-selection";
+import { pointer, select } from "d3-selection";
 import { type ZoomTransform, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
 import { type Box, centerOf, contains, type Point } from "./geometry";
 
@@ -23,6 +23,11 @@ export class Camera {
       this.fitted = undefined;
       report();
     });
+    // In the editor, a drag that starts on a node is no pan.
+    this.behavior.filter(
+      (event) =>
+        event.type === "wheel" || (!event.button && !event.target.closest(".editing :is([data-node], .handle)")),
+    );
     select(svg).call(this.behavior).on("dblclick.zoom", null);
     this.observer = new ResizeObserver(() => (this.fitted ? this.fit(this.fitted) : report()));
     this.observer.observe(svg);
@@ -31,6 +36,12 @@ export class Camera {
   close(): void {
     this.observer.disconnect();
     select(this.svg).on(".zoom", null);
+  }
+
+  /** Where in the graph a pointer is. */
+  pointOf(event: PointerEvent): Point {
+    const [x, y] = zoomTransform(this.svg).invert(pointer(event, this.svg));
+    return { x, y };
   }
 
   /** The part of the graph that shows. */

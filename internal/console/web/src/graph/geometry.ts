@@ -36,3 +36,7 @@ export function boundsOf(parts: (Point & Partial<Size>)[]): Box {
   }
   return { x: left, y: top, width: right - left, height: bottom - top };
 }
+
+export function boxAround({ x, y }: Point, { width, height }: Size): Box {
+  return { x: x - width / 2, y: y - height / 2, width, height };
+}

@@ -1,6 +1,7 @@
-import type { NodeDefinition } from "../api/types";
+import type { Kind, NodeDefinition } from "../api/types";
 import { type Face, faceOf } from "./card";
 import { type Box, boundsOf, grown, type Point, type Size } from "./geometry";
+import { type Course, lagged, placed, straight } from "./placement";
 import { pathAlong } from "./routes";
 
 /** What the worker is given. */
@@ -17,16 +18,15 @@ export interface Arrangement {
 
 export interface Card {
   name: string;
+  kind?: Kind;
   states: string[];
   face: Face;
   box: Box;
 }
 
-export interface Arrow {
+export interface Arrow extends Course {
   from: string;
   to: string;
-  path: string;
-  box: Box;
 }
 
 export interface Layout {
@@ -34,6 +34,8 @@ export interface Layout {
   cards: Card[];
   arrows: Arrow[];
   bounds: Box;
+  /** Given if it is only this node's neighbourhood. */
+  center?: string;
 }
 
 function arrange(sketch: Sketch, signal: AbortSignal): Promise<Arrangement> {
@@ -47,26 +49,59 @@ function arrange(sketch: Sketch, signal: AbortSignal): Promise<Arrangement> {
   }).finally(() => worker.terminate());
 }
 
-/** Places some nodes, and the arrows among them. */
-export async function layOut(nodes: NodeDefinition[], signal: AbortSignal): Promise<Layout> {
+/** Places some nodes, and the arrows among them: at their own positions, unless they are a neighbourhood or have none. */
+export async function layOut(
+  nodes: NodeDefinition[],
+  center: string | undefined,
+  signal: AbortSignal,
+): Promise<Layout> {
   const indexes = new Map(nodes.map(({ name }, index) => [name, index]));
   const faces = nodes.map((node) => faceOf(node, nodes.length));
-  const links = nodes.flatMap(({ name, parents = [] }) =>
-    parents.filter((parent) => indexes.has(parent)).map((parent) => ({ from: parent, to: name })),
-  );
-  const { boxes, routes } = await arrange(
-    {
-      sizes: faces.map(({ width, height }) => ({ width, height })),
-      edges: links.map(({ from, to }) => [indexes.get(from) as number, indexes.get(to) as number]),
-    },
-    signal,
-  );
-  const cards = nodes.map(({ name, states }, i) => ({ name, states, face: faces[i] as Face, box: boxes[i] as Box }));
-  const arrows = links.map((link, i) => {
-    const route = routes[i] as Point[];
-    return { ...link, path: pathAlong(route), box: boundsOf(route) };
-  });
+  const sizes = faces.map(({ width, height }) => ({ width, height }));
+  const links = (kind: "parents" | "previous") =>
+    nodes.flatMap((node) =>
+      (node[kind] ?? []).filter((from) => indexes.has(from)).map((from) => ({ from, to: node.name })),
+    );
+  const edges = links("parents").map(({ from, to }) => [indexes.get(from), indexes.get(to)] as [number, number]);
+  const centers = nodes.map(({ position: [x, y = 0] = [] }) => (x === undefined ? undefined : { x, y }));
+  // A file that puts all its nodes in one spot has no layout.
+  const spots = new Set(centers.flatMap((point) => (point ? `${point.x},${point.y}` : [])));
+  const { boxes, routes } =
+    !center && 2 * spots.size >= nodes.length && (spots.size > 1 || nodes.length < 2)
+      ? { boxes: placed(sizes, centers), routes: [] }
+      : await arrange({ sizes, edges }, signal);
+
+  const boxOf = (name: string) => boxes[indexes.get(name) as number] as Box;
+  const cards = nodes.map(({ name, kind, states }, i) => ({
+    name,
+    kind,
+    states,
+    face: faces[i] as Face,
+    box: boxOf(name),
+  }));
+  const arrows = [
+    ...links("parents").map(({ from, to }, i) => {
+      const route = routes[i];
+      return {
+        from,
+        to,
+        ...(route ? { path: pathAlong(route), box: boundsOf(route) } : straight(boxOf(from), boxOf(to))),
+      };
+    }),
+    ...links("previous").map(({ from, to }) => ({ from, to, ...lagged(boxOf(from), boxOf(to)) })),
+  ];
   const middle = ({ box }: Card) => Math.round(box.y + box.height / 2);
   cards.sort((a, b) => middle(a) - middle(b) || a.box.x - b.box.x);
-  return { cards, arrows, bounds: grown(boundsOf([...cards, ...arrows].map(({ box }) => box)), 16) };
+  return { cards, arrows, center, bounds: grown(boundsOf([...cards, ...arrows].map(({ box }) => box)), 16) };
+}
+
+/** The layout with one card elsewhere. */
+export function withCardAt(layout: Layout, name: string, box: Box): Layout {
+  const cards = layout.cards.map((card) => (card.name === name ? { ...card, box } : card));
+  const boxOf = (end: string) => cards.find((card) => card.name === end)?.box as Box;
+  const arrows = layout.arrows.map((arrow) => {
+    const { from, to, lag } = arrow;
+    return from === name || to === name ? { from, to, ...(lag ? lagged : straight)(boxOf(from), boxOf(to)) } : arrow;
+  });
+  return { ...layout, cards, arrows };
 }

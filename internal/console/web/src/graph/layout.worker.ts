@@ -1,6 +1,6 @@
 // Lays a graph out in layers. A thousand nodes take seconds, so this runs in a worker.
 import { Graph, type GraphLabel, layout } from "@dagrejs/dagre";
-import { boundsOf, type Point } from "./geometry";
+import { boundsOf, boxAround, type Point } from "./geometry";
 import type { Arrangement, Sketch } from "./layout";
 import { routes } from "./routes";
 
@@ -13,10 +13,7 @@ function arrange({ sizes, edges }: Sketch, align: GraphLabel["align"]): Arrangem
   for (const [from, to] of edges) graph.setEdge(`${from}`, `${to}`, {});
   layout(graph);
 
-  const boxes = sizes.map(({ width, height }, node) => {
-    const { x, y } = graph.node(`${node}`);
-    return { x: x - width / 2, y: y - height / 2, width, height };
-  });
+  const boxes = sizes.map((size, node) => boxAround(graph.node(`${node}`), size));
   const links = edges.map(([from, to]) => {
     // Between its ends, an edge has a point in each gap and in each layer, by turns.
     const points: Point[] = graph.edge(`${from}`, `${to}`).points;

@@ -1,5 +1,7 @@
+import { allParents, namesOf } from "../api/models";
 import type { NodeDefinition } from "../api/types";
 import { address } from "../state/address";
+import { findings } from "../state/findings";
 
 /** More cards than this are too many to read at once. */
 export const mostCards = 120;
@@ -11,13 +13,18 @@ export interface Scope {
   center?: string;
 }
 
-/** What the address asks to see. A large network is a tangle as a whole, so it opens around one node. */
+/** What the address asks to see. A large network is a tangle as a whole, so it opens around a node that is named there. */
 export function scopeOf(nodes: NodeDefinition[]): Scope {
-  const opensOnPart = nodes.length > mostCards && !address.whole.value;
-  const center = address.around.value || (opensOnPart ? hub(nodes) : "");
-  const families = nodes.map(({ name, parents = [] }) => [name, ...parents]);
+  const named = [address.around.value];
+  if (nodes.length > mostCards && !address.whole.value) {
+    named.push(address.node.value, address.target.value, ...findings.value.map(({ node }) => node), hub(nodes));
+  }
+  const known = new Set(namesOf(nodes));
+  const center = named.find((name) => known.has(name));
+  if (!center) return { nodes };
+  const families = nodes.map((node) => [node.name, ...allParents(node)]);
   const near = new Set(families.filter((family) => family.includes(center)).flat());
-  return near.size > 0 ? { nodes: nodes.filter(({ name }) => near.has(name)), center } : { nodes };
+  return { nodes: nodes.filter(({ name }) => near.has(name)), center };
 }
 
 /** The first node with the most parents. */

@@ -1,13 +1,15 @@
-import { useState } from "preact/hooks";
+import { allParents, isChance, isDynamic, namesOf } from "../api/models";
 import type { Model, NodeDefinition, TableReport } from "../api/types";
 import { scopeOf } from "../graph/scope";
 import { go, linkTo } from "../state/address";
 import { clickVerb, findings, toggleFinding } from "../state/findings";
+import { amount } from "../ui/format";
 import { useAnswer } from "../ui/hooks";
 import { Problem } from "../ui/Problem";
 import { describePrior, PriorForm } from "./PriorForm";
+import { RowChooser, RowList, useRow } from "./RowChooser";
 import { RowView } from "./RowView";
-import { condition, parentsOf, readTable } from "./rows";
+import { axesOf, condition, parentsOf, readTable } from "./rows";
 import { TableView } from "./TableView";
 
 interface Props {
@@ -16,37 +18,62 @@ interface Props {
   onFind(name: string): void;
 }
 
-/** All about one node. Give it the node's name as its key. */
+/** All about one node. Give it a key that changes with the node and the shape of its table. */
 export function NodePanel({ model, node, onFind }: Props) {
-  const [row, setRow] = useState(0);
-  const parents = parentsOf(model, node);
-  const children = model.nodes.filter((other) => other.parents?.includes(node.name));
-  // The numbers do not wait for their intervals, which are slow after incomplete rows.
-  const { value: table, error } = useAnswer<TableReport>(
-    async (signal, publish) => {
-      publish(await readTable(model, node, signal, false));
-      return readTable(model, node, signal, true);
-    },
-    [model],
-  );
-
+  const children = model.nodes.filter((other) => allParents(other).includes(node.name));
   return (
     <article id="node">
       <header class="row">
         <h2>{node.name}</h2>
-        <FindingChoice node={node} />
+        {node.kind !== "utility" && !isDynamic(model) && <FindingChoice node={node} />}
       </header>
-      <Relatives title="Parents" nodes={parents} onFind={onFind} />
-      <Relatives title="Children" nodes={children} onFind={onFind} />
+      {node.description && <p class="note">{node.description}</p>}
+      <Relatives title="Parents" names={[...new Set(allParents(node))]} onFind={onFind} />
+      <Relatives title="Children" names={namesOf(children)} onFind={onFind} />
       {model.nodes.length > 12 && scopeOf(model.nodes).center !== node.name && (
         <button id="around" type="button" onClick={() => go(linkTo({ around: node.name }))}>
           Draw only its neighbours
         </button>
       )}
+      {isChance(node) && <Chances model={model} node={node} />}
+      {!!node.previous?.length && <FirstStep model={model} node={node} />}
+      {node.kind === "decision" && (
+        <p>
+          A decision, taken knowing its parents. Its best policy is under{" "}
+          <a href={linkTo({ panel: "decide" })}>Decide</a>.
+        </p>
+      )}
+      {node.utilities && (
+        <RowList
+          id="utilities"
+          parents={parentsOf(model, node)}
+          title="Utility"
+          text={(row) => amount(node.utilities?.[row] ?? 0)}
+        />
+      )}
+    </article>
+  );
+}
+
+/** The numbers do not wait for their intervals, which are slow after incomplete rows. */
+function useTable(model: Model, name: string) {
+  const plain = useAnswer((signal) => readTable(model, name, false, signal), [], model);
+  const full = useAnswer<TableReport>((signal) => readTable(model, name, true, signal), [], model);
+  const table = full.value && !full.error && !(full.loading && model.fit) ? full.value : plain.value;
+  return { table, error: plain.error ?? full.error };
+}
+
+function Chances({ model, node }: Omit<Props, "onFind">) {
+  const parents = parentsOf(model, node);
+  const [row, setRow] = useRow(parents);
+  const { table, error } = useTable(model, node.name);
+  return (
+    <>
       <Problem error={error} />
       {table && (
         <>
-          <TableView node={node} parents={parents} table={table} selected={row} onSelect={setRow} />
+          <RowChooser parents={parents} row={row} onChoose={setRow} />
+          <TableView id="table" node={node} parents={parents} table={table} selected={row} onSelect={setRow} />
           {table.alpha && (
             <>
               <h3>{parents.length > 0 ? `When ${condition(parents, row)}` : "What the data allows"}</h3>
@@ -55,19 +82,32 @@ export function NodePanel({ model, node, onFind }: Props) {
           )}
           <h3>Prior</h3>
           <p id="prior-now">{describePrior(model, node)}</p>
-          <PriorForm model={model} node={node} table={table} />
+          <PriorForm key={node.fixed} model={model} node={node} table={table} />
         </>
       )}
-    </article>
+    </>
   );
 }
 
-function Relatives({ title, nodes, onFind }: { title: string; nodes: NodeDefinition[]; onFind: Props["onFind"] }) {
-  if (nodes.length === 0) return null;
+function FirstStep({ model, node }: Omit<Props, "onFind">) {
+  const parents = axesOf(model, node.parents ?? []);
+  const [row, setRow] = useRow(parents);
+  const { table } = useTable(model, `${node.name}@0`);
+  return (
+    <>
+      <h3>At the first step</h3>
+      <RowChooser parents={parents} row={row} onChoose={setRow} />
+      {table && <TableView id="first-step" node={node} parents={parents} table={table} selected={row} />}
+    </>
+  );
+}
+
+function Relatives({ title, names, onFind }: { title: string; names: string[]; onFind: Props["onFind"] }) {
+  if (names.length === 0) return null;
   return (
     <p class="relatives">
       <span class="note">{title}</span>
-      {nodes.map(({ name }) => (
+      {names.map((name) => (
         <button key={name} type="button" class="quiet" onClick={() => onFind(name)}>
           {name}
         </button>
@@ -80,19 +120,19 @@ function Relatives({ title, nodes, onFind }: { title: string; nodes: NodeDefinit
 function FindingChoice({ node }: { node: NodeDefinition }) {
   const present = findings.value.find((finding) => finding.node === node.name);
   function choose(state: string) {
-    if (state) toggleFinding({ verb: clickVerb.value, node: node.name, state });
+    if (state) toggleFinding({ verb: present?.verb ?? clickVerb.value, node: node.name, state });
     else if (present) toggleFinding(present);
   }
   return (
     <select
-      aria-label="Evidence on this node"
+      aria-label={present?.verb === "do" ? "The state that is forced" : "Evidence on this node"}
       value={present?.state ?? ""}
       onChange={(event) => choose(event.currentTarget.value)}
     >
       <option value="">no evidence</option>
       {node.states.map((state) => (
         <option key={state} value={state}>
-          {state}
+          {present?.verb === "do" ? `do: ${state}` : state}
         </option>
       ))}
     </select>

@@ -1,40 +1,71 @@
 import { useState } from "preact/hooks";
-import { modelPath, requestJSON } from "../api/client";
-import type { Model, NodeDefinition, TableReport } from "../api/types";
-import { readOnly, refreshModels } from "../state/server";
-import { type Fields, Form } from "../ui/fields";
-import { amount, counted } from "../ui/format";
+import type { Model, NodeDefinition, TableReport, TableSource } from "../api/types";
+import { change } from "../edit/change";
+import { readOnly } from "../state/server";
+import { type Choice, Chooser, type Fields, Form, Once } from "../ui/fields";
+import { amount, counted, numberIn, sum } from "../ui/format";
 import { useAction } from "../ui/hooks";
 import { Problem } from "../ui/Problem";
+import { rememberClamp, sourceBeforeClamp } from "./clamps";
+import { readTable } from "./rows";
 
-interface Kind {
+interface Option {
   title: string;
   /** The label of its number, if it takes one. */
   asks?: string;
-  needsTable?: boolean;
-  patch(numbers: number | number[], table: TableReport): object;
+  /** What to make sure of first. */
+  question?: string;
+  source(text: string): TableSource | Promise<TableSource>;
 }
 
-const kinds = {
-  alpha: {
+/** Reads "1" or "1 2.5 1". */
+function numbersIn(text: string): number | number[] {
+  const numbers = text
+    .trim()
+    .split(/[;,]?\s+|;/)
+    .map(numberIn);
+  return numbers.length === 1 ? (numbers[0] as number) : numbers;
+}
+
+/** What a node's prior can become, by the value of its choice. The first is preselected. */
+function optionsOf(model: Model, node: NodeDefinition, hasCounts: boolean): Map<string, Option> {
+  const options = new Map<string, Option>();
+  const before = sourceBeforeClamp(model, node);
+  const question = node.table && !before ? `This replaces the given table of ${node.name}. Go on?` : undefined;
+  if (before) options.set("release", { title: "Release: as before the clamp", source: () => before });
+  else if (node.fixed)
+    options.set("", { title: "Choose…", source: () => Promise.reject(new Error("Choose a prior.")) });
+  if (node.table) {
+    const twice = "If this table was made from the rows that the model has learned, they will count twice. Go on?";
+    options.set("strength", {
+      title: "The given table",
+      asks: "Observations that each row is worth",
+      question: node.fixed && hasCounts ? twice : undefined,
+      source: (text) => ({ strength: numberIn(text) }),
+    });
+  }
+  options.set("alpha", {
     title: "Pseudo-counts",
-    asks: "One number, or one per state",
-    patch: (alpha) => ({ prior: { alpha } }),
-  },
-  bdeu: { title: "BDeu", asks: "Equivalent sample size", patch: (bdeu) => ({ prior: { bdeu } }) },
-  learned: { title: "Learned from the counts", patch: () => ({ prior: { learned: true } }) },
-  strength: {
-    title: "The given table",
-    asks: "Observations that each row is worth",
-    needsTable: true,
-    patch: (strength) => ({ strength }),
-  },
-  given: { title: "Clamp as given", needsTable: true, patch: () => ({ fixed: true }) },
-  clamp: {
-    title: "Clamp as it is now",
-    patch: (_, { probabilities }) => ({ table: probabilities, fixed: true }),
-  },
-} satisfies Record<string, Kind>;
+    asks: "One number, or one per state with spaces between",
+    question,
+    source: (text) => ({ prior: { alpha: numbersIn(text) } }),
+  });
+  options.set("bdeu", {
+    title: "BDeu",
+    asks: "Equivalent sample size",
+    question,
+    source: (text) => ({ prior: { bdeu: numberIn(text) } }),
+  });
+  options.set("learned", { title: "Learned from the counts", question, source: () => ({ prior: { learned: true } }) });
+  if (node.fixed) return options;
+  if (node.table) options.set("given", { title: "Clamp as given", source: () => ({ fixed: true }) });
+  // The table is read anew, as the one on show may be out of date.
+  const clamp = async () => ({
+    table: (await readTable(model, node.name, false)).probabilities as number[][],
+    fixed: true,
+  });
+  return options.set("clamp", { title: "Clamp as it is now", question, source: clamp });
+}
 
 /** Says in words where a node's table comes from. */
 export function describePrior(model: Model, node: NodeDefinition): string {
@@ -52,49 +83,42 @@ export function describePrior(model: Model, node: NodeDefinition): string {
     : `A pseudo-count of ${amount(alpha)} in every cell.`;
 }
 
-/** Reads "1" or "1, 2.5, 1". */
-function numbersIn(fields: Fields): number | number[] {
-  const numbers = fields.list("numbers").map(Number);
-  if (!numbers.every(Number.isFinite))
-    throw new Error("Write a number, such as 0.5, or several with commas between them.");
-  return numbers.length === 1 ? (numbers[0] as number) : numbers;
-}
-
 export function PriorForm({ model, node, table }: { model: Model; node: NodeDefinition; table: TableReport }) {
-  const [chosen, setChosen] = useState(node.table ? "strength" : "alpha");
-  const offered = Object.entries<Kind>(kinds).filter(([, { needsTable }]) => node.table || !needsTable);
-  const kind: Kind = offered.find(([name]) => name === chosen)?.[1] ?? kinds.alpha;
+  const options = optionsOf(
+    model,
+    node,
+    table.counts.some((row) => sum(row) > 0),
+  );
+  const [picked, setPicked] = useState("");
+  const chosen = options.has(picked) ? picked : ([...options.keys()][0] as string);
+  const option = options.get(chosen) as Option;
   const action = useAction<void>();
 
   async function apply(fields: Fields) {
-    const json = { nodes: [{ name: node.name, ...kind.patch(numbersIn(fields), table) }] };
-    await requestJSON("PATCH", modelPath(model.name), { json });
-    await refreshModels();
+    const source = await option.source(fields.text("numbers"));
+    if (option.question && !confirm(option.question)) return;
+    if (source.fixed) rememberClamp(model, node, source.table ?? node.table);
+    await change(model, `the prior of ${node.name}`, { nodes: [{ name: node.name, ...source }] });
   }
 
   return (
     <Form id="prior" onSubmit={(fields) => action.run(() => apply(fields))}>
       <fieldset disabled={readOnly.value}>
-        <label class="field">
-          <span>Change to</span>
-          <select name="kind" value={chosen} onChange={(event) => setChosen(event.currentTarget.value)}>
-            {offered.map(([name, { title }]) => (
-              <option key={name} value={name}>
-                {title}
-              </option>
-            ))}
-          </select>
-        </label>
-        {kind.asks && (
+        <Chooser
+          name="kind"
+          label="Change to"
+          choices={[...options].map(([name, { title }]): Choice => [name, title])}
+          value={chosen}
+          onChoose={setPicked}
+        />
+        {option.asks && (
           <label class="field">
-            <span>{kind.asks}</span>
+            <span>{option.asks}</span>
             <input name="numbers" required autocomplete="off" />
           </label>
         )}
         <div class="row">
-          <button type="submit" disabled={action.loading}>
-            Apply
-          </button>
+          <Once>Apply</Once>
           <span class="note">This replaces the node's prior. Its counts are kept.</span>
         </div>
         <Problem error={action.error} />

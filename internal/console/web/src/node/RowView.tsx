@@ -53,7 +53,8 @@ function Draws({ model, node, table, row }: Props) {
       });
       return answer.draws.map((tables) => own(tables, node.name));
     },
-    [model, seed],
+    [seed],
+    model,
   );
   const figure = useMemo(() => {
     const counts = table.counts[row] ?? [];

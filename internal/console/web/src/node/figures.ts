@@ -3,7 +3,7 @@ import { percent, sum } from "../ui/format";
 import type { Figure } from "../ui/Plot";
 import { betaCurve } from "./density";
 
-const probabilityAxis = {
+export const probabilityAxis = {
   min: 0,
   max: 1,
   ticks: { format: { style: "percent", maximumFractionDigits: 0, minimumFractionDigits: 0 }, stepSize: 0.25 },

@@ -20,7 +20,14 @@ export const address = {
   node: parameter("node"),
   around: parameter("around"),
   whole: parameter("whole"),
-  method: parameter("method"),
+  /** How many samples estimate the beliefs; without it they are exact. */
+  samples: parameter("samples"),
+  target: parameter("target"),
+  /** The search whose evaluation the Judge panel shows, and its target. */
+  job: parameter("job"),
+  judged: parameter("judged"),
+  /** Given while a model may not exist yet: "time" if it is to be dynamic. */
+  draft: parameter("draft"),
 };
 
 /** The present address with some changes. */
@@ -34,15 +41,23 @@ export function linkTo(changes: Changes): string {
 }
 
 /** The address of a model, without evidence or selection. */
-export function linkToModel(name: string): string {
-  return `#${new URLSearchParams({ model: name })}`;
+export function linkToModel(name: string, more: Changes = {}): string {
+  return `#${new URLSearchParams({ model: name, ...more })}`;
 }
 
 export function go(link: string, how: "pushState" | "replaceState" = "pushState"): void {
+  if (link === location.hash) return;
   history[how](null, "", link);
   fragment.value = location.hash.slice(1);
 }
 
-export function selectNode(name: string): void {
-  go(linkTo({ node: name, panel: "" }), "replaceState");
+/** Returns a `go` for the end of slow work. It does nothing if the user has moved on meanwhile. */
+export function goLater(): (link: string) => void {
+  const start = fragment.peek();
+  return (link) => fragment.peek() === start && go(link);
+}
+
+/** Opens a node, in the editor if that is open. */
+export function selectNode(name: string, more: Changes = {}): void {
+  go(linkTo({ node: name, panel: address.panel.value === "edit" ? "edit" : "", ...more }));
 }

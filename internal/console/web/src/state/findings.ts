@@ -1,5 +1,5 @@
 import { computed, signal } from "@preact/signals";
-import { go, linkTo, parameters } from "./address";
+import { go, parameters } from "./address";
 
 /** "see" observes a state; "do" forces it, cutting the node from its parents. */
 export type Verb = "see" | "do";
@@ -13,8 +13,10 @@ export interface Finding {
 /** What a plain click on a state does. */
 export const clickVerb = signal<Verb>("see");
 
+const isFinding = (key: string) => /^(see|do)\./.test(key);
+
 // A string, so that `findings` keeps its identity while other parts of the address change.
-const encoded = computed(() => JSON.stringify([...parameters.value].filter(([key]) => /^(see|do)\./.test(key))));
+const encoded = computed(() => JSON.stringify([...parameters.value].filter(([key]) => isFinding(key))));
 
 export const findings = computed<Finding[]>(() =>
   JSON.parse(encoded.value).map(([key, state]: [string, string]) => {
@@ -23,10 +25,19 @@ export const findings = computed<Finding[]>(() =>
   }),
 );
 
-export function setFindings(next: Finding[]): void {
-  const removed = findings.value.map(({ verb, node }) => [`${verb}.${node}`, ""]);
+/** The present address with other findings. They keep their order, so the last is the newest. */
+export function linkWith(next: Finding[]): string {
+  const kept = [...parameters.value].filter(([key]) => !isFinding(key));
   const added = next.map(({ verb, node, state }) => [`${verb}.${node}`, state]);
-  go(linkTo(Object.fromEntries([...removed, ...added])));
+  return `#${new URLSearchParams([...kept, ...added])}`;
+}
+
+export function setFindings(next: Finding[]): void {
+  go(linkWith(next));
+}
+
+export function findingText({ verb, node, state }: Finding): string {
+  return verb === "do" ? `do(${node} = ${state})` : `${node} = ${state}`;
 }
 
 /** Sets a node's finding, or clears it if it is that one already. */

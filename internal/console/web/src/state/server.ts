@@ -1,11 +1,14 @@
 import { batch, signal } from "@preact/signals";
-import { hasCode, modelPath, requestJSON, token } from "../api/client";
+import { hasCode, modelPath, outages, requestJSON, token } from "../api/client";
 import type { ModelSummary } from "../api/types";
 
 /** The server's models, or undefined before its first answer. */
 export const models = signal<ModelSummary[]>();
 export const serverError = signal<Error>();
 export const readOnly = signal(false);
+
+/** The outages that the server has answered since. Whatever shows a model reloads when this changes. */
+export const recoveries = signal(0);
 
 let latest: Promise<void> | undefined;
 
@@ -20,6 +23,7 @@ export function refreshModels(): Promise<void> {
     batch(() => {
       models.value = list;
       serverError.value = error;
+      if (!error) recoveries.value = outages.value;
     });
   }
   latest = reading;

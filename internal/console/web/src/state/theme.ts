@@ -24,6 +24,7 @@ export const palette = computed(() => {
     bar: read("bar"),
     see: read("see"),
     do: read("do"),
+    good: read("good"),
   };
 });
 

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { numberIn } from "./format";
 
 interface Field {
   label: string;
@@ -14,11 +15,22 @@ export function TextField({ label, name, placeholder }: Field & { placeholder?: 
   );
 }
 
+/** Names may hold commas, so each has a line of its own. */
+export function ListField({ label, name, placeholder = "one a line" }: Field & { placeholder?: string }) {
+  return (
+    <label class="field">
+      <span>{label}</span>
+      <textarea name={name} rows={2} placeholder={placeholder} spellcheck={false} />
+    </label>
+  );
+}
+
+/** It is a text field, since browsers drop the comma from "0,5" in one for numbers. */
 export function NumberField({ label, name, initial }: Field & { initial?: number }) {
   return (
     <label class="field">
       <span>{label}</span>
-      <input name={name} type="number" min="0" step="any" defaultValue={initial?.toString()} />
+      <input name={name} inputMode="decimal" autocomplete="off" defaultValue={initial?.toString()} />
     </label>
   );
 }
@@ -30,28 +42,65 @@ export function ChoiceField({ label, name, choices }: Field & { choices: Choice[
     <label class="field">
       <span>{label}</span>
       <select name={name}>
-        {choices.map(([value, title]) => (
-          <option key={value} value={value}>
-            {title}
-          </option>
-        ))}
+        <Options choices={choices} />
       </select>
     </label>
   );
 }
 
-/** The values of a form's fields; "" or [] where one is empty. */
+/** A list whose value its owner keeps. */
+export function Chooser(props: Field & { choices: Choice[]; value: string; onChoose(value: string): void }) {
+  return (
+    <label class="field">
+      <span>{props.label}</span>
+      <select name={props.name} value={props.value} onChange={(event) => props.onChoose(event.currentTarget.value)}>
+        <Options choices={props.choices} />
+      </select>
+    </label>
+  );
+}
+
+export function Options({ choices }: { choices: Choice[] }) {
+  return choices.map(([value, title]) => (
+    <option key={value} value={value}>
+      {title}
+    </option>
+  ));
+}
+
+export function choicesOf(names: string[]): Choice[] {
+  return names.map((name) => [name, name]);
+}
+
+/** A button for which a double click is one click. Without `onClick` it submits its form. */
+export function Once(props: { id?: string; disabled?: boolean; onClick?(): void; children: ComponentChildren }) {
+  return (
+    <button
+      {...props}
+      type={props.onClick ? "button" : "submit"}
+      onClick={(event) => (event.detail > 1 ? event.preventDefault() : props.onClick?.())}
+    />
+  );
+}
+
+/** The values of a form's fields; "", [] or undefined where one is empty. */
 export interface Fields {
   text(name: string): string;
-  /** The comma-separated items of a field. */
+  /** The lines of a field. */
   list(name: string): string[];
+  /** Throws if the field holds anything else. */
+  number(name: string): number | undefined;
 }
 
 export function fieldsOf(form: HTMLFormElement): Fields {
   const data = new FormData(form);
   const text = (name: string) => String(data.get(name) ?? "");
-  const items = (name: string) => text(name).split(",");
-  return { text, list: (name) => items(name).flatMap((item) => item.trim() || []) };
+  const lines = (name: string) => text(name).split(/\r?\n/);
+  return {
+    text,
+    list: (name) => lines(name).filter((line) => line.trim()),
+    number: (name) => (text(name).trim() ? numberIn(text(name)) : undefined),
+  };
 }
 
 /** A form that hands over its values instead of loading another page. */

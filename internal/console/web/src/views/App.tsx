@@ -1,6 +1,7 @@
 import { useEffect } from "preact/hooks";
 import { hasCode } from "../api/client";
 import { Discover } from "../data/Discover";
+import { Draw } from "../data/Draw";
 import { Import } from "../data/Import";
 import { address, go, linkTo } from "../state/address";
 import { models, serverError, watchServer } from "../state/server";
@@ -47,12 +48,13 @@ function NewView() {
     <main class="sheet">
       <h1>A new model</h1>
       <div class="cards">
-        <Import />
         <Discover />
+        <Import />
+        <Draw />
       </div>
       {models.value?.length === 0 && (
         <p class="note">
-          Just looking? Start the server with <code>--demo</code> to get two examples.
+          Just looking? Start the server with <code>--demo</code> to get some examples.
         </p>
       )}
     </main>

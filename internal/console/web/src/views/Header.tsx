@@ -23,6 +23,9 @@ export function Header() {
           value={address.model.value}
           onChange={(event) => go(linkToModel(event.currentTarget.value))}
         >
+          {address.draft.value && !models.value.some(({ name }) => name === address.model.value) && (
+            <option>{address.model.value}</option>
+          )}
           {models.value.map(({ name }) => (
             <option key={name}>{name}</option>
           ))}

@@ -3,31 +3,19 @@ import { requestJSON } from "../api/client";
 import type { Job } from "../api/types";
 import { hasEnded, JobCard } from "../data/JobCard";
 import { linkToModel } from "../state/address";
-import { pause, useAnswer } from "../ui/hooks";
+import { usePolling } from "../ui/hooks";
 import { Problem } from "../ui/Problem";
 
 export function JobsView() {
-  const [attempt, setAttempt] = useState(0);
-  const { value: jobs, error } = useAnswer<Job[]>(
-    async (signal, publish) => {
-      for (;;) {
-        publish((await requestJSON<{ jobs: Job[] }>("GET", "v1/jobs", { signal })).jobs);
-        await pause(1000, signal);
-      }
-    },
-    [attempt],
-  );
+  const read = async (signal: AbortSignal) => (await requestJSON<{ jobs: Job[] }>("GET", "v1/jobs", { signal })).jobs;
+  const { value: jobs, error } = usePolling(read, () => false, 1000);
   return (
     <main id="jobs" class="sheet">
       <h1>Jobs</h1>
       <p class="note">
         Fits and structure searches of the last 24 hours{jobs?.length === 0 ? ": there are none." : ", newest first."}
       </p>
-      <Problem error={error}>
-        <button type="button" onClick={() => setAttempt(attempt + 1)}>
-          Try again
-        </button>
-      </Problem>
+      <Problem error={error} />
       {jobs?.map((job, index) => (
         <JobEntry key={job.id} job={job} newest={index === 0} />
       ))}
@@ -46,8 +34,7 @@ function JobEntry({ job, newest }: { job: Job; newest: boolean }) {
           {job.state} · {new Date(job.created_at).toLocaleString()}
         </span>
       </summary>
-      {open && <JobCard id={job.id} />}
-      {job.model && job.state === "done" && <a href={linkToModel(job.model)}>Open {job.model}</a>}
+      {open && <JobCard id={job.id} link={job.model && linkToModel(job.model)} />}
     </details>
   );
 }

@@ -1,37 +1,59 @@
 import { useState } from "preact/hooks";
-import { hasCode, modelPath, requestJSON } from "../api/client";
+import { hasCode, isOutage } from "../api/client";
+import { decides, isDynamic, readModel } from "../api/models";
 import type { Model } from "../api/types";
+import { Decide } from "../ask/Decide";
+import { Judge } from "../ask/Judge";
+import { Time } from "../ask/Time";
+import { Why } from "../ask/Why";
 import { Fit } from "../data/Fit";
 import { Learn } from "../data/Learn";
 import { Manage } from "../data/Manage";
 import { Predict } from "../data/Predict";
+import { EditPanel } from "../edit/EditPanel";
 import { Network } from "../graph/Network";
 import { scopeOf } from "../graph/scope";
 import { NodePanel } from "../node/NodePanel";
-import { address, go, linkTo } from "../state/address";
-import { models } from "../state/server";
+import { parentsOf } from "../node/rows";
+import { address, linkTo, selectNode } from "../state/address";
+import { models, recoveries } from "../state/server";
 import { amount, counted } from "../ui/format";
 import { useAnswer } from "../ui/hooks";
 import { Problem } from "../ui/Problem";
 import { Guide } from "./Guide";
 
+const exists = (model: Model) => model.nodes.length > 0;
+
 const panels = [
-  { panel: "", title: "Node" },
-  { panel: "data", title: "Data" },
-  { panel: "export", title: "Export" },
+  { panel: "", title: "Node", suits: exists },
+  { panel: "why", title: "Why", suits: (model: Model) => exists(model) && !isDynamic(model) },
+  { panel: "decide", title: "Decide", suits: decides },
+  { panel: "time", title: "Time", suits: isDynamic },
+  { panel: "edit", title: "Edit", suits: () => true },
+  { panel: "data", title: "Data", suits: exists },
+  { panel: "judge", title: "Judge", suits: exists },
+  { panel: "export", title: "Manage", suits: exists },
 ];
+
+/** Reads a model again whenever the list of models says that it has changed, and after an outage. */
+function useModel(name: string) {
+  const listed = models.value?.find((model) => model.name === name);
+  const drafted = !listed && address.draft.value !== "";
+  // Behind a load balancer, the replica that answers may not yet have the version that another one listed.
+  const headers = listed && { "Bayesd-Min-Version": `${listed.version}` };
+  return useAnswer(
+    async (signal): Promise<Model> =>
+      drafted ? { name, version: 0, rows: 0, pending_rows: 0, nodes: [] } : readModel(name, { headers, signal }),
+    [drafted],
+    JSON.stringify([listed, recoveries.value]),
+  );
+}
 
 /** One model: its network, and a panel beside it. Give it the model's name as its key. */
 export function ModelView({ name }: { name: string }) {
-  const version = models.value?.find((model) => model.name === name)?.version;
-  // Behind a load balancer, the replica that answers may not yet have the version that another one listed.
-  const headers = version ? { "Bayesd-Min-Version": `${version}` } : undefined;
-  const { value: model, error } = useAnswer(
-    (signal) => requestJSON<Model>("GET", modelPath(name), { headers, signal }),
-    [version],
-  );
+  const { value: model, error } = useModel(name);
   const [sought, setSought] = useState<{ name: string }>();
-  if (!model || hasCode(error, "not_found")) {
+  if (!model || (hasCode(error, "not_found") && !address.draft.value)) {
     return (
       <main class="sheet">
         <Problem error={error} />
@@ -40,40 +62,49 @@ export function ModelView({ name }: { name: string }) {
   }
 
   const find = (node: string) => {
-    const drawn = scopeOf(model.nodes).nodes.some((other) => other.name === node);
-    go(linkTo({ node, panel: "", ...(!drawn && { around: node }) }), "replaceState");
+    selectNode(node, scopeOf(model.nodes).center ? { around: node } : {});
     setSought({ name: node });
   };
-  const shown = address.panel.value;
+  const offered = panels.filter(({ suits }) => suits(model));
+  const shown = (offered.find(({ panel }) => panel === address.panel.value) ?? offered[0])?.panel;
   const node = model.nodes.find((node) => node.name === address.node.value || model.nodes.length === 1);
+  const shape =
+    node && JSON.stringify([node.name, node.states, parentsOf(model, node).map(({ name, states }) => [name, states])]);
 
   return (
     <main id="model">
       <Network model={model} sought={sought} onFind={find} />
       <aside>
         <nav class="tabs" aria-label="Panels">
-          {panels.map(({ panel, title }) => (
+          {offered.map(({ panel, title }) => (
             <a key={panel} href={linkTo({ panel })} aria-current={shown === panel ? "page" : undefined}>
               {title}
             </a>
           ))}
-          <span id="status" class="note">
-            {counted(model.rows, "row")}
-            {model.pending_rows > 0 && ` (${amount(model.pending_rows)} pending)`} · version {model.version}
-          </span>
         </nav>
         <div class="panel">
-          <Problem error={error} />
+          {!isOutage(error) && <Problem error={error} />}
           {shown === "" &&
-            (node ? <NodePanel key={node.name} model={model} node={node} onFind={find} /> : <Guide model={model} />)}
-          {/* Hidden and not removed, so that an upload keeps its progress and receipt. */}
+            (node ? <NodePanel key={shape} model={model} node={node} onFind={find} /> : <Guide model={model} />)}
+          {shown === "why" && <Why model={model} />}
+          {shown === "decide" && <Decide model={model} />}
+          {shown === "edit" && <EditPanel model={model} node={node} />}
+          {shown === "export" && <Manage model={model} />}
+          {/* Hidden and not removed, so that an upload keeps its progress and outcome. */}
           <div hidden={shown !== "data"}>
             <Learn model={model} />
             <Fit model={model} />
             <Predict model={model} />
           </div>
-          {shown === "export" && <Manage model={model} />}
+          <div hidden={shown !== "judge"}>
+            <Judge model={model} />
+          </div>
+          <div hidden={shown !== "time"}>{isDynamic(model) && <Time model={model} />}</div>
         </div>
+        <p id="status" class="note">
+          {counted(model.rows, "row")}
+          {model.pending_rows > 0 && ` (${amount(model.pending_rows)} pending)`} · version {model.version}
+        </p>
       </aside>
     </main>
   );
