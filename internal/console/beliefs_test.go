@@ -1,16 +1,12 @@
 package console_test
 
 import (
-	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +30,7 @@ func state(node, state string) string { return fmt.Sprintf("%s [data-state=%q]",
 type queryAnswer struct {
 	Marginals map[string]map[string]float64    `json:"marginals"`
 	Intervals map[string]map[string][2]float64 `json:"intervals"`
+	Errors    map[string]map[string]float64    `json:"standard_errors"`
 }
 
 func (p *tab) query(model, body string) queryAnswer {
@@ -58,7 +55,8 @@ func (p *tab) bars() []bar {
 		const [, track, filled] = [...row.querySelectorAll("rect")]
 			.map(e => ({x: e.x.baseVal.value, width: e.width.baseVal.value}));
 		const whisker = row.querySelector(".interval")?.getBBox() ?? {x: track.x + filled.width, width: 0};
-		return {Node: row.parentNode.dataset.node, State: row.dataset.state, Text: row.querySelector(".value").textContent,
+		return {Node: row.parentNode.dataset.node, State: row.dataset.state,
+			Text: row.querySelector(".value").textContent,
 			Length: filled.width / track.width,
 			Lower: (whisker.x - track.x) / track.width, Upper: (whisker.x + whisker.width - track.x) / track.width};
 	})`)
@@ -66,12 +64,8 @@ func (p *tab) bars() []bar {
 
 // reads reports whether a percentage on the page is a probability, rounded.
 func reads(text string, probability float64) bool {
-	percent, err := strconv.ParseFloat(strings.Trim(text, "<>%"), 64)
-	tolerance := 0.0501
-	if strings.ContainsAny(text, "<>") {
-		tolerance = 0.1001
-	}
-	return err == nil && math.Abs(percent-100*probability) <= tolerance
+	percent, err := strconv.ParseFloat(strings.Trim(text, "≈>%"), 64)
+	return err == nil && math.Abs(percent-100*probability) <= min(0.0501, 50*probability)
 }
 
 // expectBeliefs waits until the bars are the API's answer to a query, and the whiskers too if it asks for intervals.
@@ -152,40 +146,26 @@ func TestImpossibleEvidenceKeepsTheViewAndCanBeUndone(t *testing.T) {
 		Method: http.MethodPost, Path: "/v1/models/bell/query", Body: `{"evidence": {"Power": "off", "Bell": "rings"}}`,
 	}))
 	p.expectBeliefs("bell", possible)
+	p.expect(".stale #graph", "")
+	if !evaluate[bool](p, `document.querySelector("#network .problem").getBoundingClientRect().bottom <=
+		document.querySelector("#graph").getBoundingClientRect().top`) {
+		t.Error("the message covers the graph")
+	}
 
 	p.click("#undo")
 	p.expectAll(".problem")
 	p.expectAll(".chip", "Power = off")
-}
+	p.until("the focus to move to the graph", func() bool { return evaluate[string](p, "document.activeElement.id") == "graph" })
 
-// delay puts a proxy before the server. It holds back the queries that hold
-// some text until release is called, and signals each one on held.
-func (p *tab) delay(text string) (address string, held <-chan struct{}, release func()) {
-	target, err := url.Parse(p.server.URL)
-	p.must(err)
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {} // the page aborts requests
-	arrived, gate := make(chan struct{}, 100), make(chan struct{})
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		if bytes.Contains(body, []byte(text)) {
-			arrived <- struct{}{}
-			select {
-			case <-gate:
-			case <-p.t.Context().Done():
-			}
-		}
-		proxy.ServeHTTP(w, r)
-	}))
-	p.t.Cleanup(front.Close)
-	return front.URL, arrived, func() { close(gate) }
+	p.open("model=bell&see.Power=off&see.Bell=rings")
+	p.click("#undo")
+	p.expectAll(".chip", "Power = off")
 }
 
 func TestBarsDoNotWaitForIntervals(t *testing.T) {
 	p := newTab(t, servertest.Options{})
-	address, _, release := p.delay(`"interval"`)
-	p.do(chromedp.Navigate(address + "/#model=sprinkler"))
+	_, release := p.delay(`"interval"`)
+	p.open("model=sprinkler")
 	p.click(state("Rain", "true"))
 	p.expectBeliefs("sprinkler", `{"evidence": {"Rain": "true"}}`)
 	p.expectAll("#graph .interval")
@@ -195,15 +175,10 @@ func TestBarsDoNotWaitForIntervals(t *testing.T) {
 
 func TestALateAnswerDoesNotOverwriteANewerOne(t *testing.T) {
 	p := newTab(t, servertest.Options{})
-	address, held, release := p.delay(`"Rain":"true"`)
-	p.do(chromedp.Navigate(address + "/#model=sprinkler"))
+	held, release := p.delay(`"Rain":"true"`)
+	p.open("model=sprinkler")
 	p.click(state("Rain", "true"))
-	p.eventually(func() string {
-		if len(held) == 0 {
-			return "the first query has not been sent"
-		}
-		return ""
-	})
+	p.until("the first query", held)
 	p.click(state("Rain", "false"))
 	const newer = `{"evidence": {"Rain": "false"}, "interval": 0.95}`
 	p.expectBeliefs("sprinkler", newer)
@@ -259,5 +234,48 @@ func parseXML(t *testing.T, document string) (elements, texts []string) {
 		case xml.CharData:
 			texts = append(texts, string(token))
 		}
+	}
+}
+
+func TestSmallProbabilitiesAndIntervalsCanBeReadWithoutHovering(t *testing.T) {
+	p := newTab(t, servertest.Options{})
+	p.create(`{"name": "rare", "nodes": [{"name": "Flaw", "states": ["no", "yes"], "prior": {"alpha": [9997, 3]}}]}`)
+	ends := p.query("rare", `{"interval": 0.95}`).Intervals["Flaw"]["yes"]
+	want := fmt.Sprintf("yes 0.030%% (%.2g%% to %.2g%%)", 100*ends[0], 100*ends[1])
+	p.open("model=rare")
+	p.expectAll("#graph .value", "99.97%", "0.030%")
+	p.expect("#table .interval", fmt.Sprintf("%.2g–%.2g%%", 100*ends[0], 100*ends[1]))
+	p.click(card("Flaw") + " .heading")
+	p.expect("#readout[aria-live]", want)
+	p.do(chromedp.KeyEvent(kb.ArrowDown + kb.ArrowDown))
+	p.expectAll("#readout", "Flaw "+want)
+}
+
+func TestAnEstimateShowsItsStandardErrors(t *testing.T) {
+	p := newTab(t, servertest.Options{})
+	p.open("model=sprinkler&see.WetGrass=true&samples=200")
+	p.click("#sampling a")
+	const query = `{"evidence": {"WetGrass": "true"}, "method": "sampling", "samples": 2000, "seed": 1}`
+	p.expectBeliefs("sprinkler", query)
+	p.expect(state("Cloudy", "true")+" .value", "≈")
+	p.expect(state("Cloudy", "true")+" .interval", "")
+	_, text, _ := strings.Cut(p.texts(state("Cloudy", "true") + " title")[0], "standard error ")
+	if want := p.query("sprinkler", query).Errors["Cloudy"]["true"]; !reads(strings.TrimSuffix(text, ")"), want) {
+		t.Errorf("the standard error is %s, want %v", text, want)
+	}
+}
+
+func TestBackUndoesOneStepAndThePanelKeepsAnIntervention(t *testing.T) {
+	p := newTab(t, servertest.Options{})
+	p.open("model=sprinkler")
+	p.click(state("Rain", "true"), chromedp.ButtonModifiers(chromedp.ModifierShift))
+	p.click(card("Cloudy") + " .heading")
+	p.fill("#find", "Rain"+kb.Enter)
+	p.choose("#node header select", "false")
+	p.expectAll(".chip", "do(Rain = false)")
+	for _, panel := range []string{"Rain", "Cloudy", "sprinkler"} {
+		evaluate[chromedp.Void](p, "history.back()")
+		p.expectAll(".chip", "do(Rain = true)")
+		p.expectAll(".panel > article h2", panel)
 	}
 }

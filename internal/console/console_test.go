@@ -7,10 +7,7 @@ import (
 	"testing"
 
 	"github.com/bayesd/bayesd/internal/console"
-	"github.com/bayesd/bayesd/internal/servertest"
 )
-
-func TestMain(m *testing.M) { servertest.Main(m) }
 
 func get(path, etag string) *httptest.ResponseRecorder {
 	request := httptest.NewRequest(http.MethodGet, path, nil)

@@ -35,7 +35,23 @@ func (p *tab) refusal(request servertest.Request) string {
 	if problem.Detail == "" {
 		p.t.Fatalf("the request was not refused: %s", reply.Body)
 	}
-	return problem.Detail
+	return problem.Detail[1:] // the page begins it with a capital
+}
+
+func read[T any](p *tab, path string) T {
+	p.t.Helper()
+	return servertest.JSON[T](p.server, http.MethodGet, path, "")
+}
+
+// post sends JSON or, if the body is none, CSV.
+func post[T any](p *tab, path, body string) (answer T) {
+	p.t.Helper()
+	request := servertest.Request{Method: http.MethodPost, Path: path, Body: body}
+	if !strings.HasPrefix(body, "{") {
+		request.ContentType = "text/csv"
+	}
+	p.must(json.Unmarshal(p.server.Do(request).Body, &answer))
+	return answer
 }
 
 func gzipped(text string) string {
@@ -88,9 +104,9 @@ func TestARefusedFileCanBeSentAgainWithOtherOptions(t *testing.T) {
 	p.expect("#learn .problem", p.refusal(servertest.Request{
 		Method: http.MethodPost, Path: "/v1/models/sprinkler/samples", Body: rows, ContentType: "text/csv",
 	}))
-	p.choose("#learn [name=unknown]", "missing")
-	p.click("#learn .problem button")
+	p.click("#learn .remedy")
 	p.expect("#learn .receipt", "Learned 2 rows, 1 with gaps")
+	p.expect("#learn .sent", "A value that is no state: is missing")
 }
 
 type tableReport struct {
@@ -143,7 +159,7 @@ func TestANodeShowsItsTableAndTakesAnotherPrior(t *testing.T) {
 	p.expect("#node h3", "When A = b")
 	p.expect(`#draws[aria-busy="false"] canvas`, "")
 
-	p.fill("#prior [name=numbers]", "2, 5"+kb.Enter)
+	p.fill("#prior [name=numbers]", "2 5"+kb.Enter)
 	p.expectAll("#table .count", "9 + 2", "3 + 5", "0 + 2", "1 + 5")
 	p.expectTable("pair", "B")
 	p.expectBeliefs("pair", `{"interval": 0.95}`)
@@ -208,6 +224,7 @@ func TestAStructureIsFoundForATable(t *testing.T) {
 	p := newTab(t, servertest.Options{})
 	p.open("view=new")
 	p.drop("#discover", "chain.csv", chainRows(400, 0))
+	p.click("#find-network")
 	p.expect("#guide", "3 nodes and 2 arrows")
 	p.expect("#status", "400 rows")
 	p.expectBeliefs("chain", `{"interval": 0.95}`)
@@ -224,9 +241,17 @@ func TestFitsAreFollowedAndCancelled(t *testing.T) {
 	p.drop("#learn", "gaps.csv", chainRows(300, 0.3))
 	p.expect("#learn .job[data-state=done] canvas", "")
 	fit := p.newestJob().Result
-	p.expect("#learn .summary", fmt.Sprintf("after %d iterations, at log-likelihood %s", fit.Iterations,
-		twoDecimals(fit.Final)))
+	p.expect("#learn .summary",
+		fmt.Sprintf("after %d iterations, at log-likelihood %s", fit.Iterations,
+			twoDecimals(fit.Final)))
 	p.expectBeliefs("chain", `{}`)
+
+	jobs := func() int { return len(read[map[string][]job](p, "/v1/jobs")["jobs"]) }
+	before := jobs()
+	x, y := p.middle("#fit [type=submit]")
+	p.do(chromedp.MouseClickXY(x, y))
+	p.expect("#fit .job[data-state=done]", "")
+	p.click("#fit [type=submit]", chromedp.ClickCount(2)) // the second half of a double click
 
 	p.click("#fit summary")
 	p.fill("#fit [name=tolerance]", "0")
@@ -237,6 +262,9 @@ func TestFitsAreFollowedAndCancelled(t *testing.T) {
 	p.expect("#fit .job .state", "cancelled")
 	if state := p.newestJob().State; state != "cancelled" {
 		t.Errorf("the job is %s", state)
+	}
+	if started := jobs() - before; started != 2 {
+		t.Errorf("%d fits were started, want 2", started)
 	}
 }
 

@@ -3,6 +3,7 @@ package console_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -68,6 +69,53 @@ func TestALargeNetworkShowsThePartInView(t *testing.T) {
 	p.expectBeliefs("large", `{"targets": ["N290"], "evidence": {"N290": "high"}}`)
 	if cards := len(p.texts("#graph .heading")); cards < 2 || cards > 20 {
 		t.Errorf("the neighbourhood has %d cards", cards)
+	}
+}
+
+func TestLinksAndFindShowTheirNodesNeighbourhood(t *testing.T) {
+	p := newTab(t, servertest.Options{})
+	p.create(generated("large", 300))
+	p.open("model=large&node=N200&see.N5=high")
+	p.expect("#scope", "around N200")
+	p.expectBeliefs("large", `{"targets": ["N200"], "evidence": {"N5": "high"}}`)
+
+	p.click("#save-svg")
+	if _, texts := parseXML(t, p.downloaded("large.svg")); !slices.Contains(texts, "N5 = high") {
+		t.Errorf("the saved picture does not say what is given: %q", texts)
+	}
+	parent := p.texts(".relatives button")[0]
+	p.fill("#find", parent+kb.Enter)
+	p.expect("#scope", "around "+parent)
+}
+
+func TestATablesRowIsChosenByItsParentsAndFollowsTheEvidence(t *testing.T) {
+	p := newTab(t, servertest.Options{})
+	p.create(`{"name": "wide", "nodes": [{"name": "A", "states": ["a", "b", "c"]}, {"name": "B", "states": ["x", "y", "z"]},
+		{"name": "C", "states": ["no", "yes"], "parents": ["A", "B"],
+		 "prior": {"alpha": [[1, 1], [2, 1], [3, 1], [4, 1], [5, 1], [6, 1], [7, 1], [8, 1], [9, 1]]}}]}`)
+	const chosen = "#table .table-row:has(:checked) "
+	p.open("model=wide&node=C&see.A=c")
+	p.expectAll(chosen+".count", "0 + 7", "0 + 1")
+	p.choose(".choosers [name=parent-1]", "2")
+	p.expectAll(chosen+".given", "A = c, B = z")
+	p.click(state("A", "b"))
+	p.expectAll(chosen+".count", "0 + 6", "0 + 1")
+}
+
+func TestManyFindingsHideNoButton(t *testing.T) {
+	p := newTab(t, servertest.Options{})
+	p.create(generated("medium", 80))
+	fragment := "model=medium"
+	for node := range 80 {
+		fragment += fmt.Sprintf("&see.N%d=normal", node)
+	}
+	p.open(fragment)
+	p.expect("#learn-row", "")
+	if !evaluate[bool](p, `["clear", "learn-row"].every(id => {
+		const {x, y} = document.getElementById(id).getBoundingClientRect();
+		return document.elementFromPoint(x + 5, y + 5).id === id;
+	})`) {
+		t.Error("a button is out of sight")
 	}
 }
 

@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -19,29 +20,59 @@ import (
 )
 
 // patience bounds each wait for the page.
-const patience = 40 * time.Second
+const patience = 20 * time.Second
 
 // tab is a browser that shows the console of a server of its own.
 type tab struct {
 	t         testing.TB
 	ctx       context.Context
 	server    *servertest.Server
+	address   string // of the page, without its fragment
 	downloads string
+	loads     int
 }
 
-// newTab starts a server with the demonstration's models, and a browser. The
-// test fails if the page throws an exception or breaks its security policy.
-func newTab(t testing.TB, options servertest.Options) *tab {
+// chromium is started once for all tests, as that is the dearest part of each.
+var chromium struct {
+	ctx  context.Context
+	stop context.CancelFunc
+}
+
+func TestMain(m *testing.M) {
+	servertest.Main(m)
+	if chromium.stop != nil {
+		chromium.stop()
+	}
+}
+
+func sharedBrowser(t testing.TB) context.Context {
 	t.Helper()
+	if chromium.ctx != nil {
+		return chromium.ctx
+	}
 	flags := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
 		chromedp.ExecPath(servertest.Tool(t, "chromium", "chromium-browser", "google-chrome")),
 		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WindowSize(1400, 1200))
-	options.DB, options.Args = "memory", []string{"--demo"}
-	p := &tab{t: t, server: servertest.Start(t, options), downloads: t.TempDir()}
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WindowSize(1400, 1200),
+		chromedp.WSURLReadTimeout(patience))
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), flags...)
+	ctx, _ := chromedp.NewContext(allocator)
+	if err := chromedp.Do(ctx); err != nil {
+		stop()
+		t.Fatal(err)
+	}
+	chromium.ctx, chromium.stop = ctx, stop
+	return ctx
+}
 
-	allocator, stopBrowser := chromedp.NewExecAllocator(context.Background(), flags...)
-	p.ctx, _ = chromedp.NewContext(allocator)
+// newTab starts a server with the demonstration's models, and opens a tab. The
+// test fails if the page throws an exception or breaks its security policy.
+func newTab(t testing.TB, options servertest.Options) *tab {
+	t.Helper()
+	ctx, closeTab := chromedp.NewContext(sharedBrowser(t))
+	options.DB, options.Args = cmp.Or(options.DB, "memory"), []string{"--demo"}
+	p := &tab{t: t, ctx: ctx, server: servertest.Start(t, options), downloads: t.TempDir()}
+	p.address = p.server.URL + "/"
 	p.do()
 	messages, drained := chromedp.Console(p.ctx), make(chan struct{})
 	go func() {
@@ -56,7 +87,7 @@ func newTab(t testing.TB, options servertest.Options) *tab {
 		}
 	}()
 	t.Cleanup(func() {
-		stopBrowser()
+		closeTab()
 		<-drained
 	})
 	saving := browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: p.downloads}
@@ -80,7 +111,32 @@ func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 // open loads the page afresh, with a fragment such as "model=die".
 func (p *tab) open(fragment string) {
 	p.t.Helper()
-	p.do(chromedp.Navigate("about:blank"), chromedp.Navigate(p.server.URL+"/#"+fragment))
+	// A new query, since a change of the fragment alone loads nothing.
+	p.loads++
+	p.do(chromedp.Navigate(fmt.Sprintf("%s?load=%d#%s", p.address, p.loads, fragment)))
+	p.answerQuestions(true)
+}
+
+// answerQuestions says yes or no to whatever the page asks from now on.
+func (p *tab) answerQuestions(yes bool) {
+	p.t.Helper()
+	evaluate[chromedp.Void](p, `window.asked = ""; window.confirm = text => (asked += text, `+jsonOf(yes)+`); 0`)
+}
+
+// expectQuestion waits until the page has asked something that holds a text.
+func (p *tab) expectQuestion(text string) {
+	p.t.Helper()
+	p.until("a question about "+text, func() bool { return strings.Contains(evaluate[string](p, "asked"), text) })
+}
+
+func (p *tab) until(what string, holds func() bool) {
+	p.t.Helper()
+	p.eventually(func() string {
+		if holds() {
+			return ""
+		}
+		return "waited in vain for " + what
+	})
 }
 
 // evaluate returns the value of a script. Each %s in it becomes a string literal.
@@ -112,7 +168,8 @@ func (p *tab) eventually(check func() (complaint string)) {
 			return
 		}
 		if time.Now().After(deadline) {
-			p.t.Fatalf("%s\nThe page says:\n%.3000s", complaint, evaluate[string](p, "document.body.innerText"))
+			p.t.Fatalf("%s\nIts problems: %q\nThe page says: %.3000q",
+				complaint, p.texts(".problem"), evaluate[string](p, "document.body.innerText"))
 		}
 	}
 }
@@ -181,26 +238,50 @@ func (p *tab) fill(selector, text string) {
 
 func (p *tab) choose(selector, value string) {
 	p.t.Helper()
-	p.expect(selector, "")
+	p.until("the choice "+value+" in "+selector, func() bool {
+		const offers = "[...document.querySelector(%s)?.options ?? []].some(option => option.value === %s)"
+		return evaluate[bool](p, offers, selector, value)
+	})
 	evaluate[chromedp.Void](p, `{
 		const list = document.querySelector(%s);
 		list.value = %s;
-		list.dispatchEvent(new Event("change", {bubbles: true}));
+		for (const type of ["input", "change"]) list.dispatchEvent(new Event(type, {bubbles: true}));
 	}`, selector, value)
 }
 
-// drop drags a file onto a form's drop zone.
+func writeFile(t testing.TB, name, content string) (path string) {
+	t.Helper()
+	path = filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// drop drags a new file onto a form's drop zone.
 func (p *tab) drop(form, name, content string) {
 	p.t.Helper()
-	path := filepath.Join(p.t.TempDir(), name)
-	p.must(os.WriteFile(path, []byte(content), 0o600))
+	p.dropFiles(form, writeFile(p.t, name, content))
+}
+
+func (p *tab) dropFiles(form string, paths ...string) {
+	p.t.Helper()
 	x, y := p.middle(form + " .drop")
-	data := &input.DragData{Items: []*input.DragDataItem{}, Files: []string{path}, DragOperationsMask: 1}
+	data := &input.DragData{Items: []*input.DragDataItem{}, Files: paths, DragOperationsMask: 1}
 	for _, step := range []input.DispatchDragEventType{"dragEnter", "dragOver", "drop"} {
 		event := input.DispatchDragEventParams{Type: step, X: x, Y: y, Data: data}
 		_, err := chromedp.Call(p.ctx, input.DispatchDragEvent, event)
 		p.must(err)
 	}
+}
+
+// drag moves the mouse from one point to another with its button down.
+func (p *tab) drag(x, y, toX, toY float64) {
+	p.t.Helper()
+	left := chromedp.ButtonLeft
+	p.do(chromedp.MouseEvent("mousePressed", x, y, left, chromedp.ClickCount(1)),
+		chromedp.MouseEvent("mouseMoved", toX, toY, left),
+		chromedp.MouseEvent("mouseReleased", toX, toY, left, chromedp.ClickCount(1)))
 }
 
 // downloaded waits for a download and returns its content.

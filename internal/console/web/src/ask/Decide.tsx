@@ -49,13 +49,14 @@ export function Decide({ model }: { model: Model }) {
   return (
     <article id="decide" aria-busy={full.loading}>
       <p id="expected" class="headline">
-        Expected utility{open.length > 0 && ", at best"}: <b>{amount(answer.expected_utility)}</b>
+        Expected utility{open.length > 0 && " of the best policies"}: <b>{amount(answer.expected_utility)}</b>
       </p>
       {answer.decision ? (
         <>
           <h3>The options of {answer.decision}</h3>
           <p class="note">
-            Each one's expected utility if it is taken now, whatever is still unseen, with its 95% interval.
+            Each one's expected utility, with its 95% interval, if it is taken on the present evidence alone. A policy
+            can do better, as it sees the decision's parents first.
           </p>
           <Bars id="options" bars={optionBars(nodeNamed(model, answer.decision)?.states ?? [], answer)} />
         </>

@@ -49,7 +49,9 @@ export function Why({ model }: { model: Model }) {
 }
 
 function Reasons({ model, target }: { model: Model; target: NodeDefinition }) {
-  const [state, setState] = useState(target.states.at(-1) as string);
+  const [state, setState] = useState(
+    target.states.find((name) => /^(yes|true|present)$/i.test(name)) ?? (target.states.at(-1) as string),
+  );
   const given = findings.value;
   const question = { ...asQuery(given), target: target.name };
   const explained = useAnswer((signal) => ask<Explanation>(model, "/explain", question, signal), [given], model);

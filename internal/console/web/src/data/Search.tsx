@@ -54,6 +54,8 @@ const uses: Choice[] = [
   ...[2, 3, 4, 5, 10].map((bins): Choice => [`${bins}`, `${bins} bins`]),
   ["ignore", "skip it"],
 ];
+/** The rows of a file below this size are kept unless the user says otherwise. */
+const smallFile = 20e6;
 const keeping: Choice[] = [
   ["", "keep only their counts"],
   ["true", "keep them, so that arrows can be added"],
@@ -136,7 +138,13 @@ export function Search({ preview: { file, call, result, dynamic }, opens }: { pr
         <ListField name="require" label="Required arrows" placeholder="A->B, one a line" />
         <ListField name="forbid" label="Forbidden arrows" placeholder="C->A, one a line" />
         <ListField name="order" label="Order of the nodes" />
-        {!dynamic && <ChoiceField name="keep_rows" label="The rows" choices={keeping} />}
+        {!dynamic && (
+          <ChoiceField
+            name="keep_rows"
+            label="The rows"
+            choices={file.size < smallFile ? keeping.toReversed() : keeping}
+          />
+        )}
       </details>
       <div class="row">
         <Once id="find-network">Find the network</Once>

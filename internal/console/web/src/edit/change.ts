@@ -13,8 +13,8 @@ export interface Step {
   title: string;
   /** The model as the step left it. */
   after: Model;
-  /** Whether taking it back also takes back the rows learned since. */
-  restores: boolean;
+  /** Given if taking it back also takes back what was learned since: the rows that the model then has. */
+  rows?: number;
   revert(headers: Headers): Promise<unknown>;
 }
 
@@ -74,7 +74,7 @@ async function create({ name }: Model, title: string, { add }: Patch): Promise<S
   const json = { name, nodes: add, keep_rows: address.draft.value !== "time" };
   const after = withStates(await requestJSON<Model>("POST", "v1/models", { json }));
   await refreshModels();
-  return { title, after, restores: true, revert: (headers) => requestJSON("DELETE", modelPath(name), { headers }) };
+  return { title, after, rows: 0, revert: (headers) => requestJSON("DELETE", modelPath(name), { headers }) };
 }
 
 /**
@@ -84,14 +84,16 @@ async function create({ name }: Model, title: string, { add }: Patch): Promise<S
 export async function change(seen: Model, title: string, wanted: Patch | ((current: Model) => Patch), inverse?: Patch) {
   const { name } = seen;
   const patchFor = (current: Model) => (typeof wanted === "function" ? wanted(current) : wanted);
+  let backup: { rows: number; file: Blob } | undefined;
   async function write(current: Model, headers: Headers): Promise<Step> {
     const json = patchFor(current);
-    const file = inverse ? undefined : await requestBlob("GET", modelPath(name, "/export"), {});
+    if (!inverse) backup ??= { rows: current.rows, file: await requestBlob("GET", modelPath(name, "/export"), {}) };
+    const file = backup?.file;
     const revert = (headers: Headers) =>
       inverse
         ? patch(name, inverse, headers)
         : requestJSON("POST", "v1/models", { file, headers, query: { name, replace: "true" } });
-    return { title, after: await patch(name, json, headers), restores: !inverse, revert };
+    return { title, after: await patch(name, json, headers), rows: backup?.rows, revert };
   }
   // The page may not yet show this tab's own last change.
   const own = lastStep(seen)?.after;
@@ -104,11 +106,11 @@ export async function change(seen: Model, title: string, wanted: Patch | ((curre
 }
 
 export async function undo(step: Step): Promise<void> {
-  const { name, rows } = step.after;
+  const { after, rows } = step;
   let agreed = false;
-  await guarded(name, [step.after], async (current, headers) => {
-    const question = `The model has learned since: it had ${amount(rows)} rows and has ${amount(current.rows)}. Undo that too?`;
-    agreed ||= !step.restores || current.rows === rows || confirm(question);
+  await guarded(after.name, [after], async (current, headers) => {
+    const question = `The model has learned since: it had ${amount(rows ?? 0)} rows and has ${amount(current.rows)}. Undo that too?`;
+    agreed ||= rows === undefined || current.rows === rows || confirm(question);
     if (!agreed) return;
     await step.revert(headers);
     steps.value = steps.value.filter((other) => other !== step);

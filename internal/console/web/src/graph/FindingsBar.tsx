@@ -32,7 +32,13 @@ export function FindingsBar({ model, beliefs }: { model: Model; beliefs?: Belief
             </button>
           );
         })}
-        {all.length === 0 && <span class="note">No evidence yet. Click a state to set it.</span>}
+        {all.length === 0 && (
+          <span class="note">
+            {address.panel.value === "edit"
+              ? "While you edit, a click chooses a node and sets no evidence."
+              : "No evidence yet. Click a state to set it."}
+          </span>
+        )}
       </div>
       {all.length > 0 && (
         <button id="clear" type="button" class="quiet" onClick={() => setFindings([])}>

@@ -64,10 +64,11 @@ export async function layOut(
     );
   const edges = links("parents").map(({ from, to }) => [indexes.get(from), indexes.get(to)] as [number, number]);
   const centers = nodes.map(({ position: [x, y = 0] = [] }) => (x === undefined ? undefined : { x, y }));
-  // A file that puts all its nodes in one spot has no layout.
-  const spots = new Set(centers.flatMap((point) => (point ? `${point.x},${point.y}` : [])));
+  // A file that puts its nodes in one spot has no layout.
+  const given = centers.flatMap((point) => (point ? `${point.x},${point.y}` : []));
+  const hasLayout = 2 * new Set(given).size > given.length;
   const { boxes, routes } =
-    !center && 2 * spots.size >= nodes.length && (spots.size > 1 || nodes.length < 2)
+    !center && (hasLayout || nodes.length === 0)
       ? { boxes: placed(sizes, centers), routes: [] }
       : await arrange({ sizes, edges }, signal);
 

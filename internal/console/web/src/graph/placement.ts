@@ -2,7 +2,7 @@
 import { type Box, boundsOf, boxAround, centerOf, grown, overlaps, type Point, type Size } from "./geometry";
 
 /** The least room between two cards. */
-const gap = 24;
+const gap = 14;
 const widestSpread = 5;
 
 /**
@@ -26,7 +26,7 @@ export function placed(sizes: Size[], centers: (Point | undefined)[]): Box[] {
   const { x, y, height } = boundsOf(taken);
   return sizes.map((size, i) => {
     if (boxes[i]) return boxes[i];
-    const box = clearOf(taken, { x, y: y + height + 2 * gap, ...size });
+    const box = clearOf(taken, { x, y: y + height + 3 * gap, ...size });
     taken.push(box);
     return box;
   });
