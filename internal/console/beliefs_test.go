@@ -255,7 +255,8 @@ func TestAnEstimateShowsItsStandardErrors(t *testing.T) {
 	p := newTab(t, servertest.Options{})
 	p.open("model=sprinkler&see.WetGrass=true&samples=200")
 	p.click("#sampling a")
-	const query = `{"evidence": {"WetGrass": "true"}, "method": "sampling", "samples": 2000, "seed": 1}`
+	const query = `{"evidence": {"WetGrass": "true"}, "method": "sampling", "samples": 2000, "seed": 1,
+		"targets": ["Cloudy", "Sprinkler", "Rain", "WetGrass"]}`
 	p.expectBeliefs("sprinkler", query)
 	p.expect(state("Cloudy", "true")+" .value", "≈")
 	p.expect(state("Cloudy", "true")+" .interval", "")

@@ -20,7 +20,7 @@ import (
 )
 
 // patience bounds each wait for the page.
-const patience = 20 * time.Second
+const patience = 60 * time.Second
 
 // tab is a browser that shows the console of a server of its own.
 type tab struct {

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { isDynamic } from "../api/models";
 import type { Model } from "../api/types";
 import type { Editor } from "../graph/dragging";
@@ -6,6 +6,7 @@ import { centerOf } from "../graph/geometry";
 import type { Layout } from "../graph/layout";
 import { address } from "../state/address";
 import { readOnly } from "../state/server";
+import { lastStep } from "./change";
 import { addArrow, moveNodes } from "./edits";
 
 export function canLag(model: Model): boolean {
@@ -15,6 +16,7 @@ export function canLag(model: Model): boolean {
 /** What drags on the canvas do while the Edit panel is open, and the error of the last one. */
 export function useCanvasEditor(model: Model, layout: Layout | undefined): { editor?: Editor; error?: Error } {
   const [error, setError] = useState<Error>();
+  useEffect(() => setError(undefined), [lastStep(model)]);
   if (address.panel.value !== "edit" || readOnly.value || !layout) return {};
 
   async function attempt(edit: () => Promise<void>): Promise<boolean> {
