@@ -1662,6 +1662,7 @@ components:
         prior: {$ref: "#/components/schemas/Prior"}
         strength: {type: number, format: double, minimum: 0}
         ignore: {$ref: "#/components/schemas/Names", description: "The whole list. Without it, a name that a node takes leaves the list."}
+        name: {type: string, description: Only as the model has it.}
         keep_rows: {type: boolean, description: Only as the model has it.}
         remove: {$ref: "#/components/schemas/Names", description: "Nodes, which also leave their children's parents."}
         rename: {type: object, description: "The new name of a node by the old. All happen at once.", additionalProperties: {type: string}}

@@ -161,3 +161,9 @@ func TestValuesFollowTheirStatesIntoAnotherOrder(t *testing.T) {
 	s.ok("PATCH /v1/models/prize", `{"nodes": [{"name": "Prize", "states": ["large", "small"]}]}`)
 	s.ok("POST /v1/models/prize/query", `{}`).holds(`"means":{"Prize":28}`)
 }
+
+func TestAPatchMayRepeatTheNameButNotChangeIt(t *testing.T) {
+	s := newSite(t).withModels()
+	s.ok("PATCH "+coin, `{"name": "coin", "title": "A coin"}`).holds(`"title":"A coin"`)
+	s.do("PATCH "+coin, `{"name": "other"}`).refused(model.Invalid, "copy")
+}

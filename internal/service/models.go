@@ -26,6 +26,10 @@ func (s *Service) Describe(p *Snapshot) wire.Model { return codec.Describe(p.Mod
 
 // Patch changes a model's definition.
 func (s *Service) Patch(ctx context.Context, terms Terms, seen *Snapshot, patch *wire.Patch) (wire.Receipt, error) {
+	if patch.Name != "" && patch.Name != seen.Name {
+		return wire.Receipt{}, model.Errorf(model.Invalid, `a model's "name" cannot change; copy it to %s`,
+			model.Quote(patch.Name))
+	}
 	predictive := func(m *model.Model, node int) []float64 { return learn.NewPosterior(m).Table(node) }
 	amendment, err := edit.PrepareAmend(ctx, seen.Model, *patch, s.Limits.Model(), predictive)
 	if err != nil {

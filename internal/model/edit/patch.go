@@ -14,6 +14,7 @@ import (
 // Patch is a change of definition that keeps the data. What it leaves out stays as it is. Its parts
 // apply in the order Remove, Rename, Add, Nodes, and each table that it gives is for the outcome of them all.
 type Patch struct {
+	Name        string                 `json:"name,omitzero"` // it cannot change
 	Title       *string                `json:"title,omitzero"`
 	Description *string                `json:"description,omitzero"`
 	Prior       *model.PriorDefinition `json:"prior,omitzero"`
