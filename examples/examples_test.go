@@ -17,7 +17,7 @@ func TestCurl(t *testing.T) {
 	t.Parallel()
 	servertest.Tool(t, "curl")
 	checkExample(t, ".", []string{servertest.Tool(t, "sh"), "die.sh"}, `
-		{"version":2,"pending_rows":0,"rows":10,"incomplete_rows":0,"ignored_columns":[]}
+		{"version":2,"pending_rows":0,"rows":10,"incomplete_rows":0,"log_loss":1.792,"ignored_columns":[],"skipped_lines":[]}
 		{"version":2,"pending_rows":0,"method":"exact",
 		 "marginals":{"Face":{"1":0.1250,"2":0.1875,"3":0.1250,"4":0.1250,"5":0.0625,"6":0.3750}}}`)
 }

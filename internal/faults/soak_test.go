@@ -272,7 +272,7 @@ func (s *soak) auditModels() {
 		for _, listed := range decode[list](s.t, server.Do(get("/v1/models"))).Models {
 			weights[listed.Name] = listed.Rows
 		}
-		if len(weights) != 5 {
+		if len(weights) != 6 { // no brief one is left
 			s.t.Errorf("the models are %v", weights)
 		}
 		counts := decode[tables](s.t, server.Do(get("/v1/models/huge/tables?node=N2"))).Tables["N2"].Counts[0]
