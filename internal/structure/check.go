@@ -69,9 +69,10 @@ func (o Options) checkAlgorithm(net *model.Network, columns int) error {
 	case o.Algorithm == algorithmExact && nodes > MaxExactNodes:
 		return model.Errorf(model.TooComplex,
 			"exact takes at most %d columns, and the rows have %d; use algorithm=auto, or ignore some columns",
-			MaxExactNodes/copies, columns)
+			MaxExactNodes/copies, columns).SettledBy("algorithm")
 	case classifies && o.Class < 0:
-		return invalid("%s needs the column to predict; give class=COLUMN", o.Algorithm)
+		return model.Errorf(model.Invalid,
+			"%s needs the column to predict; give class=COLUMN", o.Algorithm).SettledBy("class")
 	case !classifies && o.Class >= 0:
 		return invalid("%s takes no class; leave it out, or use algorithm=tan or algorithm=naive_bayes", o.Algorithm)
 	case o.EdgeProbabilities && !slices.Contains([]string{algorithmAuto, algorithmExact, algorithmMCMC}, o.Algorithm):
@@ -90,7 +91,7 @@ func (o Options) checkOrder(net *model.Network, columns int) error {
 	}
 	if node := slices.Index(listed[:columns], false); node >= 0 && o.Algorithm == algorithmK2 {
 		return model.NodeErrorf(model.Invalid, net.Nodes[node].Name,
-			"it is not in the order, and k2 needs every column there; give order=COLUMN for each, causes first")
+			"it is not in the order, and k2 needs every column there; give order=COLUMN for each, causes first").SettledBy("order")
 	}
 	return nil
 }

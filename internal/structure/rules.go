@@ -76,7 +76,7 @@ func (o Options) checkRequired(net *model.Network, r *score.Rules) error {
 				"the arrows required into it number %d, and max_parents is %d; raise max_parents", len(parents), r.MaxParents)
 		case shaped && len(parents) > shapeLimit:
 			return model.NodeErrorf(model.Invalid, name, "the arrows required into it number %d, and %s allows %d; "+
-				"require fewer, or use algorithm=auto", len(parents), o.Algorithm, shapeLimit)
+				"require fewer, or use algorithm=auto", len(parents), o.Algorithm, shapeLimit).SettledBy("algorithm")
 		}
 	}
 	return nil

@@ -80,7 +80,8 @@ func (p *pieces) bind(task *table.Task, metadata *metadata) error {
 	for i, c := range columns {
 		if used[i] && c.format == nil {
 			return table.InColumn(model.Errorf(model.Invalid, "the column %s has a type that cannot be read as cells; "+
-				`store it as text, numbers, booleans or dates, or pass it as "ignore"`, model.Quote(c.Name)), c.Name)
+				`store it as text, numbers, booleans or dates, or pass it as "ignore"`,
+				model.Quote(c.Name)).SettledBy("ignore"), c.Name)
 		} else if used[i] {
 			p.columns = append(p.columns, c)
 		}

@@ -57,8 +57,9 @@ func (t *Task) BindHeader(sample Sample, at int, names []string) (Columns, error
 	}
 	if t.Model == nil && t.Header == nil && startsWithUnits(sample.Records[at+1:]) {
 		line := sample.Lines[at+1]
-		return Columns{}, OnLine(model.Errorf(model.Invalid, "line %d has text above every column of numbers, as a row "+
-			"of units does; remove it, or pass header=true if it is a row of data", line), line)
+		err := model.Errorf(model.Invalid, "line %d has text above every column of numbers, as a row "+
+			"of units does; remove it, or pass header=true if it is a row of data", line)
+		return Columns{}, OnLine(err.SettledBy("header"), line)
 	}
 	for i, title := range sample.Records[:at] {
 		if t.readsAsRow(title, names, sample.Records[at+1:]) {
