@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -241,7 +242,7 @@ func TestSmallProbabilitiesAndIntervalsCanBeReadWithoutHovering(t *testing.T) {
 	p := newTab(t, servertest.Options{})
 	p.create(`{"name": "rare", "nodes": [{"name": "Flaw", "states": ["no", "yes"], "prior": {"alpha": [9997, 3]}}]}`)
 	ends := p.query("rare", `{"interval": 0.95}`).Intervals["Flaw"]["yes"]
-	want := fmt.Sprintf("yes 0.030%% (%.2g%% to %.2g%%)", 100*ends[0], 100*ends[1])
+	want := fmt.Sprintf("yes: 0.030%% (%.2g%% to %.2g%%)", 100*ends[0], 100*ends[1])
 	p.open("model=rare")
 	p.expectAll("#graph .value", "99.97%", "0.030%")
 	p.expect("#table .interval", fmt.Sprintf("%.2g–%.2g%%", 100*ends[0], 100*ends[1]))
@@ -252,18 +253,28 @@ func TestSmallProbabilitiesAndIntervalsCanBeReadWithoutHovering(t *testing.T) {
 }
 
 func TestAnEstimateShowsItsStandardErrors(t *testing.T) {
-	p := newTab(t, servertest.Options{})
-	p.open("model=sprinkler&see.WetGrass=true&samples=200")
-	p.click("#sampling a")
-	const query = `{"evidence": {"WetGrass": "true"}, "method": "sampling", "samples": 2000, "seed": 1,
-		"targets": ["Cloudy", "Sprinkler", "Rain", "WetGrass"]}`
-	p.expectBeliefs("sprinkler", query)
-	p.expect(state("Cloudy", "true")+" .value", "≈")
-	p.expect(state("Cloudy", "true")+" .interval", "")
-	_, text, _ := strings.Cut(p.texts(state("Cloudy", "true") + " title")[0], "standard error ")
-	if want := p.query("sprinkler", query).Errors["Cloudy"]["true"]; !reads(strings.TrimSuffix(text, ")"), want) {
+	const size = 30
+	p := newTab(t, servertest.Options{Env: []string{"BAYESD_MAX_QUERY_BYTES=4KiB"}})
+	p.create(generated("tangle", size))
+	p.open("model=tangle")
+	p.click("#sample")
+	var targets []string
+	for node := range size {
+		targets = append(targets, fmt.Sprint("N", node))
+	}
+	query := `{"method": "sampling", "samples": 10000, "seed": 1, "targets": ` + jsonOf(targets) + `}`
+	p.expectBeliefs("tangle", query)
+
+	errorsOf := p.query("tangle", query).Errors
+	worst := slices.MaxFunc(targets, func(a, b string) int { return cmp.Compare(errorsOf[a]["low"], errorsOf[b]["low"]) })
+	p.expect(state(worst, "low")+" .value", "≈")
+	p.expect(state(worst, "low")+" .interval", "")
+	_, text, _ := strings.Cut(p.texts(state(worst, "low") + " title")[0], "standard error ")
+	if want := errorsOf[worst]["low"]; !reads(strings.TrimSuffix(text, ")"), want) {
 		t.Errorf("the standard error is %s, want %v", text, want)
 	}
+	p.click("#sampling a")
+	p.expect("#sampling", "from 100,000 samples")
 }
 
 func TestBackUndoesOneStepAndThePanelKeepsAnIntervention(t *testing.T) {

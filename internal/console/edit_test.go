@@ -27,6 +27,9 @@ type definedNode struct {
 	Position  []float64   `json:"position"`
 	Table     [][]float64 `json:"table"`
 	Utilities []float64   `json:"utilities"`
+	Initial   struct {
+		Table [][]float64 `json:"table"`
+	} `json:"initial"`
 }
 
 func (p *tab) model(name string) definition {
@@ -246,4 +249,42 @@ func TestAModelIsCopied(t *testing.T) {
 	p.click("#copy button")
 	p.expect("#guide h2", "sprinkler-copy")
 	p.expectMarginals("sprinkler-copy", p.query("sprinkler", `{}`))
+}
+
+func TestMergedStatesKeepTheirCountsAndGivenTables(t *testing.T) {
+	p := newTab(t, servertest.Options{})
+	p.create(ovenDefinition)
+	post[struct{}](p, "/v1/models/oven/samples", "Heat,Cake\nlow,raw\nhigh,burnt\nhigh,good\n")
+	p.open("model=oven&panel=edit&node=Cake&see.Cake=burnt")
+	p.fill("#states [name=state-2]", "raw"+kb.Enter)
+	p.expectQuestion("cannot be told apart again")
+	p.expectNode("oven", "Cake", `"table":[[0.75,0.25],[0.5,0.5]]`)
+	p.expectBeliefs("oven", `{}`)
+	p.click("aside .tabs a")
+	p.expectAll("#table .count", "1 + 3", "0 + 1", "1 + 2", "1 + 2")
+}
+
+const ovenDefinition = `{"name": "oven", "strength": 4, "nodes": [{"name": "Heat", "states": ["low", "high"]},
+	{"name": "Cake", "states": ["raw", "good", "burnt"], "parents": ["Heat"],
+	 "table": [[0.5, 0.25, 0.25], [0.25, 0.5, 0.25]]}]}`
+
+func TestADynamicNetworkIsDrawn(t *testing.T) {
+	p := newTab(t, servertest.Options{})
+	p.open("view=new")
+	p.choose("#draw [name=draft]", "time")
+	p.fill("#draw [name=name]", "sky"+kb.Enter)
+	p.addNode("Rain")
+	p.dragArrow("Rain", "Rain")
+	p.expectNode("sky", "Rain", `"previous":["Rain"]`)
+	p.paste("#cells td input", "0.75\t0.25\n0.25\t0.75")
+	p.click("#cells [type=submit]")
+	p.expectNode("sky", "Rain", `"table":[[0.75,0.25],[0.25,0.75]]`)
+	p.paste("#first-cells td input", "1\t0")
+	p.click("#first-cells [type=submit]")
+	p.expectNode("sky", "Rain", `"initial":{"table":[[1,0]]}`)
+	p.fill("#states [name=state-new]", "snow"+kb.Enter)
+	p.expectNode("sky", "Rain", `"table":[[0.75,0.25,0],[0.25,0.75,0],[0.5,0.5,0]]`)
+	p.click("#previous .chip")
+	p.expectNode("sky", "Rain", `"table":[[0.5,0.5,0]]`)
+	p.expectBeliefs("sky", `{}`)
 }

@@ -89,7 +89,7 @@ func TestThePageRecoversFromARestart(t *testing.T) {
 
 func TestWhiskersShrinkWhileRowsStreamIn(t *testing.T) {
 	p := newTab(t, servertest.Options{})
-	p.open("model=die&panel=edit")
+	p.open("model=die")
 	stop := make(chan struct{})
 	var stream sync.WaitGroup
 	stream.Go(func() {
@@ -98,11 +98,7 @@ func TestWhiskersShrinkWhileRowsStreamIn(t *testing.T) {
 			case <-stop:
 				return
 			case <-time.After(40 * time.Millisecond):
-				body := "Face\n" + strings.Repeat("1\n2\n3\n4\n5\n6\n", 5)
-				request := servertest.Request{Method: "POST", Path: "/v1/models/die/samples", Body: body, ContentType: "text/csv"}
-				if _, err := p.server.Try(request); err != nil {
-					t.Error(err)
-				}
+				p.throwDice(5)
 			}
 		}
 	})
@@ -118,9 +114,36 @@ func TestWhiskersShrinkWhileRowsStreamIn(t *testing.T) {
 		}
 		return now.Upper-now.Lower < first.Upper-first.Lower
 	})
+}
 
-	p.fill("#rename input", "Pips"+kb.Enter)
-	p.expect(card("Pips"), "")
+func TestRowsThatArriveDoNotStopAnEditOrVanishInItsUndo(t *testing.T) {
+	p := newTab(t, servertest.Options{})
+	var first sync.Once
+	p.proxy(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Method == http.MethodPatch {
+			first.Do(func() { p.throwDice(1) })
+		}
+		server.ServeHTTP(w, r)
+	})
+	p.open("model=die&panel=edit")
+	p.fill("#states [name=state-new]", "7"+kb.Enter)
+	p.expectNode("die", "Face", `"6","7"]`)
+	p.answerQuestions(false)
+	p.click("#undo-edit")
+	p.expectQuestion("from 60 to 66 rows")
+	p.expect(`#undo-edit[aria-busy="false"]`, "")
+	if rows := p.model("die").Rows; rows != 66 {
+		t.Errorf("the model has %v rows, want 66", rows)
+	}
+}
+
+// throwDice teaches the die each face so many times. Any goroutine may call it.
+func (p *tab) throwDice(times int) {
+	body := "Face\n" + strings.Repeat("1\n2\n3\n4\n5\n6\n", times)
+	request := servertest.Request{Method: "POST", Path: "/v1/models/die/samples", Body: body, ContentType: "text/csv"}
+	if _, err := p.server.Try(request); err != nil {
+		p.t.Error(err)
+	}
 }
 
 const wholeRow = "model=sprinkler&see.Cloudy=true&see.Sprinkler=false&see.Rain=true&see.WetGrass=true"

@@ -23,8 +23,11 @@ function byOption({ option = "", column = "" }: Failure): Explanation | undefine
       remedies: [remedy("case", "fold", "They are one state"), remedy("case", "keep", "They are different states")],
     },
     header: {
-      text: "Say what the first line is, or mend the file.",
-      remedies: [remedy("header", "true", "It names the columns"), remedy("header", "false", "It is a row of data")],
+      text: "Mend the file, or say how it begins.",
+      remedies: [
+        remedy("header", "true", "Only the first line is names"),
+        remedy("header", "false", "Every line is data"),
+      ],
     },
     charset: {
       text: "Save the file as UTF-8, or name its charset under Options.",
@@ -33,6 +36,9 @@ function byOption({ option = "", column = "" }: Failure): Explanation | undefine
     ignore: { text: "Mend the file, or skip the column.", remedies: [remedy("ignore", column, `Skip "${column}"`)] },
     states: { text: "Choose another, or give it a state for each value." },
     strength: { text: "Under Data, say how many observations each row of a table is worth." },
+    algorithm: { text: "Choose another algorithm." },
+    class: { text: "Choose a column to predict." },
+    order: { text: "List every column in the order of the nodes, causes first." },
     name: { text: "Choose another name." },
   };
   return own(advice, option);
@@ -64,7 +70,9 @@ export function explain(error: Error): Explanation {
   const { failure } = error;
   if (failure.option === "keep_rows")
     return {
-      text: "A model that has rows with gaps, and does not keep the others, cannot divide its counts by a new parent. Forget its data first, and send the rows again afterwards.",
+      text:
+        "A model that has rows with gaps, and does not keep the others, cannot divide its counts by a new parent. " +
+        "Forget its data first, and send the rows again afterwards.",
     };
   if (failure.code === "key_reused") return { text: "The first attempt did arrive, and was taken with its options." };
   const advice = byOption(failure) ?? byCode(failure);

@@ -1,6 +1,6 @@
 import { isChance, namesOf, withDescendants } from "../api/models";
 import type { Kind, Model, NodeDefinition } from "../api/types";
-import { goLater, linkTo } from "../state/address";
+import { address, goLater, linkTo } from "../state/address";
 import { readOnly } from "../state/server";
 import {
   type Choice,
@@ -40,7 +40,7 @@ export function EditPanel({ model, node }: { model: Model; node?: NodeDefinition
     ];
     if (!name) throw new Error("Give the node a name.");
     await addNode(model, name, (fields.text("kind") || "chance") as Kind, states.length > 0 ? states : ["no", "yes"]);
-    go(linkTo({ node: name }));
+    go(linkTo({ node: name, around: address.around.value && name }));
   }
   return (
     <fieldset id="edit" disabled={readOnly.value}>

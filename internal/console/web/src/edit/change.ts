@@ -4,7 +4,7 @@ import { hasCode, modelPath, requestBlob, requestJSON } from "../api/client";
 import { readModel, withStates } from "../api/models";
 import type { Model, Patch } from "../api/types";
 import { address } from "../state/address";
-import { refreshModels } from "../state/server";
+import { models, refreshModels } from "../state/server";
 import { amount } from "../ui/format";
 
 type Headers = Record<string, string>;
@@ -95,13 +95,14 @@ export async function change(seen: Model, title: string, wanted: Patch | ((curre
         : requestJSON("POST", "v1/models", { file, headers, query: { name, replace: "true" } });
     return { title, after: await patch(name, json, headers), rows: backup?.rows, revert };
   }
+  if (seen.version === 0 && !models.value?.some((model) => model.name === name)) {
+    const first = await create(seen, title, patchFor(seen));
+    steps.value = [...steps.value.filter(({ after }) => after.name !== name), first];
+    return;
+  }
   // The page may not yet show this tab's own last change.
   const own = lastStep(seen)?.after;
-  const expected = own && own.version > seen.version ? [own] : [seen];
-  const step =
-    seen.version === 0 && !own
-      ? await create(seen, title, patchFor(seen))
-      : await guarded(name, [seen, ...expected], write);
+  const step = await guarded(name, own && own.version > seen.version ? [seen, own] : [seen], write);
   steps.value = [...steps.value, step].slice(-mostSteps);
 }
 
@@ -109,7 +110,7 @@ export async function undo(step: Step): Promise<void> {
   const { after, rows } = step;
   let agreed = false;
   await guarded(after.name, [after], async (current, headers) => {
-    const question = `The model has learned since: it had ${amount(rows ?? 0)} rows and has ${amount(current.rows)}. Undo that too?`;
+    const question = `The model has gone from ${amount(rows ?? 0)} to ${amount(current.rows)} rows since. Undo that too?`;
     agreed ||= rows === undefined || current.rows === rows || confirm(question);
     if (!agreed) return;
     await step.revert(headers);

@@ -126,8 +126,9 @@ export async function addArrow(model: Model, from: string, to: string, lag: Lag)
     await add();
   } catch (error) {
     if (!(error instanceof ApiError && error.failure.option === "carry")) throw error;
-    const cost = `The model has not kept its rows, so the counts of ${to} cannot be divided by ${from}. They are lost, and its present table becomes its prior, worth ${carried} observations a row.`;
-    if (accepted([cost])) await add(carried);
+    const loss = `The model has not kept its rows, so the counts of ${to} cannot be divided by ${from}.`;
+    const rest = `They are lost, and its present table becomes its prior, worth ${carried} observations a row.`;
+    if (accepted([loss, rest])) await add(carried);
   }
 }
 

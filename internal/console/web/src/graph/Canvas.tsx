@@ -14,6 +14,10 @@ import { mostCards } from "./scope";
 /** Below this scale nobody can aim at one state, so a click zooms in on the node instead. */
 const aimableScale = 0.3;
 
+const instructions =
+  "The network. Left and right arrows choose a node, up and down a state. " +
+  "Enter observes it, and Shift+Enter forces it.";
+
 /** How far Shift and an arrow key move a card. */
 const nudges = new Map<string, Point>([
   ["ArrowLeft", { x: -20, y: 0 }],
@@ -35,12 +39,12 @@ interface Props {
   onShow(nodes: string[]): void;
 }
 
-/** The graph on screen. It draws only what is in view, as plain boxes if that is much, and is one stop for the keyboard. */
+/** The graph on screen. It draws what is in view, as plain boxes if that is much, and is one stop for the keyboard. */
 export function Canvas({ layout, readings, sought, editor, timed, onShow }: Props) {
   const svg = useRef<SVGSVGElement>(null);
   const camera = useRef<Camera>(null);
   const [frame, setFrame] = useState<{ transform: ZoomTransform; view: Box }>();
-  const [place, setPlace] = useState({ name: address.node.peek(), row: headingRow });
+  const [place, setPlace] = useState({ name: address.node.peek() || layout.center || "", row: headingRow });
   const byName = useMemo(() => new Map(layout.cards.map((card) => [card.name, card])), [layout]);
   const dragging = useDragging(layout, editor, (event) => (camera.current as Camera).pointOf(event));
   const cursorCard = byName.get(place.name) ?? layout.cards[0];
@@ -55,8 +59,8 @@ export function Canvas({ layout, readings, sought, editor, timed, onShow }: Prop
   // The view holds still while cards are moved.
   useLayoutEffect(() => {
     const selected = byName.get(address.node.peek());
-    if (selected && layout.cards.length > mostCards) camera.current?.center(selected.box);
-    else if (layout.cards.length > 0) camera.current?.fit(layout.bounds);
+    const scale = layout.cards.length > 0 ? camera.current?.fit(layout.bounds) : undefined;
+    if (selected && scale && scale < aimableScale) camera.current?.center(selected.box);
   }, [editor ? layout.cards.length : layout]);
 
   useLayoutEffect(() => {
@@ -131,7 +135,7 @@ export function Canvas({ layout, readings, sought, editor, timed, onShow }: Prop
         ref={svg}
         tabindex={0}
         role="application"
-        aria-label="The network. Left and right arrows choose a node, up and down a state. Enter observes it, and Shift+Enter forces it."
+        aria-label={instructions}
         onClick={onClick}
         onPointerDown={onPointerDown}
         onKeyDown={onKeyDown}

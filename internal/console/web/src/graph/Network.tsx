@@ -135,8 +135,8 @@ function StepBar() {
 }
 
 function Sampling({ beliefs }: { beliefs?: Beliefs }) {
-  if (!beliefs?.standard_errors) return null;
   const samples = Number(address.samples.value);
+  if (!samples || !beliefs?.standard_errors) return null;
   const errors = Object.values(beliefs.standard_errors).flatMap((byState) => Object.values(byState));
   return (
     <p id="sampling" class="notice">

@@ -18,7 +18,8 @@ interface Props extends NodeReadings {
 function outlineOf({ kind, box: { width, height } }: Card): string {
   if (kind === "decision") return `M0,0H${width}V${height}H0z`;
   if (kind === "utility") {
-    return `M0,${height / 2}L${pointLength},0H${width - pointLength}L${width},${height / 2}L${width - pointLength},${height}H${pointLength}z`;
+    const [middle, right] = [height / 2, width - pointLength];
+    return `M0,${middle}L${pointLength},0H${right}L${width},${middle}L${right},${height}H${pointLength}z`;
   }
   return `M0,12q0,-12 12,-12H${width - 12}q12,0 12,12V${height - 12}q0,12 -12,12H12q-12,0 -12,-12z`;
 }
@@ -82,7 +83,7 @@ function StateRow({ card: { face, states }, row, readings, color }: RowProps) {
   const at = (share: number) => (face.barStart + share * face.barWidth).toFixed(1);
   const state = states[row] as string;
   const probability = own(readings.marginal, state);
-  const value = probability === undefined ? "" : (readings.errors && !color ? "≈" : "") + percent(probability);
+  const value = probability === undefined ? "" : (own(readings.errors, state) ? "≈" : "") + percent(probability);
   const interval = whiskerOf(readings, state);
   return (
     <g

@@ -23,7 +23,6 @@ export function Picture({ cards, arrows, readings, selected, outline }: Props) {
   const drawn = new Set(cards.map(({ name }) => name));
   const boxColor = (name: string) => colors[found.get(name)?.verb ?? (name === selected ? "text" : "bar")];
   const strongest = Math.max(1e-9, ...[...(information?.values() ?? [])].flatMap((byParent) => [...byParent.values()]));
-  const oneUtility = cards.filter(({ kind }) => kind === "utility").length === 1;
   return (
     <g font-family={fontFamily} fill={colors.text}>
       {(["arrow", "accent"] as const).map((color) => (
@@ -31,9 +30,10 @@ export function Picture({ cards, arrows, readings, selected, outline }: Props) {
           key={color}
           id={`head-${color}`}
           markerUnits="userSpaceOnUse"
-          markerWidth={10}
-          markerHeight={10}
-          refX={9}
+          viewBox="0 0 10 10"
+          markerWidth={information ? 16 : 10}
+          markerHeight={information ? 16 : 10}
+          refX={information ? 8 : 9}
           refY={5}
           orient="auto"
         >
@@ -50,7 +50,7 @@ export function Picture({ cards, arrows, readings, selected, outline }: Props) {
             <path
               key={path}
               class={lag ? "arrow lagged" : "arrow"}
-              stroke-width={nats === undefined ? undefined : 0.6 + (5.4 * nats) / strongest}
+              stroke-width={nats === undefined ? undefined : 0.6 + (4.4 * nats) / strongest}
               d={path}
               stroke={colors[color]}
               marker-end={`url(#head-${color})`}
@@ -89,7 +89,7 @@ export function Picture({ cards, arrows, readings, selected, outline }: Props) {
             key={card.name}
             card={card}
             {...readingsOf(readings, card.name)}
-            utility={oneUtility && card.kind === "utility" ? beliefs?.expected_utility : undefined}
+            utility={card.kind === "utility" ? beliefs?.expected_utility : undefined}
             finding={found.get(card.name)}
             selected={card.name === selected}
           />

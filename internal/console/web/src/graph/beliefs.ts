@@ -28,7 +28,9 @@ export function useBeliefs(model: Model, targets: string[]): Answer<Beliefs | un
       const answer = decides(model)
         ? await ask<QueryAnswer>(model, "/decide", asQuery(asked), signal)
         : await ask<QueryAnswer>(model, "/query", { ...asQuery(asked), targets, ...how }, signal);
-      return { ...answer, findings: asked };
+      // The answer has only the sum of several utility nodes.
+      const isSum = model.nodes.filter(({ kind }) => kind === "utility").length > 1;
+      return { ...answer, expected_utility: isSum ? undefined : answer.expected_utility, findings: asked };
     },
     [asked, samples, JSON.stringify(targets)],
     model,

@@ -55,10 +55,12 @@ export class Camera {
     select(this.svg).call(this.behavior.transform, middle.scale(scale).translate(-x, -y));
   }
 
-  fit(box: Box): void {
+  /** Returns the scale that it takes. */
+  fit(box: Box): number {
     const scale = Math.min(largestFit, this.svg.clientWidth / box.width, this.svg.clientHeight / box.height);
     this.lookAt(centerOf(box), scale);
     this.fitted = box;
+    return scale;
   }
 
   /** Moves, unless a box can be read where it is. */

@@ -49,7 +49,7 @@ function arrange(sketch: Sketch, signal: AbortSignal): Promise<Arrangement> {
   }).finally(() => worker.terminate());
 }
 
-/** Places some nodes, and the arrows among them: at their own positions, unless they are a neighbourhood or have none. */
+/** Places some nodes and their arrows: at their own positions, unless they are a neighbourhood or have none. */
 export async function layOut(
   nodes: NodeDefinition[],
   center: string | undefined,

@@ -6,8 +6,8 @@ const gap = 14;
 const widestSpread = 5;
 
 /**
- * Boxes at some centres. Other programs draw smaller nodes, so the centres are spread until the boxes part. Those without
- * a centre go below.
+ * Boxes at some centres. Other programs draw smaller nodes, so the centres are spread until the boxes part. Those
+ * without a centre go below.
  */
 export function placed(sizes: Size[], centers: (Point | undefined)[]): Box[] {
   const given = sizes.flatMap((size, i) => (centers[i] ? { ...centers[i], ...size } : []));

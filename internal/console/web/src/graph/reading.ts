@@ -38,7 +38,7 @@ export function whiskerOf({ marginal, intervals, errors }: NodeReadings, state: 
 export function stateText(readings: NodeReadings, state: string): string {
   const [probability, error] = [own(readings.marginal, state), own(readings.errors, state)];
   if (probability === undefined) return state;
-  if (error !== undefined) return `${state} about ${percent(probability)} (standard error ${percent(error)})`;
+  if (error) return `${state}: about ${percent(probability)} (standard error ${percent(error)})`;
   const ends = whiskerOf(readings, state);
-  return `${state} ${percent(probability)}${ends ? ` (${percent(ends[0])} to ${percent(ends[1])})` : ""}`;
+  return `${state}: ${percent(probability)}${ends ? ` (${percent(ends[0])} to ${percent(ends[1])})` : ""}`;
 }

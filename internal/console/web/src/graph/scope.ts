@@ -13,7 +13,7 @@ export interface Scope {
   center?: string;
 }
 
-/** What the address asks to see. A large network is a tangle as a whole, so it opens around a node that is named there. */
+/** What the address asks to see. A large network is a tangle as a whole, so it opens around a node named there. */
 export function scopeOf(nodes: NodeDefinition[]): Scope {
   const named = [address.around.value];
   if (nodes.length > mostCards && !address.whole.value) {

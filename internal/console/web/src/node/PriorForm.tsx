@@ -73,7 +73,8 @@ export function describePrior(model: Model, node: NodeDefinition): string {
   if (node.table) {
     const strength = node.strength ?? model.strength;
     if (strength === undefined) return "A given table. It needs a strength or a clamp before the model can learn.";
-    return `A given table, each row worth ${Array.isArray(strength) ? "its own number of observations" : counted(strength, "observation")}.`;
+    const worth = Array.isArray(strength) ? "its own number of observations" : counted(strength, "observation");
+    return `A given table, each row worth ${worth}.`;
   }
   const { alpha = 1, bdeu, learned } = node.prior ?? model.prior ?? {};
   if (learned) return "Learned from the counts: each row borrows from those that are like it.";

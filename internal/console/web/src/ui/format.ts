@@ -18,7 +18,7 @@ export function threeDecimals(value: number): string {
   return value !== 0 && Math.abs(value) < 0.001 ? value.toExponential(1) : value.toFixed(3);
 }
 
-/** Reads a number as people type it: with a decimal point or comma, or as a percentage. It refuses to guess at "1,000". */
+/** Reads a number as people type it: with a decimal point or comma, or as a percentage. It refuses "1,000". */
 export function numberIn(text: string): number {
   const [, digits = "", unit] =
     text

@@ -71,7 +71,7 @@ export interface Action<T> extends Answer<T> {
   run(work: () => Promise<T>): void;
 }
 
-/** The state of something that the user starts. It cannot be started again while it runs, so no control need be disabled. */
+/** The state of something that the user starts. It cannot start again while it runs, so no control need be disabled. */
 export function useAction<T>(): Action<T> {
   const [answer, setAnswer] = useState<Answer<T>>({ loading: false });
   const running = useRef(false);

@@ -29,7 +29,7 @@ function JobEntry({ job, newest }: { job: Job; newest: boolean }) {
   return (
     <details class="card" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
-        <b>{job.kind}</b> {job.model}
+        <b>{job.kind}</b> {job.model || "without a model"}
         <span class="note">
           {job.state} · {new Date(job.created_at).toLocaleString()}
         </span>
