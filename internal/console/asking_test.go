@@ -206,3 +206,22 @@ func TestStepsArePlottedWithTheirForecast(t *testing.T) {
 	p.expectNode("boiler", "Scale", `"previous":["Scale","Noise"]`)
 	p.expectAll(".problem")
 }
+
+func TestADynamicNetworkIsFoundAndJudged(t *testing.T) {
+	rows := "unit,Light,Fan\n"
+	for step := range 200 {
+		rows += fmt.Sprintf("%c,%s,%s\n", 'a'+step/100, []string{"no", "yes"}[step/10%2], []string{"no", "yes"}[step%2])
+	}
+	p := newTab(t, servertest.Options{})
+	p.open("view=new")
+	p.click("#discover summary")
+	p.fill("#discover [name=sequence]", "unit")
+	p.drop("#discover", "room.csv", rows)
+	p.click("#find-network")
+	p.expect("#graph .lagged", "Light → Light")
+
+	p.click(`aside a[href*="panel=judge"]`)
+	p.fill("#judge [name=sequence]", "unit")
+	p.drop("#judge", "room.csv", rows)
+	p.expectEvaluation("#judge", post[evaluation](p, "/v1/models/room/evaluate?target=Light&sequence=unit", rows))
+}

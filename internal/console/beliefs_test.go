@@ -156,7 +156,7 @@ func TestImpossibleEvidenceKeepsTheViewAndCanBeUndone(t *testing.T) {
 	p.click("#undo")
 	p.expectAll(".problem")
 	p.expectAll(".chip", "Power = off")
-	p.until("the focus to move to the graph", func() bool { return evaluate[string](p, "document.activeElement.id") == "graph" })
+	p.until("the graph's focus", func() bool { return evaluate[string](p, "document.activeElement.id") == "graph" })
 
 	p.open("model=bell&see.Power=off&see.Bell=rings")
 	p.click("#undo")

@@ -133,7 +133,8 @@ func TestPositionsAreUsedAndKept(t *testing.T) {
 	p.open("model=row&panel=edit")
 	aX, aY := p.middle(card("A"))
 	x, y := p.middle(card("B"))
-	if width := evaluate[float64](p, "document.querySelector(%s).getBoundingClientRect().width", card("B")); aX-x < width || aY != y {
+	width := evaluate[float64](p, "document.querySelector(%s).getBoundingClientRect().width", card("B"))
+	if aX-x < width || aY != y {
 		t.Errorf("A is at %v, %v and B, %v wide, at %v, %v", aX, aY, width, x, y)
 	}
 

@@ -90,7 +90,8 @@ func TestLinksAndFindShowTheirNodesNeighbourhood(t *testing.T) {
 
 func TestATablesRowIsChosenByItsParentsAndFollowsTheEvidence(t *testing.T) {
 	p := newTab(t, servertest.Options{})
-	p.create(`{"name": "wide", "nodes": [{"name": "A", "states": ["a", "b", "c"]}, {"name": "B", "states": ["x", "y", "z"]},
+	p.create(`{"name": "wide", "nodes": [{"name": "A", "states": ["a", "b", "c"]},
+		{"name": "B", "states": ["x", "y", "z"]},
 		{"name": "C", "states": ["no", "yes"], "parents": ["A", "B"],
 		 "prior": {"alpha": [[1, 1], [2, 1], [3, 1], [4, 1], [5, 1], [6, 1], [7, 1], [8, 1], [9, 1]]}}]}`)
 	const chosen = "#table .table-row:has(:checked) "

@@ -91,7 +91,8 @@ func (o Options) checkOrder(net *model.Network, columns int) error {
 	}
 	if node := slices.Index(listed[:columns], false); node >= 0 && o.Algorithm == algorithmK2 {
 		return model.NodeErrorf(model.Invalid, net.Nodes[node].Name,
-			"it is not in the order, and k2 needs every column there; give order=COLUMN for each, causes first").SettledBy("order")
+			"it is not in the order, and k2 needs every column there; "+
+				"give order=COLUMN for each, causes first").SettledBy("order")
 	}
 	return nil
 }
