@@ -2,7 +2,6 @@ package prior
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -11,86 +10,57 @@ import (
 
 // likelihoods writes the probability of the current row's observed counts under each component, up to a factor.
 func (w *workspace) likelihoods(dst []float64, r *row) {
-	for k, c := range w.components {
-		centre, strength := w.centres.row(c.source), w.strengthOf(c)
-		switch s := w.sources[c.source]; {
+	w.chances = model.Resized(w.chances, len(w.components))
+	for k := range w.components {
+		c := &w.components[k]
+		centre := w.centres.row(c.source)
+		switch s := &w.sources[c.source]; {
 		case s.origin == fromPeer && w.peers[s.which] == r, c.dropped:
-			dst[k] = math.Inf(-1)
+			w.chances[k] = scaled{1, math.Inf(-1)}
 		case c.peak > 0:
 			peak := w.peakOf(c, r)
-			dst[k] = peak.logLikelihood + math.Log(peak.mean(centre, r))
+			w.chances[k] = scaled{peak.mean(centre, r), peak.logLikelihood}
 		default:
-			dst[k] = logLikelihood(r, centre, strength, strength)
+			w.chances[k] = likelihood(r, centre, w.strengthOf(c), w.divisorOf(c, r))
 		}
 	}
-	exponentiate(dst)
+	proportions(dst, w.chances)
 }
 
-func (w *workspace) strengthOf(c component) float64 {
+func (w *workspace) strengthOf(c *component) float64 {
 	if w.sources[c.source].equal {
 		return w.strengths[c.source]
 	}
 	return c.strength
 }
 
-// logLikelihood is the Dirichlet-multinomial's, log [Π (strength × centre)⁽ⁿ⁾ / total⁽ᴺ⁾] in rising factorials.
-func logLikelihood(r *row, centre []float64, strength, total float64) float64 {
+// divisor is rising(strength, N) for the current row, which components of one strength share.
+type divisor struct {
+	strength float64
+	value    scaled
+}
+
+func (w *workspace) divisorOf(c *component, r *row) scaled {
+	known := &w.divisors[c.kind%formsPerOrigin]
+	if strength := w.strengthOf(c); known.strength != strength {
+		*known = divisor{strength, rising(strength, r.observed)}
+	}
+	return known.value
+}
+
+// likelihood is the Dirichlet-multinomial's, Π (strength × centre)⁽ⁿ⁾ / divisor in rising factorials.
+func likelihood(r *row, centre []float64, strength float64, divisor scaled) scaled {
 	const tiny, huge = 1e-100, 1e100
-	denominator, sum := rising(total, r.observed)
-	product := 1 / denominator
-	sum = -sum
+	product := scaled{1 / divisor.factor, -divisor.exponent}
 	for _, e := range r.entries {
-		factor, logFactor := rising(strength*centre[e.state], e.observed)
-		product *= factor
-		sum += logFactor
-		if product < tiny || product > huge {
-			sum += math.Log(product)
-			product = 1
+		term := rising(strength*centre[e.state], e.observed)
+		product.factor *= term.factor
+		product.exponent += term.exponent
+		if product.factor < tiny || product.factor > huge {
+			product = scaled{1, product.log()}
 		}
 	}
-	return sum + math.Log(product)
-}
-
-// rising returns Γ(a+n) / Γ(a) as factor × exp(logFactor). Logarithms are most of an
-// estimate's cost. Most counts are small and whole, and need none; others need one or two.
-func rising(a, n float64) (factor, logFactor float64) {
-	const mostMultiplied = 16
-	if n > mostMultiplied || n != math.Trunc(n) {
-		after, logAfter := gamma(a + n)
-		before, logBefore := gamma(a)
-		return after / before, logAfter - logBefore
-	}
-	factor = 1
-	for i := 0.0; i < n; i++ {
-		factor *= a + i
-	}
-	return factor, 0
-}
-
-// gamma returns Γ(x) as factor × exp(logFactor). Stirling's series is good to 1e-9 where it is used.
-func gamma(x float64) (factor, logFactor float64) {
-	if x < 7 {
-		return math.Gamma(x), 0
-	}
-	const rootOfTwoPi = math.Sqrt2 * math.SqrtPi
-	inverse := 1 / x
-	square := inverse * inverse
-	return rootOfTwoPi, (x-0.5)*math.Log(x) - x + inverse*(1.0/12-square*(1.0/360-square/1260))
-}
-
-// exponentiate turns logarithms into weights that sum to 1, and returns the log of their sum before that.
-func exponentiate(logs []float64) float64 {
-	const negligible, least = -30, 9.357622968840175e-14 // its exp: above 0, so that no state is ruled out
-	largest, total := slices.Max(logs), 0.0
-	for i, x := range logs {
-		logs[i] = least
-		if x-largest > negligible {
-			logs[i] = math.Exp(x - largest)
-		}
-		total += logs[i]
-	}
-	floats.Scale(1/total, logs)
-	return largest + math.Log(total)
+	return product
 }
 
 // countedAlpha writes the pseudo-counts of a row with counts n of total N. Under components of
@@ -106,15 +76,17 @@ func (w *workspace) countedAlpha(dst []float64, r *row) {
 		w.likelihoods(z, r)
 		floats.Mul(z, w.weights)
 	}
-	for k, c := range w.components {
+	for k := range w.components {
+		c := &w.components[k]
 		z[k] /= r.observed + w.strengthOf(c) + c.peak
 	}
 	normalise(z)
 	clear(dst)
 	w.amounts = model.Resized(w.amounts, len(w.sources))
 	clear(w.amounts)
-	for k, c := range w.components {
+	for k := range w.components {
 		const negligible = 1e-6
+		c := &w.components[k]
 		if c.peak == 0 {
 			w.amounts[c.source] += z[k] * w.strengthOf(c)
 		} else if z[k]*c.peak > negligible {

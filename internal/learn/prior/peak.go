@@ -1,10 +1,6 @@
 package prior
 
-import (
-	"math"
-
-	"github.com/bayesd/bayesd/internal/model"
-)
+import "github.com/bayesd/bayesd/internal/model"
 
 // peak is the likelihood of a row's counts as a function of the state that has a
 // component's peak: exp(logLikelihood) × a factor. It does not depend on the centre.
@@ -14,7 +10,7 @@ type peak struct {
 }
 
 // peakOf returns the peak of a component for the current row.
-func (w *workspace) peakOf(c component, r *row) *peak {
+func (w *workspace) peakOf(c *component, r *row) *peak {
 	p := &w.peaks[c.kind%formsPerOrigin-firstPeakForm]
 	if len(p.factors) > 0 {
 		return p
@@ -22,12 +18,12 @@ func (w *workspace) peakOf(c component, r *row) *peak {
 	floor := c.strength / float64(w.width)
 	p.factors = model.Resized(p.factors, len(r.entries)+1)
 	for i, e := range r.entries {
-		with, logWith := rising(floor+c.peak, e.observed)
-		without, logWithout := rising(floor, e.observed)
-		p.factors[i] = math.Log(with/without) + logWith - logWithout
+		with, without := rising(floor+c.peak, e.observed), rising(floor, e.observed)
+		p.factors[i] = scaled{with.factor / without.factor, with.exponent - without.exponent}.log()
 	}
 	p.factors[len(r.entries)] = 0
-	p.logLikelihood = logLikelihood(r, w.uniform, c.strength, c.strength+c.peak) + exponentiate(p.factors)
+	flat, sum := likelihood(r, w.uniform, c.strength, rising(c.strength+c.peak, r.observed)), exponentiate(p.factors)
+	p.logLikelihood = scaled{flat.factor * sum.factor, flat.exponent + sum.exponent}.log()
 	return p
 }
 

@@ -74,9 +74,22 @@ func logGamma(x float64) float64 {
 func TestRisingFactorials(t *testing.T) {
 	for _, a := range []float64{1e-15, 0.02, 1, 6.9, 7, 400, 1e5} {
 		for _, n := range []float64{0, 1e-290, 0.3, 1, 16, 17, 1e4} {
-			factor, logFactor := rising(a, n)
-			testkit.Close(t, "rising", []float64{math.Log(factor) + logFactor}, []float64{logGamma(a+n) - logGamma(a)}, 1e-8)
+			testkit.Close(t, "rising", []float64{rising(a, n).log()}, []float64{logGamma(a+n) - logGamma(a)}, 1e-8)
 		}
+	}
+}
+
+func TestProportionsSpanAnyRange(t *testing.T) {
+	for _, shift := range []float64{0, -1e7, 900} {
+		numbers := []scaled{
+			{8, shift}, {2, shift}, {4e-100, shift + 100*math.Ln10}, {1e100, shift - 100*math.Ln10},
+			{1e-20, shift}, {1, math.Inf(-1)},
+		}
+		got := make([]float64, len(numbers))
+		proportions(got, numbers)
+		floats.Div(got, []float64{8, 2, 4, 1, 8 * leastRatio, 8 * leastRatio})
+		floats.Scale(1/got[0], got)
+		testkit.Close(t, "proportions", got, []float64{1, 1, 1, 1, 1, 1}, 1e-8)
 	}
 }
 
@@ -95,7 +108,7 @@ func mixtureMean(w *workspace, counts []float64) []float64 {
 	}
 	for k, c := range w.components {
 		if c.peak == 0 {
-			add(w.weights[k], w.centres.row(c.source), w.strengthOf(c), 0, 0)
+			add(w.weights[k], w.centres.row(c.source), w.strengthOf(&c), 0, 0)
 			continue
 		}
 		for state, chance := range w.centres.row(c.source) {

@@ -206,9 +206,14 @@ func (w *workspace) predict(dst []float64, r *row) {
 }
 
 func softmax(dst []float64, features matrix, coefficients []float64) {
+	combine(dst, features, coefficients)
+	exponentiate(dst)
+}
+
+// combine writes the logits.
+func combine(dst []float64, features matrix, coefficients []float64) {
 	clear(dst)
 	for f, coefficient := range coefficients {
 		floats.AddScaled(dst, coefficient, features.row(f))
 	}
-	exponentiate(dst)
 }

@@ -16,6 +16,7 @@ type trial struct {
 	likelihoods, posteriors [][]float64 // by sampled row and component
 	// A component's weight is what the whole model suggests, plus the sum of its posteriors.
 	suggested, earned []float64
+	usual             [kinds]float64 // the share that each kind has before any data
 }
 
 func newTrial(t *table, sample []*row) *trial {
@@ -26,6 +27,10 @@ func newTrial(t *table, sample []*row) *trial {
 	for i, r := range sample {
 		r.posterior = trial.posteriors[i]
 	}
+	for _, c := range t.components {
+		trial.usual[c.kind] += c.usual
+	}
+	normalise(trial.usual[:])
 	return trial
 }
 
@@ -92,8 +97,11 @@ func (t *trial) update() {
 			posterior[k] = (weight + earned[k]) * likelihoods[k]
 			total += posterior[k]
 		}
-		floats.Scale(1/total, posterior)
-		floats.Add(earned, posterior)
+		scale := 1 / total
+		for k := range posterior {
+			posterior[k] *= scale
+			earned[k] += posterior[k]
+		}
 	}
 }
 
@@ -103,17 +111,16 @@ func (t *trial) report(next, last *record) {
 	if rows == 0 {
 		return
 	}
-	votes, usual := modelRows*math.Log1p(rows/modelRows), 0.0
-	for _, c := range t.components {
-		usual += c.usual
-	}
-	var shares [kinds]float64
-	for k, c := range t.components {
-		shares[c.kind] += c.usual / usual
-		entry := &next[c.kind]
-		entry.earned += votes * t.earned[k] / rows
-		entry.offered += votes * t.suggested[k] / modelRows / last.factor(c.kind)
-		entry.usual = max(entry.usual, shares[c.kind])
+	votes := modelRows * math.Log1p(rows/modelRows)
+	perEarned, perSuggested := votes/rows, votes/modelRows
+	for k := range t.components {
+		kind := t.components[k].kind
+		entry := &next[kind]
+		entry.earned += perEarned * t.earned[k]
+		entry.offered += perSuggested * t.suggested[k] / last.factor(kind)
+		if t.usual[kind] > entry.usual {
+			entry.usual = t.usual[kind]
+		}
 	}
 }
 

@@ -18,8 +18,11 @@ type workspace struct {
 	// For the current row.
 	centres         matrix    // by source
 	strengths       []float64 // by source, where it sets them
+	byState         []float64
 	features        matrix
 	peaks           [peakForms]peak
+	divisors        [formsPerOrigin]divisor
+	chances         []scaled  // by component
 	shares, amounts []float64 // by component, and by source
 
 	// For rows without counts: the index of the last one or −1, its parents' states, and running sums over those.
@@ -71,6 +74,7 @@ func (w *workspace) findCentres(r *row) {
 	for i := range w.peaks {
 		w.peaks[i].factors = w.peaks[i].factors[:0]
 	}
+	clear(w.divisors[:])
 	w.centres.reset(len(w.sources), w.width)
 	w.strengths = model.Resized(w.strengths, len(w.sources))
 	for i, s := range w.sources {
