@@ -216,3 +216,31 @@ func TestNodesThatAreTooComplexTogetherAreTakenInParts(t *testing.T) {
 	testkit.Must(t, err)
 	testkit.Close(t, "arrows", slices.Concat(got...), slices.Repeat([]float64{math.Ln2}, 40*39), 1e-12)
 }
+
+// Here the bias of the coins hangs on the target. All nodes fit in one pass, which is far dearer than its parts.
+func TestInformationOfNodesThatAreCheaperInParts(t *testing.T) {
+	nodes := []model.NodeDefinition{chance("class", model.Table{{0.5, 0.5}})}
+	var want []float64
+	var others []int
+	add := func(node model.NodeDefinition, ifFirst, ifSecond float64) {
+		h := func(p float64) float64 { return stat.Entropy([]float64{p, 1 - p}) }
+		others, nodes = append(others, len(nodes)), append(nodes, node)
+		want = append(want, h((ifFirst+ifSecond)/2)-(h(ifFirst)+h(ifSecond))/2)
+	}
+	bias := func(coin int) float64 { return float64(1+coin) / 64 }
+	for i := range 21 {
+		add(chance(fmt.Sprint(i), model.Table{{bias(i), 1 - bias(i)}, {0.5, 0.5}}, "class"), bias(i), 0.5)
+		for j := range i {
+			agree := chance(fmt.Sprint(i, "=", j), model.Table{{1, 0}, {0, 1}, {0, 1}, {1, 0}}, fmt.Sprint(i), fmt.Sprint(j))
+			add(agree, bias(i)*bias(j)+(1-bias(i))*(1-bias(j)), 0.5)
+		}
+	}
+	p, _ := modelOf(t, model.Definition{Nodes: nodes})
+	got, err := Explain(t.Context(), testEngine, p, model.Evidence{}, 0)
+	testkit.Must(t, err)
+	testkit.Close(t, "information", got.Information, want, 1e-11)
+	x := explainer{subject: subject{p, t.Context(), testEngine}, Explanation: *got}
+	if parts, err := x.cheapestParts(others); err != nil || parts == 1 {
+		t.Errorf("got %d parts and %v, want several", parts, err)
+	}
+}

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
@@ -35,8 +36,8 @@ func (x *explainer) measureInformation() error {
 		return err
 	}
 	nodes := slices.DeleteFunc(slices.Clone(x.Others), func(node int) bool { return !connected[node] })
-	mixtures := make([]mixture, len(nodes))
-	if err := x.mix(nodes, mixtures); err != nil {
+	mixtures, err := x.mixtures(nodes)
+	if err != nil {
 		return err
 	}
 	for i, node := range nodes {
@@ -82,25 +83,71 @@ func (m *mixture) information() float64 {
 	return max(difference(whole, m.conditionalEntropy, (1+whole)/10), 0)
 }
 
-// mix takes several states at a time where that repays waking the cores, and adds them in their order.
-func (x *explainer) mix(nodes []int, mixtures []mixture) error {
-	const fewestNodesToShare = 200
+// mixtures divides the work where there are enough nodes to repay planning twice, and waking the cores.
+func (x *explainer) mixtures(nodes []int) (mixtures []mixture, err error) {
+	const fewestNodesToDivide = 200
+	workers, parts := 1, 1
+	if len(nodes) >= fewestNodesToDivide {
+		workers = parallel.Cores()
+		parts, err = x.cheapestParts(nodes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	mixtures = make([]mixture, len(nodes))
+	return mixtures, parallel.EachAmong(x.ctx, workers, parts, func(ctx context.Context, _, part int) error {
+		from, to := parallel.Share(len(nodes), part, parts)
+		return x.mix(ctx, nodes[from:to], mixtures[from:to], max(workers/parts, 1))
+	})
+}
+
+// cheapestParts returns in how many runs of neighbours to ask for the nodes. A run has fewer ancestors than
+// all nodes, and may close far fewer loops, but what the runs share is computed for each. The plans decide.
+func (x *explainer) cheapestParts(nodes []int) (int, error) {
+	const parts = 16
+	evidence := x.given(model.State(floats.MaxIdx(x.Marginal)))
+	workOf := func(targets []int) (float64, error) {
+		if err := budget.Yield(x.ctx); err != nil {
+			return 0, err
+		}
+		question := infer.Question{Evidence: evidence, Targets: targets, Possible: true}
+		return x.engine.Work(x.ctx, x.Network, x.Posterior, question)
+	}
+	saved, err := workOf(nodes)
+	for part := 0; part < parts && saved > 0 && err == nil; part++ {
+		from, to := parallel.Share(len(nodes), part, parts)
+		var work float64
+		work, err = workOf(nodes[from:to])
+		saved -= work
+	}
+	if model.CodeOf(err) == model.TooComplex { // which marginals mends by halving
+		return 1, nil
+	}
+	if saved <= 0 {
+		return 1, err
+	}
+	return parts, err
+}
+
+// given returns the evidence with a state of the target.
+func (x *explainer) given(state model.State) model.Evidence {
+	evidence := x.evidence
+	evidence.Observed = append(slices.Clip(evidence.Observed), model.Assignment{Node: x.target, State: state})
+	return evidence
+}
+
+// mix takes several states at a time, and adds them in their order.
+func (x *explainer) mix(ctx context.Context, nodes []int, mixtures []mixture, workers int) error {
 	var states []model.State
 	for state, probability := range x.Marginal {
 		if probability > 0 {
 			states = append(states, model.State(state))
 		}
 	}
-	workers := 1
-	if len(nodes) >= fewestNodesToShare {
-		workers = parallel.Cores()
-	}
 	for turn := range slices.Chunk(states, 4*workers) {
 		given := make([][][]float64, len(turn))
-		err := parallel.EachAmong(x.ctx, workers, len(turn), func(ctx context.Context, _, i int) (err error) {
-			evidence := x.evidence
-			evidence.Observed = append(slices.Clip(evidence.Observed), model.Assignment{Node: x.target, State: turn[i]})
-			given[i], err = subject{x.Posterior, ctx, x.engine}.marginals(evidence, nodes)
+		err := parallel.EachAmong(ctx, workers, len(turn), func(ctx context.Context, _, i int) (err error) {
+			given[i], err = subject{x.Posterior, ctx, x.engine}.marginals(x.given(turn[i]), nodes)
 			return err
 		})
 		if err != nil {

@@ -42,6 +42,25 @@ func (e *Engine) Ask(ctx context.Context, network *model.Network, tables Tables,
 	return q.Answer(tables)
 }
 
+// Work plans a question, and returns about what Ask would take for both passes, in the unit of Result.Work.
+func (e *Engine) Work(ctx context.Context, network *model.Network, tables Tables, question Question) (float64, error) {
+	q := PreparedQuery{w: e.workspace(ctx, network, tables), question: question}
+	defer q.Close()
+	if err := q.prune(tables, purpose{once: true}); err != nil {
+		return 0, err
+	}
+	if err := q.makePlan(0); err != nil {
+		return 0, err
+	}
+	work := q.work()
+	for _, b := range q.plan.Buckets {
+		if b.Distributes {
+			work += float64(b.Size()) * float64(1+b.Operands.Len())
+		}
+	}
+	return work, nil
+}
+
 // Prepare plans a question and waits for its memory. Whether the evidence is possible is judged by these tables.
 func (e *Engine) Prepare(
 	ctx context.Context, network *model.Network, tables Tables, question Question,
