@@ -1,3 +1,4 @@
+import collections
 import datetime
 import decimal
 import gzip
@@ -27,6 +28,7 @@ DAYS = ["2024-01-31", "2024-02-01", "2024-02-01", None]
         (pd.Series([1, 2, 2, np.nan], dtype="Sparse[float]"), ["1", "2"]),
         (pd.Series([False, True, True, None], dtype="boolean"), ["false", "true"]),
         (pd.Series([1, "b", "b", None]), ["1", "b"]),
+        (pd.Series(["b", 1, "1", None], dtype="category"), ["b", "1"]),
         (pd.Series([2**70, 1, 1, None], dtype=object), [str(2**70), "1"]),
         (pd.Series([decimal.Decimal("1.50"), decimal.Decimal(2), decimal.Decimal(2), None]), ["1.5", "2"]),
         (pd.Series(pd.to_datetime(DAYS)), DAYS[:2]),
@@ -77,6 +79,19 @@ def test_a_frame_of_many_row_groups_arrives_whole(lawn):
     lawn.learn(rows)
     assert lawn.tables()["Wet"].counts.to_numpy().tolist() == pd.crosstab(rows["Rain"], rows["Wet"]).to_numpy().tolist()
     assert (lawn.predict(rows, "Rain")["Rain"] == rows["Wet"]).all()
+
+
+@pytest.mark.parametrize("dtype", ["string", object])
+@pytest.mark.parametrize("top", [["a"], [None], ["b", None, ""], [str(number) for number in range(300)]])
+def test_long_text_keeps_the_labels_and_gaps_that_come_late(client, dtype, top):
+    states = ["a", "b", "NA", *map(str, range(300))]
+    model = client.create("long", [{"name": "A", "states": states}], replace=True)
+    cells = top * (40_000 // len(top)) + ["NA", None, "b", "", "a"] * 8_000
+    rows = pd.concat([pd.Series(part, dtype=dtype) for part in (cells[:999], cells[999:])]).to_frame("A")
+    receipt = model.learn(rows, fit="later")
+    assert (receipt["rows"], receipt["incomplete_rows"]) == (len(cells), cells.count(None) + cells.count(""))
+    counts = collections.Counter(cells)
+    assert model.tables()["A"].counts.to_numpy().tolist() == [[counts[state] for state in states]]
 
 
 def test_columns_of_nothing_but_gaps(lawn):

@@ -1,13 +1,16 @@
 """Frames and files to bodies, and answers in CSV to frames."""
 
 import io
+import itertools
 import pathlib
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute
 import pyarrow.csv
 import pyarrow.parquet
 
@@ -35,11 +38,7 @@ def rows_body(rows: Rows) -> Body:
     if rows.columns.empty:
         raise ValueError("the frame has no columns")
     arrays = [_arrow(column) for _, column in rows.items()]
-    # A column that cannot hold nulls is written much faster.
-    fields = [
-        pa.field(str(name), a.type, a.null_count > 0 or len(a) == 0) for name, a in zip(rows, arrays, strict=True)
-    ]
-    table = pa.Table.from_arrays(arrays, schema=pa.schema(fields))
+    table = pa.Table.from_arrays(arrays, [str(name) for name in rows])
     return Body({"Content-Type": _PARQUET}, lambda: _parquet(table))
 
 
@@ -70,7 +69,9 @@ def _arrow(column: "pd.Series[Any]") -> pa.Array:
         codes, categories = column.cat.codes.to_numpy(), column.cat.categories
         if categories.inferred_type == "string" and "" not in categories:  # an empty label is a gap, and needs no null
             return pa.DictionaryArray.from_arrays(codes + 1, pa.array(["", *categories]), safe=False)
-        return pa.DictionaryArray.from_arrays(codes, _arrow(pd.Series(categories)), mask=codes < 0, safe=False)
+        labels = _arrow(pd.Series(categories))
+        coded = pa.DictionaryArray.from_arrays(codes, labels, mask=codes < 0, safe=False)
+        return coded if _distinct(labels) else coded.dictionary_decode()
     if isinstance(column.dtype, pd.SparseDtype):
         return _arrow(pd.Series(np.asarray(column)))
     try:
@@ -97,11 +98,55 @@ def _parquet(table: pa.Table) -> Iterator[bytes]:
         return piece
 
     options = {"compression": "none", "write_statistics": False, "store_schema": False, "write_batch_size": 1 << 14}
-    with pyarrow.parquet.ParquetWriter(sink, table.schema, **options) as writer:
-        for start in range(0, len(table), _GROUP_ROWS):
-            writer.write_table(table.slice(start, _GROUP_ROWS))
+    labels = [_labels(column) for column in table.columns] if len(table) > _GROUP_ROWS else [None] * table.num_columns
+    # A column that cannot hold nulls is written much faster.
+    schema = pa.schema(
+        pa.field(name, column.type, column.null_count > 0 or len(column) == 0)
+        if known is None
+        else pa.field(name, pa.dictionary(pa.int32(), column.type), False)
+        for name, column, known in zip(table.column_names, table.columns, labels, strict=True)
+    )
+
+    def group(start: int) -> pa.Table:
+        columns = zip(table.slice(start, _GROUP_ROWS).columns, labels, strict=True)
+        return pa.Table.from_arrays([c if known is None else _coded(c, known) for c, known in columns], schema=schema)
+
+    # The writer has one core, so the others code the text of the next groups.
+    threads = min(pa.cpu_count(), 4)
+    with pyarrow.parquet.ParquetWriter(sink, schema, **options) as writer, ThreadPoolExecutor(threads) as pool:
+        starts = range(0, len(table), _GROUP_ROWS)
+        groups = (pool.submit(group, start) for start in starts)
+        ahead = list(itertools.islice(groups, threads))
+        while ahead:
+            ahead.extend(itertools.islice(groups, 1))
+            writer.write_table(ahead.pop(0).result())
             yield written()
     yield written()
+
+
+def _labels(column: pa.ChunkedArray) -> pa.Array | None:
+    """Returns the labels at the top of a column of text, if they are few."""
+    if column.type not in (pa.string(), pa.large_string()):
+        return None
+    labels = column.slice(0, 2048).unique()
+    return labels if len(labels) <= 256 else None
+
+
+def _coded(cells: pa.ChunkedArray, labels: pa.Array) -> pa.Array:
+    """Turns text into categories, with an empty label for a gap. Looking up is faster than finding the labels."""
+    codes = pyarrow.compute.index_in(cells, labels)
+    if codes.null_count > 0:
+        labels = pa.concat_arrays([labels, cells.filter(codes.is_null()).unique()])
+        codes = pyarrow.compute.index_in(cells, labels)
+    labels = labels.fill_null("")
+    if not _distinct(labels):
+        return _coded(cells.fill_null(""), labels.unique())
+    return pa.DictionaryArray.from_arrays(codes.combine_chunks(), labels, safe=False)
+
+
+def _distinct(labels: pa.Array) -> bool:
+    """pyarrow writes a corrupt page for a dictionary that repeats a label."""
+    return len(labels.unique()) == len(labels)
 
 
 def read_csv(text: bytes, states: Mapping[str, Sequence[str]], counters: Sequence[str] = ()) -> pd.DataFrame:
