@@ -62,8 +62,12 @@ func testAwayPastRetirement(t *testing.T, url string, proxy *pgtest.Proxy) {
 	away.do("m7", edit.Create(die(2)))
 	fresh := open(t, url)
 	fresh.holds("m7", 5, 0, 0)
-	if fresh.state() != away.state() || fresh.Stats().Models != 3 || fresh.retired.first == 0 {
+	if fresh.state() != away.state() || fresh.Stats().Models != 3 {
 		t.Errorf("the replica has %s, and the database %s", away.state(), fresh.state())
+	}
+	testkit.Must(t, fresh.Close()) // its writer owns the list
+	if fresh.retired.first == 0 {
+		t.Error("the deletions were never gathered")
 	}
 }
 
