@@ -76,6 +76,7 @@ func TestThePageRecoversFromARestart(t *testing.T) {
 	p.expectBeliefs("chain", `{}`)
 
 	p.server.Kill()
+	p.expect("body > .problem", "") // which moves the graph down
 	p.click(state("A", "yes"))
 	p.expect(".stale #graph", "")
 	p.expectAll("#fit .job")
