@@ -12,11 +12,13 @@ import (
 )
 
 // Sampler draws tables from the posterior, given the rows that the predictive tables
-// rest on: the complete ones and those of the fit. It is safe for concurrent use.
+// rest on: the complete ones and those of the fit. Draws may be concurrent.
 type Sampler struct {
 	posterior   *learn.Posterior
 	seed        uint64
 	completions *completions // nil without fitted rows
+
+	tableWorkers []rowBounds // of TableIntervals, which keep what they know from table to table
 }
 
 // NewSampler returns a Sampler whose draws are a function of the seed and the model's data.

@@ -11,7 +11,7 @@ import (
 )
 
 // TableIntervals returns the credible interval of each cell of a node's table, and NaN in a row with
-// neither prior nor data. The caller reserves the memory of the two results.
+// neither prior nor data. The caller reserves the memory of the two results. Calls must not overlap.
 func (s *Sampler) TableIntervals(ctx context.Context, node int, level float64) (lower, upper []float64, err error) {
 	p := s.posterior
 	if !p.Priors[node].Learns() {
@@ -24,7 +24,10 @@ func (s *Sampler) TableIntervals(ctx context.Context, node int, level float64) (
 		pieceRows = 1 + rows/256
 	}
 	pieces := (rows + pieceRows - 1) / pieceRows
-	workers := slices.Repeat([]rowBounds{{Sampler: s, level: level}}, min(parallel.Cores(), pieces))
+	if len(s.tableWorkers) == 0 || s.tableWorkers[0].level != level {
+		s.tableWorkers = slices.Repeat([]rowBounds{{Sampler: s, level: level}}, parallel.Cores())
+	}
+	workers := s.tableWorkers
 	err = parallel.EachAmong(ctx, len(workers), pieces, func(ctx context.Context, worker, piece int) error {
 		for row := piece * pieceRows; row < min((piece+1)*pieceRows, rows); row++ {
 			if err := workers[worker].fill(ctx, lower[row*width:][:width], upper[row*width:][:width], node, row); err != nil {
@@ -41,7 +44,7 @@ type rowBounds struct {
 	*Sampler
 	level float64
 	pacer budget.Pacer
-	known map[[2]float64][2]float64 // large tables repeat a few pairs of Beta parameters
+	known map[[2]float64][2]float64 // tables repeat a few pairs of Beta parameters
 	drawn []tails
 }
 
@@ -79,7 +82,7 @@ func (b *rowBounds) fill(ctx context.Context, lower, upper []float64, node, row 
 }
 
 func (b *rowBounds) beta(own, others float64) (lower, upper float64) {
-	const mostKnown = 4096
+	const mostKnown = 1 << 14
 	if own+others == 0 {
 		return math.NaN(), math.NaN()
 	}
