@@ -19,7 +19,8 @@ export function App() {
   const name = address.model.value;
   const first = (models.value?.find((model) => model.name === "sprinkler") ?? models.value?.[0])?.name;
   useEffect(() => {
-    if (!name && first) go(linkTo({ model: first }), "replaceState");
+    // An effect runs after the paint, by when the user may have opened another.
+    if (!address.model.peek() && first) go(linkTo({ model: first }), "replaceState");
     document.title = name ? `${name} · bayesd` : "bayesd";
   }, [name, first]);
 
