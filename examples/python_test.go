@@ -1,7 +1,6 @@
 package examples
 
 import (
-	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,24 +13,15 @@ import (
 
 func TestPythonPackage(t *testing.T) {
 	t.Parallel()
-	python := pythonWith(t, "pandas, pyarrow.parquet, tqdm, urllib3, sklearn, pytest")
+	python := servertest.Python(t, "pandas", "pyarrow", "tqdm", "urllib3", "sklearn", "pytest")
 	t.Log(run(t, "../clients/python", []string{pathWithServer(t)}, python, "-m", "pytest", "-q", "-p", "no:cacheprovider"))
 }
 
 func TestPythonExample(t *testing.T) {
 	t.Parallel()
-	python := pythonWith(t, "pandas, pyarrow.parquet, tqdm, urllib3")
+	python := servertest.Python(t, "pandas", "pyarrow", "tqdm", "urllib3")
 	command := []string{servertest.Tool(t, "env"), "PYTHONPATH=../clients/python/src", python, "churn.py"}
 	checkExample(t, ".", command, "id,P(Left=true) 101,0.641 102,0.016 103,0.409")
-}
-
-// pythonWith returns BAYESD_TEST_PYTHON or python3, if that can import the modules.
-func pythonWith(t *testing.T, modules string) string {
-	python := cmp.Or(os.Getenv("BAYESD_TEST_PYTHON"), "python3")
-	if exec.Command(python, "-c", "import "+modules).Run() != nil {
-		servertest.Tool(t, "python3 with "+modules) // no such program: this skips or fails the test
-	}
-	return python
 }
 
 func TestTheLinesOfR(t *testing.T) {

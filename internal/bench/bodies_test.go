@@ -63,15 +63,28 @@ func (t table) objects(between string) []byte {
 	return out.Bytes()
 }
 
-func (t table) weighted() table {
-	with := table{append(slices.Clip(t[0]), "weight")}
+// with has one more column, whose cells follow from the rows' numbers.
+func (t table) with(column string, cell func(row int) float64) table {
+	wider := table{append(slices.Clip(t[0]), column)}
 	for i, row := range t[1:] {
-		with = append(with, append(slices.Clip(row), fmt.Sprint(float64(1+i%997)/8)))
+		wider = append(wider, append(slices.Clip(row), fmt.Sprint(cell(i))))
 	}
-	return with
+	return wider
 }
 
-func (t table) parquet(b *testing.B) []byte {
+func (t table) weighted() table {
+	return t.with("weight", func(row int) float64 { return float64(1+row%997) / 8 })
+}
+
+// without lacks a column.
+func (t table) without(column int) (narrower table) {
+	for _, row := range t {
+		narrower = append(narrower, slices.Concat(row[:column], row[column+1:]))
+	}
+	return narrower
+}
+
+func (t table) parquet(tb testing.TB) []byte {
 	columns := parquet.Group{}
 	for _, name := range t[0] {
 		columns[name] = parquet.Optional(parquet.Encoded(parquet.String(), &parquet.RLEDictionary))
@@ -89,65 +102,65 @@ func (t table) parquet(b *testing.B) []byte {
 			row[position[column]] = parquet.ByteArrayValue([]byte(cell)).Level(0, 1, position[column])
 		}
 		_, err := writer.WriteRows([]parquet.Row{row})
-		testkit.Must(b, err)
+		testkit.Must(tb, err)
 	}
-	testkit.Must(b, writer.Close())
+	testkit.Must(tb, writer.Close())
 	return out.Bytes()
 }
 
-func (t table) xlsx(b *testing.B) []byte {
+func (t table) xlsx(tb testing.TB) []byte {
 	book := excelize.NewFile()
 	defer book.Close()
 	for i := range t {
-		testkit.Must(b, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &t[i]))
+		testkit.Must(tb, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &t[i]))
 	}
 	out, err := book.WriteToBuffer()
-	testkit.Must(b, err)
+	testkit.Must(tb, err)
 	return out.Bytes()
 }
 
 // bodyFormats makes the call that posts a table, in each form that it can take.
 var bodyFormats = []struct {
 	name string
-	call func(b *testing.B, t table) call
+	call func(tb testing.TB, t table) call
 }{
-	{"csv", func(_ *testing.B, t table) call { return call{body: t.csv(), contentType: "text/csv"} }},
-	{"csv-quoted", func(_ *testing.B, t table) call {
+	{"csv", func(_ testing.TB, t table) call { return call{body: t.csv(), contentType: "text/csv"} }},
+	{"csv-quoted", func(_ testing.TB, t table) call {
 		return call{body: t.lines(`"`, `","`, "\"\n"), contentType: "text/csv"}
 	}},
-	{"csv-semicolon-crlf", func(_ *testing.B, t table) call {
+	{"csv-semicolon-crlf", func(_ testing.TB, t table) call {
 		return call{body: t.lines("", ";", "\r\n"), contentType: "text/csv"}
 	}},
-	{"csv-weighted", func(_ *testing.B, t table) call {
+	{"csv-weighted", func(_ testing.TB, t table) call {
 		return call{path: "?weight=weight", body: t.weighted().csv(), contentType: "text/csv"}
 	}},
-	{"csv-gzip", func(b *testing.B, t table) call {
+	{"csv-gzip", func(tb testing.TB, t table) call {
 		var out bytes.Buffer
 		packer := gzip.NewWriter(&out)
 		_, _ = packer.Write(t.csv()) // Close reports a failure
-		testkit.Must(b, packer.Close())
+		testkit.Must(tb, packer.Close())
 		return call{body: out.Bytes(), contentType: "text/csv", encoding: "gzip"}
 	}},
-	{"csv-zstd", func(b *testing.B, t table) call {
+	{"csv-zstd", func(tb testing.TB, t table) call {
 		packer, err := zstd.NewWriter(nil)
-		testkit.Must(b, err)
+		testkit.Must(tb, err)
 		return call{body: packer.EncodeAll(t.csv(), nil), contentType: "text/csv", encoding: "zstd"}
 	}},
-	{"json", func(_ *testing.B, t table) call {
+	{"json", func(_ testing.TB, t table) call {
 		return call{body: slices.Concat([]byte("["), t.objects(","), []byte("]")), contentType: "application/json"}
 	}},
-	{"json-split", func(_ *testing.B, t table) call {
+	{"json-split", func(_ testing.TB, t table) call {
 		body := fmt.Appendf(nil, `{"columns":%s,"data":%s}`, encode(t[0]), encode(t[1:]))
 		return call{body: body, contentType: "application/json"}
 	}},
-	{"ndjson", func(_ *testing.B, t table) call {
+	{"ndjson", func(_ testing.TB, t table) call {
 		return call{body: t.objects("\n"), contentType: "application/x-ndjson"}
 	}},
-	{"parquet", func(b *testing.B, t table) call {
-		return call{body: t.parquet(b), contentType: "application/vnd.apache.parquet"}
+	{"parquet", func(tb testing.TB, t table) call {
+		return call{body: t.parquet(tb), contentType: "application/vnd.apache.parquet"}
 	}},
-	{"xlsx-tenth", func(b *testing.B, t table) call {
-		body := t[:1+len(t)/10].xlsx(b)
+	{"xlsx-tenth", func(tb testing.TB, t table) call {
+		body := t[:1+len(t)/10].xlsx(tb)
 		return call{body: body, contentType: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 	}},
 }

@@ -3,7 +3,6 @@ package bench
 import (
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"testing"
 
@@ -13,7 +12,7 @@ import (
 )
 
 func patchNode(change edit.NodePatch) call {
-	return call{method: http.MethodPatch, path: learned, body: encode(edit.Patch{Nodes: []edit.NodePatch{change}})}
+	return patch(learned, edit.Patch{Nodes: []edit.NodePatch{change}})
 }
 
 // timeEach times some calls, each after one that prepares it off the clock.

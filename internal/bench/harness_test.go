@@ -91,6 +91,15 @@ func post(path string, body []byte) call {
 func get(path string) call    { return call{method: http.MethodGet, path: path} }
 func remove(path string) call { return call{method: http.MethodDelete, path: path} }
 
+func patch[T any](path string, body T) call {
+	return call{method: http.MethodPatch, path: path, body: encode(body)}
+}
+
+func (c call) accepting(media string) call {
+	c.accept = media
+	return c
+}
+
 func postCSV(path string, body []byte) call {
 	return call{method: http.MethodPost, path: path, body: body, contentType: "text/csv"}
 }
@@ -138,22 +147,22 @@ func (d *drain) ReadFrom(r io.Reader) (int64, error) {
 var answers drain
 
 // send returns the size of the answer. It is not safe for concurrent use.
-func (c call) send(b *testing.B, base string) int {
-	b.Helper()
+func (c call) send(tb testing.TB, base string) int {
+	tb.Helper()
 	answers.bytes = 0
-	testkit.Must(b, c.try(base, bytes.NewReader(c.body), &answers))
+	testkit.Must(tb, c.try(base, bytes.NewReader(c.body), &answers))
 	return answers.bytes
 }
 
-func (c call) fetch(b *testing.B, base string) []byte {
-	b.Helper()
+func (c call) fetch(tb testing.TB, base string) []byte {
+	tb.Helper()
 	var answer bytes.Buffer
-	testkit.Must(b, c.try(base, bytes.NewReader(c.body), &answer))
+	testkit.Must(tb, c.try(base, bytes.NewReader(c.body), &answer))
 	return answer.Bytes()
 }
 
 // floor returns the time that a server which does nothing takes to read and write so many bytes.
-func floor(b *testing.B, body []byte, answerBytes int) time.Duration {
+func floor(tb testing.TB, body []byte, answerBytes int) time.Duration {
 	var bodies drain
 	idle := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = bodies.ReadFrom(r.Body)
@@ -163,9 +172,15 @@ func floor(b *testing.B, body []byte, answerBytes int) time.Duration {
 		}
 	}))
 	defer idle.Close()
+	return meanTime(func() { post("/", body).send(tb, idle.URL) })
+}
+
+// meanTime repeats an action for a twentieth of a second, after one run that is not timed.
+func meanTime(action func()) time.Duration {
+	action()
 	rounds, began := 0, time.Now()
 	for ; rounds < 3 || time.Since(began) < 50*time.Millisecond; rounds++ {
-		post("/", body).send(b, idle.URL)
+		action()
 	}
 	return time.Since(began) / time.Duration(rounds)
 }

@@ -3,10 +3,12 @@
 package servertest
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -62,4 +64,15 @@ func Tool(t testing.TB, names ...string) string {
 	}
 	t.Skipf("skipped: this test needs %s on PATH", names[0])
 	return ""
+}
+
+// Python returns BAYESD_TEST_PYTHON or else python3, if that has the packages. Otherwise it ends the test as Tool does.
+func Python(t testing.TB, packages ...string) string {
+	t.Helper()
+	const findAll = "import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))"
+	python := cmp.Or(os.Getenv("BAYESD_TEST_PYTHON"), "python3")
+	if exec.Command(python, append([]string{"-c", findAll}, packages...)...).Run() != nil {
+		Tool(t, "python3 with "+strings.Join(packages, ", ")) // there is no such program
+	}
+	return python
 }
