@@ -2,6 +2,7 @@ package discover
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -18,21 +19,25 @@ const (
 )
 
 // bin makes the column a node with cuts and values.
-func (c *column) bin(numbers []float64, rows *model.Block, role role) {
+func (c *column) bin(ctx context.Context, numbers []float64, rows *model.Block, role role) error {
 	var cuts []float64
 	switch {
 	case c.choice == nil:
-		cuts = defaultCuts(numbers, rows, role)
+		cuts = defaultCuts(ctx, numbers, rows, role)
 	case c.choice.Cuts != nil:
 		cuts = c.choice.Cuts
 	default:
-		cuts = quantileCuts(weighted(numbers, rows, 1), c.choice.Bins)
+		values := weighted(ctx, numbers, rows, 1)
+		if err := sortByValue(ctx, values); err != nil {
+			return err
+		}
+		cuts = quantileCuts(values, c.choice.Bins)
 	}
 	means, weights := make([]float64, len(cuts)+1), make([]float64, len(cuts)+1)
 	for bin := range means {
 		means[bin] = middle(cuts, bin)
 	}
-	for row, number := range numbers {
+	for row, number := range paced(ctx, numbers) {
 		c.cells[row] = model.Missing
 		if !math.IsNaN(number) {
 			bin := model.Bin(cuts, number)
@@ -47,6 +52,7 @@ func (c *column) bin(numbers []float64, rows *model.Block, role role) {
 	case role.grid && c.choice == nil:
 		c.binWeights = weights
 	}
+	return nil
 }
 
 // addToMean keeps the mean of equal numbers exact, and does not overflow.
@@ -79,9 +85,9 @@ func binnedNode(name string, cuts, means []float64) model.Node {
 }
 
 // weighted returns a random share of the numbers, with their weights.
-func weighted(numbers []float64, rows *model.Block, share float64) (values []weightedValue) {
+func weighted(ctx context.Context, numbers []float64, rows *model.Block, share float64) (values []weightedValue) {
 	random := rand.New(rand.NewPCG(1, 1))
-	for row, number := range numbers {
+	for row, number := range paced(ctx, numbers) {
 		if !math.IsNaN(number) && (share >= 1 || random.Float64() < share) {
 			values = append(values, weightedValue{number, rows.Weight(row)})
 		}
@@ -91,14 +97,14 @@ func weighted(numbers []float64, rows *model.Block, share float64) (values []wei
 
 // defaultCuts makes more bins the more rows there are: few for a search among all columns, whose tables multiply them,
 // more for a target, and a grid for the columns that predict it.
-func defaultCuts(numbers []float64, rows *model.Block, role role) []float64 {
+func defaultCuts(ctx context.Context, numbers []float64, rows *model.Block, role role) []float64 {
 	count := 0.0
-	for _, number := range numbers {
+	for _, number := range paced(ctx, numbers) {
 		if !math.IsNaN(number) {
 			count++
 		}
 	}
-	values := weighted(numbers, rows, sampledNumbers/count)
+	values := weighted(ctx, numbers, rows, sampledNumbers/count)
 	switch {
 	case role.target:
 		return evenCuts(values, min(16, max(3, 1.2*math.Cbrt(count))), int(min(4, math.Log10(count)-1)))
@@ -191,10 +197,9 @@ func roundBetween(low, high float64) float64 {
 
 type weightedValue struct{ value, weight float64 }
 
-// quantileCuts sorts the values, and cuts at the first with k/bins of the weight
+// quantileCuts cuts sorted values at the first with k/bins of the weight
 // below it, for each k. Equal values stay together, so there may be fewer bins.
 func quantileCuts(values []weightedValue, bins int) (cuts []float64) {
-	slices.SortFunc(values, func(a, b weightedValue) int { return cmp.Compare(a.value, b.value) })
 	total := 0.0
 	for _, v := range values {
 		total += v.weight

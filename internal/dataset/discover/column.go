@@ -1,9 +1,12 @@
 package discover
 
 import (
+	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/bayesd/bayesd/internal/dataset"
@@ -42,7 +45,8 @@ type column struct {
 	words     int       // among those, the ones that are none
 	stray     *stray    // the first of them
 	uncoded   []float64 // by row: the number, where the cell is Uncoded
-	ambiguity error     // of the first number whose comma may separate thousands
+	currency  rune      // of the first amount of money, or 0
+	ambiguity error     // of the first number whose comma may separate thousands, or of a second currency
 
 	outcome
 }
@@ -67,6 +71,7 @@ func (c *column) mayBeNumbers() bool {
 func (c *column) code(row int, cell dataset.Cell) (model.State, error) {
 	if len(c.spellings) >= codedNumbers && c.mayBeNumbers() {
 		if number, ok, err := cell.Number(); ok && err == nil {
+			c.noteCurrency(cell.Text)
 			c.unreserved += bytesPerNumber * int64(row+1-len(c.uncoded))
 			c.uncoded = append(padded(c.uncoded, row, 0), number)
 			return dataset.Uncoded, nil
@@ -109,11 +114,25 @@ func (c *column) parse() {
 			c.ambiguity = err
 		case ok:
 			s.number = number
+			c.noteCurrency(s.cell.Text)
 		case err == nil:
 			c.words++
 			if c.stray == nil {
 				c.stray = &stray{strings.TrimSpace(s.cell.Text), s.row}
 			}
+		}
+	}
+}
+
+// noteCurrency takes the text of a number.
+func (c *column) noteCurrency(text string) {
+	for _, sign := range text {
+		switch {
+		case sign < utf8.RuneSelf && sign != '$' || !unicode.Is(unicode.Sc, sign):
+		case c.currency == 0:
+			c.currency = sign
+		case c.currency != sign && c.ambiguity == nil:
+			c.ambiguity = fmt.Errorf("it holds amounts in %c and in %c; convert them to one currency", c.currency, sign)
 		}
 	}
 }
@@ -132,9 +151,9 @@ func (c *column) distinctNumbers() int {
 }
 
 // numbers returns each row's number, NaN where it has none, and how many of those rows hold a word.
-func (c *column) numbers() (numbers []float64, words int) {
+func (c *column) numbers(ctx context.Context) (numbers []float64, words int) {
 	numbers = padded(slices.Grow(c.uncoded, len(c.cells)-len(c.uncoded)), len(c.cells), 0)
-	for row, code := range c.cells {
+	for row, code := range paced(ctx, c.cells) {
 		switch code {
 		case dataset.Uncoded:
 		case model.Missing:

@@ -2,11 +2,13 @@ package discover
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -33,13 +35,15 @@ func (c *column) skip(format string, args ...any) {
 }
 
 // decide sets the outcome, turns the cells into the node's states, and frees the rest.
-func (c *column) decide(rows *model.Block, role role, letterCase string) {
+func (c *column) decide(ctx context.Context, rows *model.Block, role role, letterCase string) error {
 	c.cells = padded(c.cells, rows.Len, model.Missing)
 	switch {
 	case len(c.spellings) == 0:
 		c.skip("it has no values")
 	case c.choice.binned() || c.holdsMeasurements():
-		c.decideNumbers(rows, role)
+		if err := c.decideNumbers(ctx, rows, role); err != nil {
+			return err
+		}
 	case c.choice != nil && c.overflowed:
 		c.problem = refuse(c.name, "has more values than the %d states that a node can have; ignore it", model.MaxStates)
 	case c.uncoded != nil && c.stray != nil:
@@ -47,12 +51,13 @@ func (c *column) decide(rows *model.Block, role role, letterCase string) {
 	case c.overflowed || c.uncoded != nil:
 		c.skip("it has thousands of different values, not all of them numbers, as ids or free text do")
 	default:
-		c.decideLabels(rows, role, letterCase)
+		c.decideLabels(ctx, rows, role, letterCase)
 	}
 	if role.target && c.problem == nil {
-		c.problem = c.targetProblem(rows)
+		c.problem = c.targetProblem(ctx, rows)
 	}
 	c.codes, c.spellings, c.uncoded = nil, nil, nil
+	return budget.Yield(ctx)
 }
 
 // holdsMeasurements reports whether the column has too many numbers for a state each, and few words or none.
@@ -66,27 +71,31 @@ func (c *column) holdsMeasurements() bool {
 	return c.distinctNumbers() > maxNumberStates
 }
 
-func (c *column) decideNumbers(rows *model.Block, role role) {
+func (c *column) decideNumbers(ctx context.Context, rows *model.Block, role role) error {
 	switch {
 	case c.stray != nil && c.choice != nil:
 		c.problem = refuse(c.name, "holds %s in row %d, and only numbers can be binned; correct it, or leave the cell empty",
 			model.Quote(c.stray.text), c.stray.row+1)
 		c.problem.Row = int64(c.stray.row + 1)
-		return
+		return nil
 	case c.ambiguity != nil:
 		c.problem = refuse(c.name, "cannot be binned, since %v", c.ambiguity)
-		return
+		return nil
 	}
-	numbers, words := c.numbers()
+	numbers, words := c.numbers(ctx)
 	if c.choice == nil && countsRows(numbers) {
 		c.skip("it counts the rows")
-		return
+		return nil
 	}
-	c.bin(numbers, rows, role)
+	if c.choice == nil && spellDates(ctx, numbers) {
+		c.skip("it holds dates or times, such as %s", model.Quote(c.spellings[0].cell.Text))
+		return nil
+	}
 	if words > 0 {
 		c.UnknownCells = words
 		c.Reason = fmt.Sprintf("cells that are no numbers, such as %s, were taken as gaps", model.Quote(c.stray.text))
 	}
+	return c.bin(ctx, numbers, rows, role)
 }
 
 // countsRows reports whether the numbers are whole and consecutive, in any order.
@@ -103,8 +112,8 @@ func countsRows(numbers []float64) bool {
 	return true
 }
 
-func (c *column) decideLabels(rows *model.Block, role role, letterCase string) {
-	labels := c.labels(rows, letterCase == "fold")
+func (c *column) decideLabels(ctx context.Context, rows *model.Block, role role, letterCase string) {
+	labels := c.labels(ctx, rows, letterCase == "fold")
 	if c.choice == nil {
 		c.Reason = labels.nearlyNumbers()
 		if reason := labels.unusable(); reason != "" {
@@ -112,7 +121,7 @@ func (c *column) decideLabels(rows *model.Block, role role, letterCase string) {
 			return
 		}
 	}
-	c.Use, c.node = States, model.Node{Name: c.name, States: labels.sort(c.cells)}
+	c.Use, c.node = States, model.Node{Name: c.name, States: labels.sort(ctx, c.cells)}
 	if role.target {
 		c.node.Values = StateNumbers(&c.node)
 	}
@@ -127,7 +136,7 @@ func (l *labels) unusable() string {
 	sample := l.texts[:min(len(l.texts), sampled)]
 	dates, words := 0, 0
 	for _, text := range sample {
-		if dateOrTime.MatchString(text) {
+		if number, _ := model.ParseNumber(text); spellsDay(number) || dateOrTime.MatchString(text) {
 			dates++
 		}
 		words += len(strings.Fields(text))
@@ -172,7 +181,7 @@ func (l *labels) nearlyNumbers() string {
 }
 
 // targetProblem says why the column cannot be predicted, or is nil.
-func (c *column) targetProblem(rows *model.Block) *model.Error {
+func (c *column) targetProblem(ctx context.Context, rows *model.Block) *model.Error {
 	switch {
 	case len(c.spellings) == 0:
 		return refuse(c.name, `is the "target", but has no values; send rows that show it`)
@@ -182,7 +191,7 @@ func (c *column) targetProblem(rows *model.Block) *model.Error {
 	}
 	seen := make([]bool, len(c.node.States))
 	distinct, labelled := 0, 0.0
-	for row, state := range c.cells {
+	for row, state := range paced(ctx, c.cells) {
 		if state == model.Missing || rows.Weight(row) == 0 {
 			continue
 		}

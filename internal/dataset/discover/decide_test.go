@@ -1,7 +1,9 @@
 package discover
 
 import (
+	"context"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -65,6 +67,12 @@ func TestWhatBecomesOfAColumn(t *testing.T) {
 		"mostly one remark":     {200, func(row int) string { return cycle(sentence, 200)(max(0, row-170)) }, Skipped},
 		"two dates":             {100, cycle("2024-01-0%d", 2), Skipped},
 		"dates as people write": {100, cycle("Mon, %d March 2024 9:30 pm", 9), Skipped},
+		"days without marks":    {100, unless(9, "", cycle("202401%02d.0", 31)), Skipped},
+		"two such days":         {100, cycle("2024010%d", 2), Skipped},
+		"such months":           {100, cycle("2024%02d", 12), Skipped},
+		"such seconds":          {100, cycle("2024013112%02d00", 59), Skipped},
+		"prices of that size":   {100, cycle("2024%02d", 13), Binned},
+		"codes of that size":    {100, cycle("202401%02d", 40), Binned},
 		"times":                 {100, cycle("%d:15", 9), Skipped},
 		"ranges":                {100, cycle("%d-12", 9), States},
 		"versions":              {100, cycle("1.2.%d", 9), States},
@@ -195,5 +203,31 @@ func TestRoundBetween(t *testing.T) {
 		if got := roundBetween(c[0], c[1]); got != c[2] {
 			t.Errorf("between %v and %v: got %v, want %v", c[0], c[1], got, c[2])
 		}
+	}
+}
+
+func TestAColumnOfTwoCurrenciesIsRefused(t *testing.T) {
+	for _, firstEuro := range []int{5, 2 * codedNumbers} {
+		_, err := readColumn(t, 3*codedNumbers, func(row int) string {
+			if row == firstEuro {
+				return "7.50 €"
+			}
+			return fmt.Sprintf("$%d.25", row)
+		}, Options{})
+		if model.CodeOf(err) != model.Invalid || !strings.Contains(err.Error(), "in $ and in €") {
+			t.Errorf("with euros in row %d, got %v", firstEuro, err)
+		}
+	}
+}
+
+func TestSortingEndsWithItsRequest(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	values := make([]weightedValue, 1<<16)
+	for i := range values {
+		values[i].value = float64(i * 7919 % len(values))
+	}
+	if err := sortByValue(ctx, values); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -59,9 +59,8 @@ func Read(ctx context.Context, source dataset.Source, options Options) (*Table, 
 	}
 	defer scratch.Release()
 	rows := &model.Block{Len: d.rows, Stride: d.rows, Weights: d.weights}
-	err = parallel.Each(ctx, len(d.columns), func(_ context.Context, _, i int) error {
-		d.columns[i].decide(rows, role{target: d.columns[i] == target, grid: options.Grids}, options.Case)
-		return nil
+	err = parallel.Each(ctx, len(d.columns), func(ctx context.Context, _, i int) error {
+		return d.columns[i].decide(ctx, rows, role{target: d.columns[i] == target, grid: options.Grids}, options.Case)
 	})
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/bayesd/bayesd/internal/dataset"
 	"github.com/bayesd/bayesd/internal/dataset/tabletest"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/testkit"
 )
 
 func discovered(t *testing.T, source dataset.Source, options Options) (string, error) {
@@ -114,6 +115,7 @@ func TestQuantileCuts(t *testing.T) {
 		for _, value := range c.values {
 			values = append(values, weightedValue{value, 1})
 		}
+		testkit.Must(t, sortByValue(t.Context(), values))
 		if got := quantileCuts(values, c.bins); !slices.Equal(got, c.want) {
 			t.Errorf("%v in %d bins: got %v, want %v", c.values, c.bins, got, c.want)
 		}

@@ -2,6 +2,7 @@ package discover
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"strings"
@@ -16,13 +17,13 @@ type labels struct {
 	ofCodes []int
 }
 
-func (c *column) labels(rows *model.Block, foldCase bool) *labels {
+func (c *column) labels(ctx context.Context, rows *model.Block, foldCase bool) *labels {
 	key := model.Canonical
 	if foldCase {
 		key = model.Folded
 	}
 	counts := make([]float64, len(c.spellings))
-	for row, code := range c.cells {
+	for row, code := range paced(ctx, c.cells) {
 		if code != model.Missing {
 			counts[code] += max(1, rows.Weight(row))
 		}
@@ -48,7 +49,7 @@ func (c *column) labels(rows *model.Block, foldCase bool) *labels {
 }
 
 // sort returns the labels in natural order, and turns codes into places in it.
-func (l *labels) sort(cells []model.State) []string {
+func (l *labels) sort(ctx context.Context, cells []model.State) []string {
 	states := slices.SortedFunc(slices.Values(l.texts), NaturalOrder)
 	places := make(map[string]model.State, len(states))
 	for place, state := range states {
@@ -58,7 +59,7 @@ func (l *labels) sort(cells []model.State) []string {
 	for code, label := range l.ofCodes {
 		stateOf[code] = places[l.texts[label]]
 	}
-	for row, code := range cells {
+	for row, code := range paced(ctx, cells) {
 		if code != model.Missing {
 			cells[row] = stateOf[code]
 		}
