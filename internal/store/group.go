@@ -212,7 +212,7 @@ func (g *group) seal() (entries []journal.Entry, err error) {
 		case gone:
 			entry.Kind, entry.Data = journal.Deletion, nil
 			g.retired.deletions++
-		case entry.Kind == journal.Changes && !stored.checkpointDue(len(entry.Data)):
+		case entry.Kind == journal.Changes && !stored.checkpointDue(len(entry.Data), now.leastBytes(entry)):
 		case ofKept:
 			entry.Kind, entry.Data = journal.Checkpoint, codec.EncodeKept(now.kept)
 		default:

@@ -391,7 +391,7 @@ func testEditsOnReplicas(t *testing.T, url string, _ *pgtest.Proxy) {
 	runHistory(t, 300, open(t, url), open(t, url))
 }
 
-func TestKeptRowsAreNotRewrittenByCheckpointsOrSmallBatches(t *testing.T) {
+func TestKeptRowsAreNotRewrittenByGrowthCheckpointsOrSmallBatches(t *testing.T) {
 	const many = 50000
 	written := 0
 	s := open(t, sqliteFile(t), Options{OnCommit: func(_, bytes int, _ time.Duration, _ error) { written += bytes }})
@@ -416,7 +416,12 @@ func TestKeptRowsAreNotRewrittenByCheckpointsOrSmallBatches(t *testing.T) {
 		batch.Kept = rows
 		s.do("m", edit.Learn(blank, batch, 1, false, model.NoLimits))
 	}
-	learnNumbers(0, many)
+	for first := 0; first < many; first += many / 50 {
+		learnNumbers(first, many/50)
+	}
+	if once := 17 * many; written > once*11/10 {
+		t.Errorf("a growing set of %d bytes wrote %d", once, written)
+	}
 	history, checkpoints := written, s.Stats().Checkpoints
 	for i := range 100 {
 		learnNumbers(many+i, 1)
@@ -426,5 +431,5 @@ func TestKeptRowsAreNotRewrittenByCheckpointsOrSmallBatches(t *testing.T) {
 		t.Errorf("after %d bytes of rows, small changes wrote %d, with %+v", history, written-history, s.Stats())
 	}
 	const quarter = (many + 100) / 4
-	s.restart().holds("m", 103, 2*quarter, 2*quarter, quarter, quarter, quarter, quarter)
+	s.restart().holds("m", 152, 2*quarter, 2*quarter, quarter, quarter, quarter, quarter)
 }

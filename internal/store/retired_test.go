@@ -73,11 +73,11 @@ func testAwayPastRetirement(t *testing.T, url string, proxy *pgtest.Proxy) {
 
 func TestATailThatIsSlowToReplayIsReplaced(t *testing.T) {
 	stored := footprint{checkpointBytes: 1 << 20, tailEntries: 10, tailBytes: 100, tailTime: 50 * time.Millisecond}
-	if stored.checkpointDue(10) {
+	if stored.checkpointDue(10, 0) {
 		t.Error("a short, quick tail is to be replaced")
 	}
 	stored.tailTime = time.Second
-	if !stored.checkpointDue(10) {
+	if !stored.checkpointDue(10, 0) {
 		t.Error("a slow tail is to stay")
 	}
 }

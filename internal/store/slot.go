@@ -133,13 +133,24 @@ const timePerByte = 100 * time.Nanosecond
 // checkpointDue reports whether one more entry would make the tail outweigh the
 // checkpoint, in bytes or in the time to read it. So writing checkpoints costs in
 // proportion to the changes, and the journal and its replay in proportion to the model.
-func (f *footprint) checkpointDue(entryBytes int) bool {
+// A new one has at least leastBytes, so a tail of rows that are all still held is left alone.
+func (f *footprint) checkpointDue(entryBytes, leastBytes int) bool {
 	const (
 		rowBytes     = 128  // what a row costs beside its data
 		smallestTail = 2048 // too cheap to replace
 		quickestTail = 100 * time.Millisecond
 	)
-	long := f.tailBytes+entryBytes+(f.tailEntries+1)*rowBytes > max(f.checkpointBytes, smallestTail)
-	slow := f.tailTime > max(time.Duration(f.checkpointBytes)*timePerByte, quickestTail)
+	tailBytes := f.tailBytes + entryBytes + (f.tailEntries+1)*rowBytes
+	long := tailBytes > max(f.checkpointBytes, 2*leastBytes-f.checkpointBytes, smallestTail)
+	slow := f.tailTime > max(time.Duration(max(f.checkpointBytes, leastBytes))*timePerByte, quickestTail)
 	return long || slow
+}
+
+// leastBytes returns about what the rows take in a checkpoint that replaces an entry: a byte for each cell and weight.
+func (s *slot) leastBytes(entry journal.Entry) int {
+	rows := s.model.Incomplete
+	if s.footprintOf(entry) == &s.keptStored {
+		rows = s.kept
+	}
+	return rows.Cells() + rows.Len()
 }

@@ -204,6 +204,15 @@ func (s RowSet) MostCells() int {
 	return len(all.Cells)
 }
 
+// Cells is like MostCells, but exact where all rows are equally long, and otherwise goes by their mean length.
+func (s RowSet) Cells() int {
+	if s.length == 0 {
+		return 0
+	}
+	all, count := s.shared.snapshot()
+	return len(all.Cells) * s.length / count
+}
+
 // TotalWeight returns the sum of the weights.
 func (s RowSet) TotalWeight() (total float64) {
 	for _, weight := range s.All() {
