@@ -38,7 +38,7 @@ func writeDNE(w *writer) {
 			w.print("\tcomment = ", dneText(node.Description), ";\n")
 		}
 		if node.Title != "" {
-			w.print("\tuser U0 {\n\t\t", NameKey, " = ", dneText(node.Name), ";\n\t\t};\n")
+			w.print("\tuser U1 {\n\t\t", NameKey, " = ", dneText(node.Name), ";\n\t\t};\n")
 		}
 		if node.Position != nil {
 			w.printf("\tvisual V1 {\n\t\tcenter = (%.0f, %.0f);\n\t\t};\n", node.Position[0], node.Position[1])
