@@ -76,7 +76,7 @@ func startPrometheus(t *testing.T, program, config, token string, targets []stri
 	} {
 		testkit.Must(t, os.WriteFile(filepath.Join(directory, name), []byte(content), 0o600))
 	}
-	address = servertest.FreeAddress(t)
+	address = testkit.FreeAddress(t)
 	command := exec.CommandContext(t.Context(), program, "--config.file=prometheus.yml", "--storage.tsdb.path=data",
 		"--web.listen-address="+address)
 	var log strings.Builder

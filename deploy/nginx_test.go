@@ -32,7 +32,7 @@ func startSite(t *testing.T, directives string, flags ...string) site {
 	server := servertest.Start(t, servertest.Options{DB: "memory", Args: flags})
 	location := strings.NewReplacer("http://127.0.0.1:8080", server.URL, "proxy_redirect", directives+" proxy_redirect").
 		Replace(read(t, "nginx.conf"))
-	directory, address := t.TempDir(), servertest.FreeAddress(t)
+	directory, address := t.TempDir(), testkit.FreeAddress(t)
 	config := `daemon off; master_process off; pid pid; error_log stderr; events {}
 		http {
 			access_log off; client_body_temp_path t1; proxy_temp_path t2;

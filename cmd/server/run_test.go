@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/bayesd/bayesd/internal/servertest"
+	"github.com/bayesd/bayesd/internal/testkit"
 )
 
 // tlsFlags writes the certificate that net/http/httptest uses, and returns a client that trusts it.
@@ -39,7 +39,7 @@ func tlsFlags(t *testing.T) ([]string, *http.Client) {
 
 func TestShutdownLetsAnUploadOverTLSFinish(t *testing.T) {
 	flags, client := tlsFlags(t)
-	address := servertest.FreeAddress(t)
+	address := testkit.FreeAddress(t)
 	settings, err := parse(append(flags, "--listen", address, "--db", "memory", "--demo")...)
 	if err != nil {
 		t.Fatal(err)

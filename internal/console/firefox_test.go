@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/bayesd/bayesd/internal/servertest"
+	"github.com/bayesd/bayesd/internal/testkit"
 )
 
 // firefox is a browser that is driven by the W3C WebDriver protocol.
@@ -23,7 +24,7 @@ type firefox struct {
 
 func newFirefox(t *testing.T) *firefox {
 	t.Helper()
-	binary, address := servertest.Tool(t, "firefox-esr", "firefox"), servertest.FreeAddress(t)
+	binary, address := servertest.Tool(t, "firefox-esr", "firefox"), testkit.FreeAddress(t)
 	_, port, _ := net.SplitHostPort(address)
 	driver := exec.Command(servertest.Tool(t, "geckodriver"), "--port", port, "--websocket-port", "0")
 	driver.Env = append(driver.Environ(), "HOME="+t.TempDir())

@@ -32,7 +32,7 @@ func TestWithTLSNothingIsServedWithoutIt(t *testing.T) {
 	refusal(t, "--tls-key", "--db", "memory", "--tls-cert", certificate)
 	refusal(t, "--tls-key", "--db", "memory", "--tls-cert", key, "--tls-key", certificate)
 
-	address := servertest.FreeAddress(t)
+	address := testkit.FreeAddress(t)
 	server := exec.CommandContext(t.Context(), servertest.Binary(t), "--listen", address, "--db", "memory")
 	server.Env = []string{"BAYESD_TLS_CERT=" + certificate, "BAYESD_TLS_KEY=" + key}
 	testkit.Must(t, server.Start())

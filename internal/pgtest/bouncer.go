@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/bayesd/bayesd/internal/testkit"
 )
 
 // ThroughPgBouncer starts a PgBouncer with its default settings, which pool by
@@ -16,7 +18,7 @@ import (
 func (s *Server) ThroughPgBouncer(t testing.TB, url string) string {
 	t.Helper()
 	program := find(t, "PgBouncer", "pgbouncer", "/usr/sbin/pgbouncer")
-	address := freeAddress(t)
+	address := testkit.FreeAddress(t)
 	_, port, _ := strings.Cut(address, ":")
 	_, serverPort, _ := strings.Cut(s.Address, ":")
 	settings := fmt.Sprintf(`[databases]
@@ -28,19 +30,20 @@ unix_socket_dir =
 auth_type = scram-sha-256
 auth_file = users.txt
 `, serverPort, port)
-	check(t, os.WriteFile(filepath.Join(s.dir, "pgbouncer.ini"), []byte(settings), 0o644))
-	check(t, os.WriteFile(filepath.Join(s.dir, "users.txt"), fmt.Appendf(nil, "\"bayesd\" %q\n", s.Password), 0o644))
+	testkit.Must(t, os.WriteFile(filepath.Join(s.dir, "pgbouncer.ini"), []byte(settings), 0o644))
+	users := fmt.Appendf(nil, "\"bayesd\" %q\n", s.Password)
+	testkit.Must(t, os.WriteFile(filepath.Join(s.dir, "users.txt"), users, 0o644))
 	process := exec.Command(program, "pgbouncer.ini")
 	process.Dir = s.dir
 	s.account.runs(process)
-	check(t, process.Start())
+	testkit.Must(t, process.Start())
 	t.Cleanup(func() {
 		_ = process.Process.Kill() // it may have failed by itself
 		_ = process.Wait()
 	})
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		if conn, err := net.Dial("tcp", address); err == nil {
-			check(t, conn.Close())
+			testkit.Must(t, conn.Close())
 			return strings.Replace(url, s.Address, address, 1)
 		}
 	}

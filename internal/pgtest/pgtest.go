@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bayesd/bayesd/internal/testkit"
 	"github.com/jackc/pgx/v5"
 )
 
@@ -35,20 +36,20 @@ func Start(t testing.TB) *Server {
 	s := &Server{bin: findPrograms(t), Password: rand.Text()}
 	var err error
 	s.dir, err = os.MkdirTemp("", "pgtest") // unlike t.TempDir, within reach of another user
-	check(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() {
 		s.Stop(t)
-		check(t, os.RemoveAll(s.dir))
+		testkit.Must(t, os.RemoveAll(s.dir))
 	})
 	s.account, err = unprivileged(s.dir)
-	check(t, err)
-	check(t, os.WriteFile(filepath.Join(s.dir, "password"), []byte(s.Password), 0o644))
+	testkit.Must(t, err)
+	testkit.Must(t, os.WriteFile(filepath.Join(s.dir, "password"), []byte(s.Password), 0o644))
 	initdb := s.command("initdb", "-D", "data", "-U", "bayesd", "-A", "scram-sha-256", "--pwfile", "password", "-E",
 		"UTF8", "--locale", "C", "--no-sync")
 	if output, err := initdb.CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, output)
 	}
-	s.Address = freeAddress(t)
+	s.Address = testkit.FreeAddress(t)
 	s.URL = s.url("postgres")
 	s.Resume(t)
 	return s
@@ -66,7 +67,7 @@ func find(t testing.TB, product string, candidates ...string) string {
 	for _, candidate := range candidates {
 		if path, err := exec.LookPath(candidate); err == nil {
 			path, err = filepath.EvalSymlinks(path)
-			check(t, err)
+			testkit.Must(t, err)
 			return path
 		}
 	}
@@ -76,21 +77,6 @@ func find(t testing.TB, product string, candidates ...string) string {
 	}
 	t.Skip(absent)
 	return ""
-}
-
-func freeAddress(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	check(t, listener.Close())
-	return listener.Addr().String()
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func (s *Server) url(database string) string {
@@ -108,7 +94,7 @@ func (s *Server) command(program string, args ...string) *exec.Cmd {
 func (s *Server) NewDatabase(t testing.TB) string {
 	t.Helper()
 	name := "test_" + strings.ToLower(rand.Text())
-	check(t, s.exec("CREATE DATABASE "+name))
+	testkit.Must(t, s.exec("CREATE DATABASE "+name))
 	return s.url(name)
 }
 
@@ -143,16 +129,16 @@ func (s *Server) Stop(t testing.TB) {
 func (s *Server) Resume(t testing.TB) {
 	t.Helper()
 	host, port, err := net.SplitHostPort(s.Address)
-	check(t, err)
+	testkit.Must(t, err)
 	log, err := os.Create(filepath.Join(s.dir, "log"))
-	check(t, err)
+	testkit.Must(t, err)
 	defer log.Close()
 	// Without fsync a commit still survives the end of the process, which is all that a test can cause.
 	_, benchmark := t.(*testing.B)
 	process := s.command("postgres", "-D", "data", "-h", host, "-p", port, "-k", "", "-c",
 		fmt.Sprint("fsync=", benchmark), "-c", "shared_buffers=32MB")
 	process.Stdout, process.Stderr = log, log
-	check(t, process.Start())
+	testkit.Must(t, process.Start())
 	exited := make(chan struct{})
 	s.process, s.exited = process, exited
 	go func() {

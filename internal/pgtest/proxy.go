@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/bayesd/bayesd/internal/testkit"
 )
 
 // Fault is what a Proxy does with one message from a client.
@@ -31,7 +33,7 @@ type Proxy struct {
 func (s *Server) NewProxy(t testing.TB) *Proxy {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	p := &Proxy{server: s, listener: listener}
 	p.Heal()

@@ -1,7 +1,6 @@
 package servertest
 
 import (
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -11,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/bayesd/bayesd/internal/testkit"
 )
 
 // patience bounds the wait for a server to start or to stop.
@@ -96,17 +97,6 @@ func (s *Server) Log() string {
 	return string(log)
 }
 
-// FreeAddress returns a loopback host and port that nothing listens on.
-func FreeAddress(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
 func (s *Server) spawn() {
 	s.t.Helper()
 	binary := Binary(s.t)
@@ -116,7 +106,7 @@ func (s *Server) spawn() {
 	}
 	defer log.Close()
 
-	address := FreeAddress(s.t)
+	address := testkit.FreeAddress(s.t)
 	words := slices.Concat(s.options.Under, []string{binary, "--listen", address, "--db", s.options.DB}, s.options.Args)
 	command := exec.Command(words[0], words[1:]...)
 	command.Env, command.Stdout, command.Stderr = s.environment(), log, log

@@ -1,8 +1,9 @@
-// Package testkit has the assertions that the tests of several packages share.
+// Package testkit has the assertions and helpers that the tests of several packages share.
 package testkit
 
 import (
 	"math"
+	"net"
 	"slices"
 	"testing"
 	"time"
@@ -34,4 +35,13 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
 	}
+}
+
+// FreeAddress returns a loopback host and port that nothing listens on.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Must(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
 }
