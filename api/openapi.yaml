@@ -1639,8 +1639,9 @@ components:
         fixed: {type: boolean, description: Data does not move the table.}
     Prior:
       type: object
+      description: Exactly one of `alpha`, `bdeu` and `learned`.
       minProperties: 1
-      maxProperties: 1
+      maxProperties: 2
       additionalProperties: false
       properties:
         alpha:
@@ -1653,6 +1654,31 @@ components:
           description: >-
             The counts choose the prior: each row's is centred on what other rows say of it. `tables` shows it as
             `alpha`, which may lag behind the counts by a hundredth of the rows.
+        tuning: {$ref: "#/components/schemas/Tuning"}
+    Tuning:
+      type: object
+      description: >-
+        Beside `learned`, on a node of 1 to 4 parents and at most 2,097,152 cells: how its smoothed counts are weighed so
+        that it predicts one parent, the class. A search with `target` writes it. It follows changes of states and of the
+        parents' order, and is dropped when the node gains or loses a parent.
+      required: [levels]
+      additionalProperties: false
+      properties:
+        ordered: {type: boolean, description: Neighbouring states of the node are alike.}
+        levels:
+          type: array
+          description: One for each parent, the class first. Each backs off to those before it.
+          items:
+            type: object
+            additionalProperties: false
+            properties:
+              parent: {type: integer, minimum: 0, description: "Its place among the node's parents."}
+              ordered: {type: boolean}
+              exponent: {type: number, format: double, description: "Of what the node says of the class, given the parents so far."}
+        offsets: {$ref: "#/components/schemas/Table", description: "Added to the logarithms of the table, as far as the counts agree with `ratios`."}
+        ratios: {$ref: "#/components/schemas/Table", description: "What the counts said of the class when the offsets were fitted."}
+        rigidity: {type: number, format: double, minimum: 0, description: "The table's free cells over its fitted parameters. More narrows intervals."}
+        rows: {type: number, format: double, minimum: 0, description: The weight of the rows that it was fitted to.}
     Patch:
       type: object
       additionalProperties: false

@@ -151,9 +151,9 @@ type em struct {
 	// rest is what the likelihood of all rows has beyond the part's: from the first step on, and under options.Start.
 	rest, restAtStart infer.Likelihood
 
-	// For learned priors: the passes kept back for after their next estimate, and the result of countEvidence.
+	// For learned priors: the passes kept back for after their next estimate, and what every estimate starts from.
 	heldPasses int
-	evidence   *model.Delta
+	observed   *observations
 }
 
 // emTables is the number of sets of tables that an em, one run and its result hold beside the problem.

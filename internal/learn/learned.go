@@ -11,7 +11,9 @@ import (
 	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/learn/prior"
 	"github.com/bayesd/bayesd/internal/learn/tally"
+	"github.com/bayesd/bayesd/internal/learn/tuned"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/parallel"
 )
 
 // estimate is the learned priors of one model.Basis, by node, once they are computed.
@@ -51,15 +53,15 @@ func (e *estimate) compute(ctx context.Context, spec *model.Spec, basis *model.B
 	if e.priors.Load() != nil {
 		return nil
 	}
-	var expected, observed model.Delta
-	if fit := basis.Fit; fit != nil {
-		var err error
-		if observed, err = countEvidence(ctx, spec, fit.Rows); err != nil {
-			return err
-		}
-		expected = fit.Expected.Delta()
+	var fit model.Fit
+	if basis.Fit != nil {
+		fit = *basis.Fit
 	}
-	priors, err := estimatePriors(ctx, spec, basis.Counts, expected, observed)
+	observed, err := observe(ctx, spec, basis.Counts, fit.Rows)
+	if err != nil {
+		return err
+	}
+	priors, err := observed.estimatePriors(ctx, fit.Expected.Delta())
 	if err == nil {
 		e.priors.Store(&priors)
 	}
@@ -75,43 +77,80 @@ func (p *Posterior) learnedPrior(node int) *prior.Prior {
 	return &(*p.learned.Load())[node]
 }
 
-// countEvidence returns the counts of the families with learned priors that incomplete rows show wholly.
-func countEvidence(ctx context.Context, spec *model.Spec, rows model.RowSet) (model.Delta, error) {
-	memory, err := budget.Reserve(ctx, gaps.CopyBytes(spec.Network, rows))
-	if err != nil {
-		return model.Delta{}, err
-	}
-	defer memory.Release()
-	return tally.Observed(ctx, spec.Network, rows.Rows(), func(node int) bool { return spec.Priors[node].Learned })
+// observations is what learned priors take from the cells that rows show. No fit changes it.
+type observations struct {
+	*model.Spec
+	complete model.Counts
+	shown    model.Counts   // those, and the families that incomplete rows show wholly
+	tuned    []*tuned.Table // by node, where it has a tuning
 }
 
-// estimatePriors takes the counts of the complete rows, those expected of the others, and the observed part of those.
-func estimatePriors(
-	ctx context.Context, spec *model.Spec, complete model.Counts, expected, observed model.Delta,
-) ([]prior.Prior, error) {
-	network, counts := spec.Network, complete.Plus(expected).Delta()
+func observe(
+	ctx context.Context, spec *model.Spec, complete model.Counts, incomplete model.RowSet,
+) (*observations, error) {
+	o := &observations{Spec: spec, complete: complete, tuned: make([]*tuned.Table, len(spec.Priors))}
+	memory, err := budget.Reserve(ctx, gaps.CopyBytes(spec.Network, incomplete))
+	if err != nil {
+		return nil, err
+	}
+	defer memory.Release()
+	shown, err := tally.Observed(ctx, spec.Network, incomplete.Rows(), o.borrows)
+	if err != nil {
+		return nil, err
+	}
+	o.shown = complete.Plus(shown)
+	var nodes []int
+	for node := range spec.Priors {
+		if spec.Priors[node].Tuning != nil {
+			nodes = append(nodes, node)
+		}
+	}
+	return o, parallel.Each(ctx, len(nodes), func(ctx context.Context, _, i int) (err error) {
+		o.tuned[nodes[i]], err = tuned.NewTable(ctx, spec, nodes[i], complete, incomplete)
+		return err
+	})
+}
+
+// borrows reports whether a node's prior is for package prior to estimate.
+func (o *observations) borrows(node int) bool {
+	return o.Priors[node].Learned && o.Priors[node].Tuning == nil
+}
+
+// estimatePriors takes the counts expected of the incomplete rows.
+func (o *observations) estimatePriors(ctx context.Context, expected model.Delta) ([]prior.Prior, error) {
+	network, counts := o.Network, o.complete.Plus(expected)
 	axis := func(node int) prior.Axis {
 		return prior.Axis{States: network.Arity(node), Ordered: len(network.Nodes[node].Cuts) > 0}
 	}
-	evidence := complete.Plus(observed)
-	tables := make([]prior.Table, len(spec.Priors))
+	all, tables := counts.Delta(), make([]prior.Table, len(o.Priors))
 	for node := range tables {
-		if !spec.Priors[node].Learned {
+		if !o.borrows(node) {
 			continue
 		}
 		table, first := &tables[node], network.Offset(node)
-		table.Child, table.Counts = axis(node), counts.Within(first, network.TableSize(node))
+		table.Child, table.Counts = axis(node), all.Within(first, network.TableSize(node))
 		for _, parent := range network.Nodes[node].Parents {
 			table.Parents = append(table.Parents, axis(parent))
 		}
 		table.FirstCell = first
 		if len(expected.Cells) > 0 {
 			for cell := range table.Counts.All() {
-				table.Observed = append(table.Observed, evidence.At(cell))
+				table.Observed = append(table.Observed, o.shown.At(cell))
 			}
 		}
 	}
-	return prior.Estimate(ctx, tables)
+	priors, err := prior.Estimate(ctx, tables)
+	if err != nil {
+		return nil, err
+	}
+	for node, table := range o.tuned {
+		if table != nil {
+			cells := make([]float64, network.TableSize(node))
+			counts.AddTo(cells, network.Offset(node))
+			priors[node] = prior.Whole(table.Alpha(cells), network.Arity(node))
+		}
+	}
+	return priors, nil
 }
 
 // settlePriors estimates the learned priors from a run's counts. Unless that leaves the
@@ -146,14 +185,12 @@ func (e *em) renewPriors(ctx context.Context, run *emRun) (moved float64, err er
 	if !p.HasLearnedPrior() {
 		return 0, nil
 	}
-	if e.evidence == nil {
-		evidence, err := countEvidence(ctx, p.Spec, p.Incomplete)
-		if err != nil {
+	if e.observed == nil {
+		if e.observed, err = observe(ctx, p.Spec, p.Counts, p.Incomplete); err != nil {
 			return 0, err
 		}
-		e.evidence = &evidence
 	}
-	priors, err := estimatePriors(ctx, p.Spec, p.Counts, e.expected(run), *e.evidence)
+	priors, err := e.observed.estimatePriors(ctx, e.expected(run))
 	if err != nil {
 		return 0, err
 	}

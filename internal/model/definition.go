@@ -44,6 +44,7 @@ type PriorDefinition struct {
 	Alpha   *Numbers `json:"alpha,omitzero"`
 	BDeu    *float64 `json:"bdeu,omitzero"`
 	Learned *bool    `json:"learned,omitzero"` // only true is valid
+	Tuning  *Tuning  `json:"tuning,omitzero"`  // beside Learned, on a node
 }
 
 // Spec is a validated, immutable Definition.

@@ -10,6 +10,7 @@ type Prior struct {
 	Fixed     bool      // Given is clamped
 	Undecided bool      // Given is neither clamped nor has a strength
 	Learned   bool      // the pseudo-counts are estimated from the model's Basis, by package learn
+	Tuning    *Tuning   // or nil: how a Learned prior is estimated
 	Positive  bool      // the predictive table has no zero, whatever the data
 
 	alpha    []float64 // without Given: one number, one row or all cells
@@ -54,6 +55,9 @@ func (d *Definition) checkDefaults() error {
 	if problem := d.Prior.problem(); problem != "" {
 		return Errorf(Invalid, "the model's prior %s", problem)
 	}
+	if d.Prior != nil && d.Prior.Tuning != nil {
+		return Errorf(Invalid, `the model's prior has a "tuning", which belongs to one table; give it on that node`)
+	}
 	return nil
 }
 
@@ -66,6 +70,8 @@ func (d *PriorDefinition) problem() string {
 		return `needs exactly one of "alpha", "bdeu" and "learned"`
 	case d.Learned != nil && !*d.Learned:
 		return `has "learned": false; give "learned": true, or "alpha" or "bdeu" in its place`
+	case d.Tuning != nil && d.Learned == nil:
+		return `has a "tuning", which goes only with "learned": true`
 	case d.BDeu != nil && !IsCount(*d.BDeu), d.Alpha != nil && !d.Alpha.areCounts():
 		return "holds a number that is negative or too large; pseudo-counts must be from 0 to 1e100"
 	}
@@ -119,7 +125,8 @@ func (s *Spec) dirichletPrior(node int) (Prior, error) {
 	case prior == nil:
 		alpha = []float64{1}
 	case prior.Learned != nil:
-		return Prior{alpha: []float64{1}, Learned: true, Positive: true}, nil
+		learned := Prior{alpha: []float64{1}, Learned: true, Tuning: prior.Tuning, Positive: true}
+		return learned, prior.Tuning.check(network, node)
 	case prior.BDeu != nil:
 		alpha = []float64{*prior.BDeu / float64(network.TableSize(node))}
 	case prior.Alpha.Table != nil:

@@ -42,6 +42,9 @@ type Prior struct {
 	pages []atomic.Pointer[[]float64]
 }
 
+// Whole returns the prior that has these pseudo-counts, in rows of the given width.
+func Whole(alpha []float64, width int) Prior { return Prior{width: width, whole: alpha} }
+
 const (
 	mostWholeCells  = 128
 	mostCachedCells = 1 << 22

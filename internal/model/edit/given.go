@@ -65,6 +65,8 @@ func (g givenMove) follow(inherited *model.PriorDefinition, inheritedIsNew bool)
 	case g.patch.givesForm():
 	case node.Table != nil:
 		node.Table, err = g.moveGivenTable(node.Table, `"table"`)
+	case node.Prior != nil && node.Prior.Tuning != nil:
+		node.Prior = &model.PriorDefinition{Learned: node.Prior.Learned, Tuning: g.moveTuning(node.Prior.Tuning)}
 	case node.Prior != nil:
 		node.Prior, err = g.movePrior(node.Prior, `"alpha"`)
 	case inherited != nil && !inheritedIsNew:

@@ -112,7 +112,7 @@ func (nodes drafts) workingBytes(current *model.Model, m *mapping) (bytes int64)
 	const perGivenCell, copiesOfRows = 48, 3 // with its text in the journal
 	for node := range m.to.Nodes {
 		if d := &nodes[node]; d.Table != nil || d.NoisyOr != nil || d.NoisyMax != nil || d.patch.Carry != nil ||
-			d.Prior != nil && d.Prior.Alpha != nil && d.Prior.Alpha.Table != nil {
+			d.Prior != nil && (d.Prior.Tuning != nil || d.Prior.Alpha != nil && d.Prior.Alpha.Table != nil) {
 			bytes += perGivenCell * int64(m.to.TableSize(node))
 		}
 	}

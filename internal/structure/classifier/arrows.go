@@ -12,13 +12,13 @@ import (
 )
 
 const (
-	maxOtherParents = 3
+	maxOtherParents = model.MaxTunedParents - 1
 	// pairedRows bounds pairs × rows in the search for arrows; minPaired columns are searched whatever that costs.
 	pairedRows = 8 << 20
 	minPaired  = 64
 	maxPaired  = 256
 	// maxTableCells bounds states × classes of any column that the target is a parent of.
-	maxTableCells = 1 << 20
+	maxTableCells = model.MaxTunedCells / 2
 	// tellingGaps is the surprise from which a column's gaps are taken to depend on the class.
 	tellingGaps = 5
 	// minRelevance is the probability of telling of the target from which a column becomes its child.

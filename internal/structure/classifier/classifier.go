@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/learn/tuned"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
 )
@@ -32,12 +33,10 @@ type Problem struct {
 
 // Node is what became of a column.
 type Node struct {
-	Starts  []int     // of a grid: the first fine bin of each state
-	Parents []int     // none, or the target and then others
-	Table   []float64 // without parents, the states' shares
-
-	// rigidity is the number of the table's free cells over that of the parameters that the rows have determined.
-	rigidity float64
+	Starts  []int         // of a grid: the first fine bin of each state
+	Parents []int         // none, or the target and then others
+	Table   []float64     // without parents, the states' shares
+	Tuning  *model.Tuning // with parents: what gives the table from the counts
 }
 
 const (
@@ -45,8 +44,6 @@ const (
 	// and counts come from all rows.
 	fittedTerms   = 4 << 20
 	minFittedRows = 2000
-	// maxWeight bounds the rows' total weight, so that a penalty still counts beside their loss.
-	maxWeight = 1e9
 )
 
 // Learn finds bins, arrows and tables from the chosen rows. It skips those without the target or without weight.
@@ -80,7 +77,7 @@ func (p *Problem) Learn(ctx context.Context, chosen func(row int) bool) ([]Node,
 		slices.Reverse(parents)
 		nodes[t.node].Parents = parents
 		nodes[t.node].Table = t.finish()
-		nodes[t.node].rigidity = t.rigidity(d.label.shares())
+		nodes[t.node].Tuning = t.tuning(d)
 	}
 	return nodes, nil
 }
@@ -111,11 +108,11 @@ func (p *Problem) gather(ctx context.Context, chosen func(row int) bool) (*data,
 		d.weights[i] = p.Rows.Weight(row)
 		d.total += d.weights[i]
 	}
-	if d.total > maxWeight {
+	if d.total > tuned.MaxWeight {
 		for i := range d.weights {
-			d.weights[i] *= maxWeight / d.total
+			d.weights[i] *= tuned.MaxWeight / d.total
 		}
-		d.total = maxWeight
+		d.total = tuned.MaxWeight
 	}
 	d.label = d.newVariable(p.Target, rows)
 	d.strata = d.label

@@ -1,7 +1,6 @@
 package classifier
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -49,54 +48,6 @@ func mixed(t *testing.T, rows int) (*data, family) {
 	d, err := p.gather(t.Context(), everyRow)
 	testkit.Must(t, err)
 	return d, family{node: 3, parents: []int{1, 2}, relevance: 1}
-}
-
-func TestSpreadIsAGeometricKernel(t *testing.T) {
-	const stride, states, decay = 2, 4, 0.6
-	cells := []float64{1, 0, 0, 2, 5, 0, 3, 1, 7, 8} // the last two stand for gaps
-	want := slices.Clone(cells)
-	for cell := range stride * states {
-		want[cell] = 0
-		for other := cell % stride; other < stride*states; other += stride {
-			want[cell] += cells[other] * math.Pow(decay, math.Abs(float64(cell-other))/stride)
-		}
-	}
-	spread(cells, stride, axis{&variable{states: states}, states + 1}, decay)
-	testkit.Close(t, "cells", cells, want, 1e-12)
-}
-
-func TestLeavingOutIsEstimatingWithoutTheRow(t *testing.T) {
-	d, f := mixed(t, 200)
-	table := d.newTable(f)
-	counts := table.count(d)
-	shares := table.axes[0].shares()
-	estimateFrom := func(counts []float64) estimate {
-		last := estimate{byClass: slices.Repeat(shares, table.classes), pooled: shares}
-		for _, entry := range table.entries {
-			last.leftPooled = append(last.leftPooled, shares[entry.cell%len(shares)])
-		}
-		last.leftByClass = slices.Repeat(last.leftPooled, table.classes)
-		size := 1
-		for depth, a := range table.axes {
-			size *= a.length
-			e := &estimator{table: table, label: d.label, axes: table.axes[:depth+1], shares: shares, last: last}
-			e.collect(counts, size)
-			e.smoothing = smoothing{width: 0.2, classWidth: 0.1, strength: 3, pooling: 0.3}
-			e.apply()
-			last = e.estimate()
-		}
-		return last
-	}
-	all := estimateFrom(counts)
-	for i := 0; i < len(table.entries); i += 17 {
-		entry, fewer := table.entries[i], slices.Clone(counts)
-		fewer[entry.class*table.size+entry.cell]--
-		without := estimateFrom(fewer)
-		for class := range table.classes {
-			testkit.Close(t, "left out", part(all.leftByClass, class, table.classes)[i:][:1],
-				part(without.byClass, class, table.classes)[entry.cell:][:1], 1e-12)
-		}
-	}
 }
 
 func TestGradientsAreThoseOfTheLoss(t *testing.T) {
@@ -189,26 +140,5 @@ func TestWideNoiseGetsNoArrows(t *testing.T) {
 		if child := len(nodes[node].Parents) > 0; child != (node == 1) {
 			t.Errorf("column %d has the parents %v", node, nodes[node].Parents)
 		}
-	}
-}
-
-func TestPriorAndCountsGiveTheTable(t *testing.T) {
-	table := []float64{0.7, 0.3 - 1e-9, 1e-9, 0.2, 0.3, 0.5, 0.2, 0.3, 0.5}
-	counts := []float64{5, 30, 1, 0, 0, 0, 200, 300, 500}
-	alpha := (&Node{Table: table}).Prior(counts, 3, 10)
-	if slices.Min(alpha) <= 0 {
-		t.Fatalf("got the prior %v", alpha)
-	}
-	for cell := range table {
-		first := cell - cell%3
-		total := 0.0
-		for other := first; other < first+3; other++ {
-			total += alpha[other] + counts[other]
-		}
-		testkit.Close(t, "ratio", []float64{(alpha[cell] + counts[cell]) / total / table[cell]}, []float64{1}, 1e-3)
-	}
-	fitting := (&Node{Table: table[6:]}).Prior(counts[6:], 3, 10)
-	if fitting[2] > counts[8]/2 {
-		t.Errorf("a table that agrees with its counts got the prior %v, which would slow its learning", fitting)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/learn/tuned"
 	"github.com/bayesd/bayesd/internal/parallel"
 )
 
@@ -53,7 +54,7 @@ func newFit(ctx context.Context, d *data, families []family, memory *budget.Rese
 		return nil, err
 	}
 	f.residuals, f.losses = make([]float64, terms), make([]float64, (d.sampled+chunkRows-1)/chunkRows)
-	return f, f.eachTable(ctx, func(_ int, t *table) { t.estimateLevels(t.count(d), d.label) })
+	return f, f.eachTable(ctx, func(_ int, t *table) { t.estimate(d) })
 }
 
 func (f *fit) eachTable(ctx context.Context, work func(index int, t *table)) error {
@@ -141,7 +142,7 @@ func (f *fit) predict(from, to int) (loss float64) {
 			logits[class] = f.residuals[class*f.sampled+row]
 		}
 		truth := f.label.cells[row]
-		loss += f.weights[row] * (softmax(predicted, logits) - logits[truth])
+		loss += f.weights[row] * (tuned.Softmax(predicted, logits) - logits[truth])
 		predicted[truth]--
 		for class, residual := range predicted {
 			f.residuals[class*f.sampled+row] = f.weights[row] * residual
@@ -252,7 +253,7 @@ func (f *fit) measureCurvatures(ctx context.Context) error {
 		}
 		t.sumEntries()
 		for _, l := range t.levels {
-			fold(l.offsets.cells(), t.logs, t.classes)
+			tuned.Fold(l.offsets.cells(), t.logs, t.classes)
 			l.offsets.project(true)
 			copy(l.offsets.curvatures, l.offsets.coefficients())
 		}
@@ -298,7 +299,7 @@ func (f *fit) offsetLoss(ctx context.Context, x, gradient []float64) (float64, e
 	return f.loss(ctx, set, func(t *table) (penalty float64) {
 		for _, l := range t.levels {
 			o := l.offsets
-			fold(o.cells(), t.logs, t.classes)
+			tuned.Fold(o.cells(), t.logs, t.classes)
 			o.project(false)
 			for i, slope := range o.coefficients() {
 				coefficient := x[o.first+i] * o.steps[i]

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/bayesd/bayesd/internal/learn/tuned"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -13,6 +14,10 @@ import (
 type axis struct {
 	*variable
 	length int // its states, and in a parent with gaps one more, which stands in for summing it out
+}
+
+func (a axis) smoothed() tuned.Axis {
+	return tuned.Axis{States: a.states, Length: a.length, Ordered: a.ordered()}
 }
 
 // table is a family's table in the making. Its cells go by class, by the parents from last to first, and by state:
@@ -27,7 +32,7 @@ type table struct {
 	firstLevel int       // among those of all tables
 	logBase    []float64 // log P(x | parents)
 
-	entries []entry
+	entries []tuned.Entry
 	entryOf []int32 // by sampled row; len(entries) where the node is a gap
 	visited []int   // the first cell of each row whose parents' states occur, with any class
 
@@ -36,17 +41,10 @@ type table struct {
 	scores        []float64 // by class and entry, and 0 for a gap; or else a sum over rows
 }
 
-// entry is a cell with a count. All its rows fare alike.
-type entry struct {
-	class, cell int
-	count       float64
-}
-
-// level is what the node says of the class, given only its first few parents.
+// level is what the node says of the class, given only its first few parents, and how far that is heeded.
 type level struct {
-	size     int       // cells of one class
-	ratios   []float64 // log P(x | class, parents) − log P(x | parents)
-	shifts   []float64 // by class and entry: how the ratio changes when one of the entry's rows is left out
+	tuned.Level
+	size     int // cells of one class
 	exponent float64
 	offsets  *offsets // nil until the exponents are fitted
 }
@@ -72,7 +70,7 @@ func (t *table) bytes(sampled, rows int) int64 {
 	return 8*(40*cells+int64(t.classes*(len(t.axes)+3))*entries) + 4*int64(sampled)
 }
 
-// count finds the entries, and returns the count of each cell.
+// count returns the count of each cell, and leaves in entryOf the cell of each sampled row, or −1.
 func (t *table) count(d *data) []float64 {
 	counts := make([]float64, t.classes*t.size)
 	t.entryOf = make([]int32, d.sampled)
@@ -89,12 +87,24 @@ func (t *table) count(d *data) []float64 {
 			t.entryOf[row] = int32(cell)
 		}
 	}
+	return counts
+}
+
+// estimate counts the rows, and finds the entries and levels.
+func (t *table) estimate(d *data) {
+	counts := t.count(d)
+	family := tuned.Family{Class: axis{d.label, t.classes}.smoothed()}
+	for _, a := range t.axes {
+		family.Axes = append(family.Axes, a.smoothed())
+	}
+	estimate := family.Estimate(counts, true)
+	t.entries, t.logBase = estimate.Entries, estimate.LogBase
+	for _, l := range estimate.Levels {
+		t.levels = append(t.levels, &level{Level: l, size: len(l.Ratios) / t.classes})
+	}
 	numbers := make([]int32, 1+len(counts)) // by cell + 1
-	for cell, count := range counts {
-		if count > 0 {
-			numbers[1+cell] = int32(len(t.entries))
-			t.entries = append(t.entries, entry{cell / t.size, cell % t.size, count})
-		}
+	for e, entry := range t.entries {
+		numbers[1+entry.Class*t.size+entry.Cell] = int32(e)
 	}
 	numbers[0] = int32(len(t.entries))
 	for row, cell := range t.entryOf {
@@ -102,7 +112,7 @@ func (t *table) count(d *data) []float64 {
 	}
 	occurs := make([]bool, t.size/t.axes[0].states)
 	for _, entry := range t.entries {
-		occurs[entry.cell/t.axes[0].states] = true
+		occurs[entry.Cell/t.axes[0].states] = true
 	}
 	for row := range t.classes * len(occurs) {
 		if occurs[row%len(occurs)] {
@@ -111,24 +121,12 @@ func (t *table) count(d *data) []float64 {
 	}
 	t.probabilities, t.logs = make([]float64, len(counts)), make([]float64, len(counts))
 	t.scores = make([]float64, t.classes*(len(t.entries)+1))
-	return counts
 }
 
 // part returns the i-th of so many equal parts.
 func part(numbers []float64, i, parts int) []float64 {
 	size := len(numbers) / parts
 	return numbers[i*size:][:size]
-}
-
-// fold sums, class by class, over the slowest axes of src, which dst lacks.
-func fold(dst, src []float64, classes int) {
-	clear(dst)
-	for class := range classes {
-		sum := part(dst, class, classes)
-		for slice := range slices.Chunk(part(src, class, classes), len(sum)) {
-			floats.Add(sum, slice)
-		}
-	}
 }
 
 // straighten makes the table the estimate from its counts.
@@ -141,16 +139,13 @@ func (t *table) straighten() {
 
 // sumLevels sets logs, before they are normalised.
 func (t *table) sumLevels() {
-	for class := range t.classes {
-		logs := part(t.logs, class, t.classes)
+	for logs := range slices.Chunk(t.logs, t.size) {
 		copy(logs, t.logBase)
-		for _, l := range t.levels {
-			for slice := range slices.Chunk(logs, l.size) {
-				floats.AddScaled(slice, l.exponent, part(l.ratios, class, t.classes))
-				if l.offsets != nil {
-					floats.Add(slice, part(l.offsets.cells(), class, t.classes))
-				}
-			}
+	}
+	for _, l := range t.levels {
+		tuned.AddRepeated(t.logs, l.exponent, l.Ratios, t.classes)
+		if l.offsets != nil {
+			tuned.AddRepeated(t.logs, 1, l.offsets.cells(), t.classes)
 		}
 	}
 }
@@ -162,35 +157,21 @@ func (t *table) build() {
 	states := t.axes[0].states
 	for _, at := range t.visited {
 		logs := t.logs[at:][:states]
-		floats.AddConst(-softmax(t.probabilities[at:][:states], logs), logs)
+		floats.AddConst(-tuned.Softmax(t.probabilities[at:][:states], logs), logs)
 	}
 	for class := range t.classes {
 		scores, logs := part(t.scores, class, t.classes), part(t.logs, class, t.classes)
 		for e, entry := range t.entries {
-			scores[e] = logs[entry.cell]
+			scores[e] = logs[entry.Cell]
 		}
 		scores[len(t.entries)] = 0
 		for _, l := range t.levels {
-			floats.AddScaled(scores[:len(t.entries)], l.exponent, part(l.shifts, class, t.classes))
+			floats.AddScaled(scores[:len(t.entries)], l.exponent, part(l.Shifts, class, t.classes))
 		}
 		if class > 0 {
 			floats.Sub(scores, part(t.scores, 0, t.classes))
 		}
 	}
-}
-
-// softmax sets dst to the normalised exponentials of logs, and returns the logarithm of their sum.
-func softmax(dst, logs []float64) float64 {
-	top, sum := floats.Max(logs), 0.0
-	for i, log := range logs {
-		dst[i] = 1
-		if log != top {
-			dst[i] = math.Exp(log - top)
-		}
-		sum += dst[i]
-	}
-	floats.Scale(1/sum, dst)
-	return top + math.Log(sum)
 }
 
 // sumRows sets the scores of one class to the sums, by entry, of numbers by class and sampled row.
@@ -208,7 +189,7 @@ func (t *table) sumEntries() {
 	for class := range t.classes {
 		byEntry, byCell := part(t.scores, class, t.classes), part(t.logs, class, t.classes)
 		for e, entry := range t.entries {
-			byCell[entry.cell] += byEntry[e]
+			byCell[entry.Cell] += byEntry[e]
 		}
 	}
 }
@@ -233,25 +214,25 @@ func (t *table) differentiate(residuals []float64) {
 // exponentSlope is the loss's derivative by a level's exponent, after differentiate.
 func (t *table) exponentSlope(l *level) (slope float64) {
 	for class := range t.classes {
-		slope += floats.Dot(part(t.scores, class, t.classes)[:len(t.entries)], part(l.shifts, class, t.classes))
+		slope += floats.Dot(part(t.scores, class, t.classes)[:len(t.entries)], part(l.Shifts, class, t.classes))
 		for slice := range slices.Chunk(part(t.logs, class, t.classes), l.size) {
-			slope += floats.Dot(slice, part(l.ratios, class, t.classes))
+			slope += floats.Dot(slice, part(l.Ratios, class, t.classes))
 		}
 	}
 	return slope
 }
 
-// rigidity is that of a Node. Leaving each row out loses about a nat for each parameter (Stone, 1977).
+// rigidity is that of a model.Tuning. Leaving each row out loses about a nat for each parameter (Stone, 1977).
 func (t *table) rigidity(rates []float64) float64 {
 	contrasts := 1 - 1/float64(t.classes)
 	parameters := 0.0
 	for _, l := range t.levels {
 		for e, entry := range t.entries {
-			lost := -l.shifts[entry.class*len(t.entries)+e]
+			lost := -l.Shifts[entry.Class*len(t.entries)+e]
 			for class, rate := range rates {
-				lost += rate * l.shifts[class*len(t.entries)+e]
+				lost += rate * l.Shifts[class*len(t.entries)+e]
 			}
-			parameters += l.exponent * entry.count * lost
+			parameters += l.exponent * entry.Count * lost
 		}
 		if l.offsets != nil {
 			parameters += contrasts * l.offsets.determined() / 2 // they overlap
@@ -260,23 +241,61 @@ func (t *table) rigidity(rates []float64) float64 {
 	return contrasts * float64(len(t.visited)*(t.axes[0].states-1)) / max(parameters, 0.1)
 }
 
-// finish returns the probabilities as a network has them, without the rows for gaps.
-func (t *table) finish() (cells []float64) {
-	const leastProbability = 1e-12
-	t.sumLevels()
+// withoutGaps returns cells as a network has them: without the rows in which a parent is a gap.
+func (t *table) withoutGaps(cells []float64) (kept []float64) {
 	states := t.axes[0].states
-	for row := range len(t.probabilities) / states {
+	for row := range len(cells) / states {
 		rest, gap := row, false
 		for _, a := range t.axes[1:] {
 			gap = gap || rest%a.length == a.states
 			rest /= a.length
 		}
 		if !gap {
-			probabilities := t.probabilities[row*states:][:states]
-			softmax(probabilities, t.logs[row*states:][:states])
-			cells = append(cells, probabilities...)
+			kept = append(kept, cells[row*states:][:states]...)
 		}
 	}
-	floats.AddConst(leastProbability, cells)
+	return kept
+}
+
+// finish returns the probabilities.
+func (t *table) finish() []float64 {
+	t.sumLevels()
+	cells := t.withoutGaps(t.logs)
+	tuned.Normalise(cells, t.axes[0].states)
 	return cells
 }
+
+// tuning returns what leads from the counts to the probabilities.
+func (t *table) tuning(d *data) *model.Tuning {
+	tuning := &model.Tuning{
+		Ordered: t.axes[0].ordered(), Rigidity: rounded(max(1, t.rigidity(d.label.shares()))), Rows: rounded(d.total),
+	}
+	for depth, l := range t.levels {
+		level := model.TuningLevel{Ordered: d.label.ordered(), Exponent: rounded(l.exponent)}
+		if depth > 0 {
+			level.Parent, level.Ordered = len(t.levels)-depth, t.axes[depth].ordered()
+		}
+		tuning.Levels = append(tuning.Levels, level)
+	}
+	last := t.levels[len(t.levels)-1]
+	if last.offsets == nil {
+		return tuning
+	}
+	clear(t.logs)
+	for _, l := range t.levels {
+		tuned.AddRepeated(t.logs, 1, l.offsets.cells(), t.classes)
+	}
+	tuning.Offsets, tuning.Ratios = t.roundedTable(t.logs), t.roundedTable(last.Ratios)
+	return tuning
+}
+
+func (t *table) roundedTable(cells []float64) model.Table {
+	cells = t.withoutGaps(cells)
+	for i, number := range cells {
+		cells[i] = rounded(number)
+	}
+	return model.TableOf(cells, t.axes[0].states)
+}
+
+// rounded keeps three decimals, since a definition is stored and sent as text. Adding 0 makes 0 of −0.
+func rounded(number float64) float64 { return math.Round(1000*number)/1000 + 0 }

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/bayesd/bayesd/internal/learn/tuned"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -43,7 +44,7 @@ func (v *variable) ordered() bool { return v.numbers != nil && v.states > 2 }
 // shares estimates the probability of each state.
 func (v *variable) shares() []float64 {
 	shares := slices.Clone(v.counts)
-	floats.AddConst(BaseRatePrior, shares)
+	floats.AddConst(tuned.BaseRatePrior, shares)
 	floats.Scale(1/floats.Sum(shares), shares)
 	return shares
 }

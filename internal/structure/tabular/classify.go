@@ -11,29 +11,30 @@ import (
 	"github.com/bayesd/bayesd/internal/dataset/discover"
 	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/learn"
+	"github.com/bayesd/bayesd/internal/learn/tuned"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/structure"
 	"github.com/bayesd/bayesd/internal/structure/classifier"
 )
 
-// tuned is a network with the tables that predict the target best. It implements infer.Tables.
-type tuned struct {
+// classified is a network with the tables that predict the target best. It implements infer.Tables.
+type classified struct {
 	network *model.Network
 	nodes   []classifier.Node
 }
 
-func (t *tuned) Table(node int) []float64 { return t.nodes[node].Table }
-func (t *tuned) Positive(int) bool        { return true }
+func (t *classified) Table(node int) []float64 { return t.nodes[node].Table }
+func (t *classified) Positive(int) bool        { return true }
 
 // starts says by node how grids were merged, as discover.Table takes it.
-func (t *tuned) starts() (starts [][]int) {
+func (t *classified) starts() (starts [][]int) {
 	for _, node := range t.nodes {
 		starts = append(starts, node.Starts)
 	}
 	return starts
 }
 
-func (s *Search) classify(ctx context.Context, chosen func(row int) bool) (*tuned, error) {
+func (s *Search) classify(ctx context.Context, chosen func(row int) bool) (*classified, error) {
 	forbidden := map[graph.Edge]bool{}
 	for _, edge := range s.Options.Forbid {
 		forbidden[edge] = true
@@ -53,7 +54,7 @@ func (s *Search) classify(ctx context.Context, chosen func(row int) bool) (*tune
 	if err != nil {
 		return nil, err
 	}
-	t := &tuned{nodes: found}
+	t := &classified{nodes: found}
 	nodes := make([]model.Node, len(found))
 	for i, node := range found {
 		nodes[i] = s.Table.Merged(i, node.Starts)
@@ -83,19 +84,16 @@ func (s *Search) classifyAll(ctx context.Context) (*Found, error) {
 	if s.Prior != nil {
 		return found, nil
 	}
-	nodes, children := found.Definition.Nodes, t.network.Children[s.Table.Target]
-	nodes[s.Table.Target].Prior = &model.PriorDefinition{Alpha: &model.Numbers{Number: classifier.BaseRatePrior}}
-	for _, child := range children {
-		states := t.network.Arity(child)
-		alpha := t.nodes[child].Prior(counts[child], states, len(children))
-		nodes[child].Prior = &model.PriorDefinition{Alpha: &model.Numbers{Table: model.TableOf(alpha, states)}}
+	nodes := found.Definition.Nodes
+	nodes[s.Table.Target].Prior = &model.PriorDefinition{Alpha: &model.Numbers{Number: tuned.BaseRatePrior}}
+	for _, child := range t.network.Children[s.Table.Target] {
+		nodes[child].Prior = &model.PriorDefinition{Learned: new(true), Tuning: t.nodes[child].Tuning}
 	}
 	return found, nil
 }
 
-// count returns each table's counts, with those that the tuned tables expect of gaps. Priors that rest on these make
-// the tuned tables a fixed point of EM.
-func (s *Search) count(ctx context.Context, t *tuned, rows *model.Block) ([][]float64, error) {
+// count returns each table's counts, with those that the tuned tables expect of gaps.
+func (s *Search) count(ctx context.Context, t *classified, rows *model.Block) ([][]float64, error) {
 	definition := t.network.Definition()
 	definition.Prior = &model.PriorDefinition{Alpha: &model.Numbers{}}
 	oneStep := learn.FitOptions{MaxIterations: 1, Restarts: 1}

@@ -18,6 +18,7 @@ import (
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/learn/uncertainty"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/structure"
 	"github.com/bayesd/bayesd/internal/testkit"
 )
@@ -208,6 +209,39 @@ func TestTheModelGoesOnLearning(t *testing.T) {
 	}
 }
 
+// changed returns a posterior after an edit.
+func changed(t *testing.T, p *learn.Posterior, e edit.Edit) *learn.Posterior {
+	change, err := e(p.Model)
+	testkit.Must(t, err)
+	return learn.NewPosterior(edit.Apply(change, p.Model, p.Name, p.Version+1))
+}
+
+func TestTheModelFollowsAWorldThatIsReversed(t *testing.T) {
+	reversed := world(func(random *rand.Rand) ([]string, float64) {
+		cells, chance := overlapping(0)(random)
+		return cells, 1 - chance
+	})
+	train := overlapping(0).sample(1, 3000)
+	p := taught(t, search(t, train, nil), train)
+	for seed := range uint64(10) {
+		counter := learn.NewCounter(t.Context(), p, 1)
+		testkit.Must(t, counter.Add(reversed.sample(seed+2, 1000).rows(t, p.Network)))
+		batch, _, err := counter.Finish()
+		testkit.Must(t, err)
+		p = changed(t, p, edit.Learn(p.Model, batch, 0.5, false, model.NoLimits))
+	}
+	if got := regret(t, p, reversed.sample(0, 1000)); got > 0.025 {
+		t.Errorf("the regret is %.4f", got)
+	}
+}
+
+func TestWithoutItsRowsTheModelPredictsNothing(t *testing.T) {
+	train := overlapping(0).sample(1, 1000)
+	p := changed(t, taught(t, search(t, train, nil), train), edit.Forget())
+	predicted := predictions(t, p.Network, p.Predictor(engine, []int{0}), train).Marginals[0]
+	testkit.Close(t, "predictions", predicted, slices.Repeat([]float64{0.5}, 2000), 1e-12)
+}
+
 func TestIntervalsMostlyHoldTheTruth(t *testing.T) {
 	for name, w := range map[string]world{"symptoms": symptoms, "overlapping": overlapping(0)} {
 		const trials, rows = 12, 10
@@ -222,7 +256,7 @@ func TestIntervalsMostlyHoldTheTruth(t *testing.T) {
 				}
 			}
 		}
-		if held < trials*rows*85/100 {
+		if held < trials*rows*90/100 {
 			t.Errorf("%s: %d of %d intervals hold the truth", name, held, trials*rows)
 		}
 	}

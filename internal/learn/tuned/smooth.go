@@ -1,4 +1,4 @@
-package classifier
+package tuned
 
 import (
 	"math"
@@ -7,23 +7,23 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// decay is the factor by which a count weighs less in each further state of a variable. The width is the share of all
+// decay is the factor by which a count weighs less in each further state of an axis. The width is the share of all
 // states over which it falls to 1/e.
-func (v *variable) decay(width float64) float64 {
-	if !v.ordered() {
+func (a Axis) decay(width float64) float64 {
+	if !a.Ordered {
 		return 0
 	}
-	return math.Exp(-1 / (width * float64(v.states)))
+	return math.Exp(-1 / (width * float64(a.States)))
 }
 
 // spread sets each cell to the sum of those along an axis, each times decay to the power of its distance. The state
 // that stands for gaps has no neighbours.
-func spread(cells []float64, stride int, a axis, decay float64) {
+func spread(cells []float64, stride int, a Axis, decay float64) {
 	if decay == 0 {
 		return
 	}
-	for block := range slices.Chunk(cells, stride*a.length) {
-		block = block[:stride*a.states]
+	for block := range slices.Chunk(cells, stride*a.Length) {
+		block = block[:stride*a.States]
 		for i := stride; i < len(block); i++ {
 			block[i] += decay * block[i-stride]
 		}
@@ -42,20 +42,20 @@ type smoothed struct {
 
 // smooth spreads counts along the node and its parents. A row lends its counts to the rows beside it, but within a row
 // they keep their sum, and go to the states in proportion to their shares. So a heap does not spill over.
-func smooth(counts []float64, axes []axis, shares []float64, width float64) smoothed {
+func smooth(counts []float64, axes []Axis, shares []float64, width float64) smoothed {
 	node := axes[0]
 	decay := node.decay(width)
 	reach := slices.Clone(shares)
 	spread(reach, 1, node, decay)
-	s := smoothed{cells: slices.Clone(counts), own: floats.DivTo(make([]float64, node.states), shares, reach)}
-	stride := node.states
+	s := smoothed{cells: slices.Clone(counts), own: floats.DivTo(make([]float64, node.States), shares, reach)}
+	stride := node.States
 	for _, a := range axes[1:] {
 		spread(s.cells, stride, a, a.decay(width))
-		stride *= a.length
+		stride *= a.Length
 	}
-	s.totals = make([]float64, len(counts)/node.states)
+	s.totals = make([]float64, len(counts)/node.States)
 	for row := range s.totals {
-		cells := s.cells[row*node.states:][:node.states]
+		cells := s.cells[row*node.States:][:node.States]
 		s.totals[row] = floats.Sum(cells)
 		if decay > 0 && s.totals[row] > 0 {
 			floats.Div(cells, reach)
@@ -67,13 +67,13 @@ func smooth(counts []float64, axes []axis, shares []float64, width float64) smoo
 }
 
 // acrossClasses also lends each class's counts to the classes beside it.
-func (s smoothed) acrossClasses(label *variable, decay float64) smoothed {
+func (s smoothed) acrossClasses(class Axis, decay float64) smoothed {
 	if decay == 0 {
 		return s
 	}
 	s.cells, s.totals = slices.Clone(s.cells), slices.Clone(s.totals)
-	spread(s.cells, len(s.cells)/label.states, axis{label, label.states}, decay)
-	spread(s.totals, len(s.totals)/label.states, axis{label, label.states}, decay)
+	spread(s.cells, len(s.cells)/class.States, class, decay)
+	spread(s.totals, len(s.totals)/class.States, class, decay)
 	return s
 }
 
