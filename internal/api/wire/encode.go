@@ -103,11 +103,11 @@ func (b *ByState) appendTo(dst []byte) []byte {
 	if len(b.Nodes) == 0 {
 		return append(dst, "{}"...)
 	}
-	labels := output.JSONLabels(b.Network)
+	keys, opening := stateKeys.Of(b.Network), len(dst)
 	for i, node := range b.Nodes {
-		dst = appendKey(dst, i, labels.Nodes[node])
+		first := keys.first[node]
 		for state, value := range b.Values[i] {
-			dst = appendKey(dst, state, labels.States[node][state])
+			dst = keys.append(dst, first+state)
 			if b.Upper == nil {
 				dst = output.AppendNumber(dst, value)
 			} else {
@@ -116,6 +116,7 @@ func (b *ByState) appendTo(dst []byte) []byte {
 		}
 		dst = append(dst, '}')
 	}
+	dst[opening] = '{'
 	return append(dst, '}')
 }
 

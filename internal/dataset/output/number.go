@@ -9,8 +9,14 @@ import (
 
 // AppendNumber appends the shortest JSON number that reads back as x, or null for NaN and the infinities.
 func AppendNumber(dst []byte, x float64) []byte {
+	if isFraction(x) {
+		return appendFraction(dst, x)
+	}
 	whole := uint32(x)
 	if math.Float64bits(float64(whole)) == math.Float64bits(x) { // counts, and the 0 and 1 of observed nodes
+		if whole < 10 {
+			return append(dst, '0'+byte(whole))
+		}
 		return strconv.AppendUint(dst, uint64(whole), 10)
 	}
 	if math.IsNaN(x) || math.IsInf(x, 0) {
