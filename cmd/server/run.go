@@ -49,6 +49,7 @@ func run(ctx context.Context, settings *config, logger *slog.Logger) (err error)
 			Version:      currentVersion(),
 			Logger:       logger,
 		}),
+		ConnContext:       api.ConnContext,
 		ReadHeaderTimeout: settings.Limits.Stall(),
 		IdleTimeout:       2 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
@@ -93,7 +94,7 @@ func listen(address *net.TCPAddr, settings *config) (_ net.Listener, scheme stri
 		return nil, "", err
 	}
 	if settings.TLSCert == "" {
-		return plain, "http", nil
+		return api.Listener{TCPListener: plain}, "http", nil
 	}
 	certificate, err := tls.LoadX509KeyPair(settings.TLSCert, settings.TLSKey)
 	if err != nil {

@@ -63,7 +63,16 @@ func (s *sender) sendWhole(body []byte) error {
 	}
 	s.begin()
 	budget.Idle(s.ctx)
-	return s.write(body)
+	link, ours := s.ctx.Value(connectionKey{}).(*connection)
+	if !ours || len(body) < httpBuffer/2 {
+		return s.write(body)
+	}
+	return link.join(func() error {
+		if err := s.write(body); err != nil {
+			return err
+		}
+		return http.NewResponseController(s.response).Flush()
+	})
 }
 
 const streamBuffer = 128 << 10

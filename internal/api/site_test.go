@@ -5,6 +5,7 @@ import (
 	"io"
 	"log/slog"
 	"math"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -71,7 +72,9 @@ func newSite(t testing.TB, adjust ...func(*service.Limits, *Options)) *site {
 	for _, among := range s.transfers {
 		among.patience = 50 * time.Millisecond
 	}
-	listener := httptest.NewServer(s.router)
+	listener := httptest.NewUnstartedServer(s.router)
+	listener.Listener, listener.Config.ConnContext = Listener{listener.Listener.(*net.TCPListener)}, ConnContext
+	listener.Start()
 	s.url, s.client = listener.URL, listener.Client()
 	t.Cleanup(func() {
 		listener.Close()
