@@ -85,7 +85,7 @@ func runSteps(t *testing.T, steps [][]string, server *servertest.Server) []strin
 	}
 	statuses := filepath.Join(directory, "statuses")
 	write(t, statuses, "")
-	env := []string{"statuses=" + statuses, "LC_ALL=C", pathWithServer(t)}
+	env := []string{"statuses=" + statuses, "LC_ALL=C", servertest.PathWithBinary(t)}
 	output := run(t, directory, env, "bash", "-euo", "pipefail", "-c", script)
 	failures := regexp.MustCompile(`(?m)^[^2\n].*$`).FindAllString(read(t, statuses), -1)
 	if shown := strings.Count(output, `"code":`); len(failures) != shown {

@@ -1,20 +1,19 @@
 package examples
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"testing"
 
 	"github.com/bayesd/bayesd/internal/servertest"
-	"github.com/bayesd/bayesd/internal/testkit"
 )
 
 func TestPythonPackage(t *testing.T) {
 	t.Parallel()
 	python := servertest.Python(t, "pandas", "pyarrow", "tqdm", "urllib3", "sklearn", "pytest")
-	t.Log(run(t, "../clients/python", []string{pathWithServer(t)}, python, "-m", "pytest", "-q", "-p", "no:cacheprovider"))
+	env := []string{servertest.PathWithBinary(t)}
+	t.Log(run(t, "../clients/python", env, python, "-m", "pytest", "-q", "-p", "no:cacheprovider"))
 }
 
 func TestPythonExample(t *testing.T) {
@@ -38,11 +37,4 @@ func TestTheLinesOfR(t *testing.T) {
 	script := filepath.Join(t.TempDir(), "lines.R")
 	write(t, script, block[1])
 	checkExample(t, "..", []string{rscript, script}, block[2])
-}
-
-// pathWithServer returns a setting of PATH under which the server is the program bayesd.
-func pathWithServer(t *testing.T) string {
-	directory := t.TempDir()
-	testkit.Must(t, os.Symlink(servertest.Binary(t), filepath.Join(directory, "bayesd")))
-	return "PATH=" + directory + string(os.PathListSeparator) + os.Getenv("PATH")
 }

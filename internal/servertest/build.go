@@ -50,6 +50,16 @@ func Binary(t testing.TB) string {
 	return binary
 }
 
+// PathWithBinary returns a setting of PATH under which the server is the program bayesd.
+func PathWithBinary(t testing.TB) string {
+	t.Helper()
+	directory := t.TempDir()
+	if err := os.Symlink(Binary(t), filepath.Join(directory, "bayesd")); err != nil {
+		t.Fatal(err)
+	}
+	return "PATH=" + directory + string(os.PathListSeparator) + os.Getenv("PATH")
+}
+
 // Tool returns the path of the first of some programs that is on PATH. Without
 // one it skips the test, or fails it if BAYESD_TEST_REQUIRE_TOOLS is 1.
 func Tool(t testing.TB, names ...string) string {

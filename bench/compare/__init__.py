@@ -1,0 +1,1 @@
+"""Compares bayesd with other tools, and checks that their answers agree."""

@@ -1,0 +1,1 @@
+"""The other tools. Only their own calls are on the clock."""
