@@ -2,6 +2,7 @@ package infer
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/budget"
@@ -28,8 +29,8 @@ type Sampler struct {
 // step draws one node given those drawn before it.
 type step struct {
 	node, arity int32
-	given       []prune.Axis // select a row of thresholds, by the cell at which it starts
-	thresholds  []uint64     // cumulative probabilities × 2^63
+	given       []prune.Axis // select a row of slots, by the cell at which it starts
+	slots       []aliasSlot
 }
 
 // NewSampler prepares to draw. The ancestors of the evidence are drawn down the
@@ -79,9 +80,10 @@ func givenStates(marks *prune.Marks) (given []model.Assignment) {
 }
 
 func (s *Sampler) addBuckets(q *PreparedQuery) error {
+	var builder aliasBuilder
 	rows := 0
 	for _, b := range slices.Backward(q.plan.Buckets) {
-		next := step{node: b.Node, arity: b.Arity, thresholds: make([]uint64, 0, b.Size())}
+		next := step{node: b.Node, arity: b.Arity, slots: make([]aliasSlot, 0, b.Size())}
 		stride := b.Arity
 		for _, node := range slices.Backward(q.plan.Span(b.Separator)) {
 			next.given = append(next.given, prune.Axis{Node: node, Stride: stride})
@@ -91,7 +93,7 @@ func (s *Sampler) addBuckets(q *PreparedQuery) error {
 			if err := budget.YieldEvery(q.w.ctx, rows, cellsPerYield/int(b.Arity)); err != nil {
 				return err
 			}
-			next.addRow(q.w.runner.Conditional(&b, cell, 0))
+			next.slots = builder.appendRow(next.slots, q.w.runner.Conditional(&b, cell, 0))
 			rows++
 		}
 		s.steps = append(s.steps, next)
@@ -102,6 +104,7 @@ func (s *Sampler) addBuckets(q *PreparedQuery) error {
 // addTables adds the steps that draw some nodes from their own tables.
 func (s *Sampler) addTables(w *workspace, drawn func(node int) bool) error {
 	g, rows := w.graph, 0
+	var builder aliasBuilder
 	var nodes []int32
 	for _, node := range g.Order {
 		if drawn(node) {
@@ -114,30 +117,17 @@ func (s *Sampler) addTables(w *workspace, drawn func(node int) bool) error {
 	for _, node := range nodes {
 		table := w.runner.Tables.Table(int(node))
 		next := step{node: node, arity: g.Arities[node], given: g.Families[node][1:]}
-		next.thresholds = make([]uint64, 0, len(table))
+		next.slots = make([]aliasSlot, 0, len(table))
 		for row := range slices.Chunk(table, int(next.arity)) {
 			if err := budget.YieldEvery(w.ctx, rows, 8*cellsPerYield/len(row)); err != nil {
 				return err
 			}
-			next.addRow(row)
+			next.slots = builder.appendRow(next.slots, row)
 			rows++
 		}
 		s.steps = append(s.steps, next)
 	}
 	return nil
-}
-
-// addRow appends the thresholds of weights. A state of weight 0 can never be drawn.
-func (s *step) addRow(weights []float64) {
-	total, below := model.Sum(weights), 0.0
-	for _, weight := range weights {
-		below += weight
-		threshold := uint64(1 << 63)
-		if below < total {
-			threshold = uint64(below / total * (1 << 63))
-		}
-		s.thresholds = append(s.thresholds, threshold)
-	}
 }
 
 // Fill draws the rows of a block, as a function of the seed alone.
@@ -148,44 +138,35 @@ func (s *Sampler) Fill(block *model.Block, seed uint64) {
 			column[row] = a.State
 		}
 	}
-	random, cells := splitmix.Source(seed), make([]int32, block.Len)
+	random, narrow, wide := splitmix.Source(seed), make([]uint16, block.Len), []int32(nil)
 	for i := range s.steps {
 		step := &s.steps[i]
-		clear(cells)
-		for _, axis := range step.given {
-			for row, state := range block.Column(int(axis.Node))[:len(cells)] {
-				cells[row] += int32(state) * axis.Stride
-			}
+		states := block.Column(int(step.node))
+		if len(step.slots) <= math.MaxUint16 {
+			step.findNarrowCells(narrow, block)
+			random = drawAliased(states, narrow, step.slots, uint64(step.arity), random)
+		} else {
+			wide = model.Resized(wide, block.Len)
+			step.findWideCells(wide, block)
+			random = drawAliased(states, wide, step.slots, uint64(step.arity), random)
 		}
-		random = step.draw(block.Column(int(step.node)), cells, random)
 	}
 }
 
-// draw counts the thresholds that a random number reaches: without branches
-// where they are few, since no branch on a random number can be predicted.
-func (s *step) draw(column []model.State, cells []int32, random splitmix.Source) splitmix.Source {
-	const mostScanned = 24
-	column, thresholds, last := column[:len(cells)], s.thresholds, s.arity-1
-	switch {
-	case last == 1:
-		for row, cell := range cells {
-			column[row] = model.State((thresholds[cell] - 1 - random.Next()>>1) >> 63)
-		}
-	case last <= mostScanned:
-		for row, cell := range cells {
-			point, state := random.Next()>>1+1, uint64(0)
-			for _, threshold := range thresholds[cell : cell+last] {
-				state += (threshold - point) >> 63
-			}
-			column[row] = model.State(state)
-		}
-	default:
-		for row, cell := range cells {
-			state, _ := slices.BinarySearch(thresholds[cell:cell+last], random.Next()>>1+1)
-			column[row] = model.State(state)
+func (s *step) findNarrowCells(cells []uint16, block *model.Block) {
+	clear(cells)
+	for _, axis := range s.given {
+		model.AddScaled(cells, block.Column(int(axis.Node)), int(axis.Stride))
+	}
+}
+
+func (s *step) findWideCells(cells []int32, block *model.Block) {
+	clear(cells)
+	for _, axis := range s.given {
+		for row, state := range block.Column(int(axis.Node))[:len(cells)] {
+			cells[row] += int32(state) * axis.Stride
 		}
 	}
-	return random
 }
 
 // Hide blanks each cell of a block with the given probability, except of decisions, which rows must show.

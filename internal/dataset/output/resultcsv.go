@@ -77,7 +77,7 @@ func (w *resultWriter) appendCSV(dst []byte, row int, unknown []table.Place) []b
 		dst = append(dst, w.blanks...)
 		dst = append(dst, failed...)
 	case w.Question == Impute:
-		dst = w.cells.appendRow(dst, &w.rows.Block, row)
+		dst = w.speller.appendRow(dst, row)
 	case w.Question == Score:
 		dst = w.numbers.append(dst, w.answers.LogLikelihoods[row])
 		dst = append(dst, ',')
@@ -98,7 +98,7 @@ func (w *resultWriter) appendCSV(dst []byte, row int, unknown []table.Place) []b
 func (w *resultWriter) appendPredictions(dst []byte, row int) []byte {
 	for i, target := range w.Targets {
 		marginal := w.byState(w.answers.Marginals, i, row)
-		dst = append(dst, w.cells.cell(target, mostProbable(marginal))...)
+		dst = append(dst, w.cells.of(target)[mostProbable(marginal)]...)
 		for _, p := range marginal {
 			dst = w.appendListed(dst, p)
 		}

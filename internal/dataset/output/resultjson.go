@@ -21,7 +21,7 @@ func (w *resultWriter) appendJSON(dst []byte, row int, unknown []table.Place) []
 		dst = appendJSONString(dst, string(failed))
 	case w.Question == Impute:
 		dst = append(dst, `"states":{`...)
-		dst = w.cells.appendRow(dst, &w.rows.Block, row)
+		dst = w.speller.appendRow(dst, row)
 		dst = closeWith(dst, '}')
 	case w.Question == Score:
 		dst = append(dst, `"log_likelihood":`...)

@@ -77,6 +77,7 @@ type resultWriter struct {
 	rows    table.Block
 	answers model.Answers
 	numbers *numberCache
+	speller speller
 }
 
 // rowBytes estimates the memory of a row, its answer and the text of that, without the rarer parts.
@@ -84,7 +85,7 @@ func (w *resultWriter) rowBytes() int {
 	const numberBytes = 8 + 26
 	bytes := 2*len(w.Network.Nodes) + 2*numberBytes
 	if w.Question == Impute {
-		return bytes + w.cells.rowBytes
+		return bytes + 2*len(w.Network.Nodes) + w.cells.rowBytes
 	}
 	for _, target := range w.Targets {
 		bytes += len(w.labels.Nodes[target])
@@ -98,6 +99,9 @@ func (w *resultWriter) rowBytes() int {
 func (w *resultWriter) appendBlock(dst []byte) []byte {
 	if w.numbers == nil && w.rows.Len >= 256 && w.Question != Impute { // fewer rows would not repay it
 		w.numbers = new(numberCache)
+	}
+	if w.Question == Impute {
+		w.speller.load(w.cells, &w.rows.Block)
 	}
 	unknown := w.rows.Unknown
 	for row := range w.rows.Len {

@@ -40,14 +40,15 @@ func WriteSteps(
 	stride := table.Stride(int(min(rows, blockRows)))
 	blocks := pieces{count: (rows + blockRows - 1) / blockRows}
 	blocks.newWorker = func(memory *budget.Reservation) pieceFunc {
-		b := &model.Block{Stride: stride}
+		b, writer := &model.Block{Stride: stride}, writer
 		return func(ctx context.Context, index int64, dst []byte) ([]byte, error) {
-			if err := memory.Cover(ctx, int64(stride*(cells.rowBytes+2*nodes))); err != nil {
+			if err := memory.Cover(ctx, int64(stride*(cells.rowBytes+4*nodes))); err != nil {
 				return dst, err
 			}
 			b.Cells = model.Resized(b.Cells, nodes*stride)
 			b.Len = int(min(blockRows, rows-index*blockRows))
 			fill(index, b)
+			writer.speller.load(cells, b)
 			if format == CSV {
 				return writer.appendLines(dst, b, index*blockRows), nil
 			}
@@ -72,10 +73,11 @@ func lineOfGaps(network *model.Network) []byte {
 }
 
 type rowWriter struct {
-	cells  *cellTexts
-	format Format
-	steps  int64  // of each sequence, or 0
-	gaps   []byte // the CSV line of a row without any state
+	cells   *cellTexts
+	speller speller
+	format  Format
+	steps   int64  // of each sequence, or 0
+	gaps    []byte // the CSV line of a row without any state
 }
 
 // appendLines appends a block that has so many rows before it, as appendObjects does.
@@ -85,8 +87,8 @@ func (w *rowWriter) appendLines(dst []byte, b *model.Block, before int64) []byte
 		if w.steps > 0 {
 			dst = w.appendSequence(dst, before+int64(row))
 		}
-		dst = w.cells.appendRow(dst, b, row)
-		if onlyCommas := len(dst)-start == len(w.cells.first); onlyCommas {
+		dst = w.speller.appendRow(dst, row)
+		if onlyCommas := len(dst)-start == w.cells.nodes(); onlyCommas {
 			dst = append(dst[:start], w.gaps...)
 		}
 		dst = closeWith(dst, '\n')
@@ -101,7 +103,7 @@ func (w *rowWriter) appendObjects(dst []byte, b *model.Block, before int64) []by
 			dst = append(dst, `"`+model.SequenceColumn+`":`...)
 			dst = w.appendSequence(dst, before+int64(row))
 		}
-		dst = w.cells.appendRow(dst, b, row)
+		dst = w.speller.appendRow(dst, row)
 		dst = closeWith(dst, '}')
 		dst = append(dst, w.format.rowEnd())
 	}

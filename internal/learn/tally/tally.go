@@ -3,8 +3,8 @@ package tally
 
 import (
 	"context"
-	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/model"
@@ -22,7 +22,7 @@ type Tally struct {
 	tables  []denseTable // by node, once any is dense
 
 	cells  []int32
-	packed []uint64
+	narrow []uint16
 }
 
 // denseTable is a table's counts: the sum of both fields, either of which may be nil.
@@ -57,7 +57,7 @@ func (t *Tally) Release() { t.memory.Release() }
 // IsDense reports whether the rows so far repay work on all of a node's table.
 func (t *Tally) IsDense(node int) bool {
 	size := int64(t.network.TableSize(node))
-	return t.rows >= fewestDenseRows && (size <= t.rows || size <= min(t.rows*cellsPerEntry, largeTable))
+	return t.rows >= fewestDenseRows && (size <= t.rows*entryBytes/4 || size <= min(t.rows*cellsPerEntry, largeTable))
 }
 
 // Add counts a block in the tables of some nodes. Without weights each is 1, and their families must have no gaps.
@@ -124,7 +124,7 @@ func (t *Tally) makeRoom(ctx context.Context, more int) error {
 	if room <= cap(t.entries) {
 		return nil
 	}
-	if err := t.memory.Grow(ctx, 2*entryBytes*int64(room-cap(t.entries))); err != nil { // with room to merge them
+	if err := t.memory.Grow(ctx, 3*entryBytes*int64(room-cap(t.entries))); err != nil { // with room to merge them
 		return err
 	}
 	t.entries = append(make([]model.Entry, 0, room), t.entries...)
@@ -168,7 +168,7 @@ func (t *Tally) addToCounters(ctx context.Context, block *model.Block, node int)
 		table.counters = make([]uint32, counters)
 	}
 	if size <= math.MaxUint16 {
-		t.countByFours(block, node, table.counters)
+		t.countNarrow(block, node, table.counters)
 		return nil
 	}
 	t.cells = t.network.FamilyCells(t.cells, block, node)
@@ -178,53 +178,37 @@ func (t *Tally) addToCounters(ctx context.Context, block *model.Block, node int)
 	return nil
 }
 
-// countByFours computes the cells of four rows in the four quarters of one word.
-// No quarter overflows into the next, since the table has under 2^16 cells.
-func (t *Tally) countByFours(block *model.Block, node int, counters []uint32) {
-	t.packed = model.Resized(t.packed, block.Len/4)
-	clear(t.packed)
-	var rest [3]int
-	restRows, parents := 4*len(t.packed), t.network.Nodes[node].Parents
-	for i, stride := len(parents), 1; i >= 0; i-- {
-		axis := node
-		if i < len(parents) {
-			axis = parents[i]
-		}
-		column := block.Column(axis)
-		addScaled(t.packed, model.BytesOf(column), uint64(stride))
-		for row, state := range column[restRows:] {
-			rest[row] += int(state) * stride
-		}
-		stride *= t.network.Arity(axis)
+// countNarrow counts in a table of under 2^16 cells.
+func (t *Tally) countNarrow(block *model.Block, node int, counters []uint32) {
+	t.narrow = append(t.narrow[:0], block.Column(node)...)
+	stride := t.network.Arity(node)
+	for _, parent := range slices.Backward(t.network.Nodes[node].Parents) {
+		model.AddScaled(t.narrow, block.Column(parent), stride)
+		stride *= t.network.Arity(parent)
 	}
 	spread := 0
-	if size := t.network.TableSize(node); len(counters) > size {
-		spread = size
+	if len(counters) > stride {
+		spread = stride
 	}
-	second, third, fourth := counters[spread:], counters[2*spread:], counters[3*spread:]
-	for _, cells := range t.packed {
-		counters[uint16(cells)]++
-		second[uint16(cells>>16)]++
-		third[uint16(cells>>32)]++
-		fourth[cells>>48]++
-	}
-	for _, cell := range rest[:block.Len-restRows] {
-		counters[cell]++
-	}
+	increment(counters, t.narrow, spread)
 }
 
-// addScaled is not inlined, because in its caller the loop runs out of registers.
+// increment counts cells in four copies of a table, which lie spread apart.
+// It is not inlined, because in its caller the loop runs out of registers.
 //
 //go:noinline
-func addScaled(words []uint64, bytes []byte, scale uint64) {
-	for ; len(words) >= 4 && len(bytes) >= 32; words, bytes = words[4:], bytes[32:] {
-		words[0] += binary.NativeEndian.Uint64(bytes) * scale
-		words[1] += binary.NativeEndian.Uint64(bytes[8:]) * scale
-		words[2] += binary.NativeEndian.Uint64(bytes[16:]) * scale
-		words[3] += binary.NativeEndian.Uint64(bytes[24:]) * scale
+func increment(counters []uint32, cells []uint16, spread int) {
+	first, second := counters[:len(counters)-3*spread], counters[spread:]
+	third, fourth := counters[2*spread:], counters[3*spread:]
+	second, third, fourth = second[:len(first)], third[:len(first)], fourth[:len(first)]
+	for ; len(cells) > 4; cells = cells[4:] {
+		first[cells[0]]++
+		second[cells[1]]++
+		third[cells[2]]++
+		fourth[cells[3]]++
 	}
-	for i := range words {
-		words[i] += binary.NativeEndian.Uint64(bytes[8*i:]) * scale
+	for _, cell := range cells {
+		first[cell]++
 	}
 }
 

@@ -65,7 +65,7 @@ type Entry struct {
 
 // SumEntries adds up entries in any order, which it sorts.
 func SumEntries(entries []Entry) Delta {
-	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Cell, b.Cell) })
+	sortByCell(entries)
 	delta := Delta{make([]uint32, 0, len(entries)), make([]float64, 0, len(entries))}
 	for _, entry := range entries {
 		if last := len(delta.Cells) - 1; last >= 0 && delta.Cells[last] == entry.Cell {
@@ -75,6 +75,36 @@ func SumEntries(entries []Entry) Delta {
 		}
 	}
 	return delta
+}
+
+// sortByCell sorts a long list by radix, from the lowest byte up.
+func sortByCell(entries []Entry) {
+	if len(entries) < 256 {
+		slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Cell, b.Cell) })
+		return
+	}
+	from, to := entries, make([]Entry, len(entries))
+	for shift := 0; shift < 32; shift += 8 {
+		var next [256]int
+		for _, entry := range from {
+			next[byte(entry.Cell>>shift)]++
+		}
+		if slices.Contains(next[:], len(from)) {
+			continue
+		}
+		start := 0
+		for digit, count := range next {
+			next[digit] = start
+			start += count
+		}
+		for _, entry := range from {
+			digit := byte(entry.Cell >> shift)
+			to[next[digit]] = entry
+			next[digit]++
+		}
+		from, to = to, from
+	}
+	copy(entries, from)
 }
 
 // Counts is an immutable vector of weights, as long as need be. The zero value

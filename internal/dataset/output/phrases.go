@@ -1,0 +1,136 @@
+package output
+
+import (
+	"slices"
+
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// phrasebook has the text of neighbouring cells for each combination of their states, so that a
+// row takes fewer copies. These are of a fixed size, which takes no call and no branch on the length.
+type phrasebook struct {
+	starts  []int    // the first node of each run of neighbours, and then the number of nodes
+	first   []uint32 // by run, into phrases
+	phrases []phrase // the last node changes fastest
+}
+
+// phrase is some text, and in its last byte the length of that. A cell that
+// does not fit has the length 0, and is alone in its run.
+type phrase [32]byte
+
+const (
+	longestPhrase = len(phrase{}) - 1
+	// The phrases of a run, and about those of all runs, are bounded so that they stay in a core's cache.
+	mostRunPhrases = 256
+	mostPhrases    = 24 << 10
+)
+
+func newPhrasebook(cells *cellTexts) *phrasebook {
+	book, most := new(phrasebook), min(mostRunPhrases, 2*mostPhrases/cells.nodes())
+	var run []phrase
+	runBytes := 0
+	for node := range cells.nodes() {
+		texts, bytes := cells.of(node), 0
+		for _, text := range texts {
+			bytes = max(bytes, len(text))
+		}
+		if node == 0 || len(run)*len(texts) > most || runBytes+bytes > longestPhrase {
+			book.phrases = append(book.phrases, run...)
+			book.starts = append(book.starts, node)
+			book.first = append(book.first, uint32(len(book.phrases)))
+			run, runBytes = []phrase{{}}, 0
+		}
+		run = extended(run, texts)
+		runBytes += bytes
+	}
+	book.phrases = append(book.phrases, run...)
+	book.starts = append(book.starts, cells.nodes())
+	return book
+}
+
+// extended returns each phrase followed by each text.
+func extended(phrases []phrase, texts [][]byte) []phrase {
+	longer := make([]phrase, 0, len(phrases)*len(texts))
+	for _, before := range phrases {
+		for _, text := range texts {
+			next := before
+			if used := int(next[longestPhrase]); used+len(text) <= longestPhrase {
+				next[longestPhrase] += byte(copy(next[used:], text))
+			}
+			longer = append(longer, next)
+		}
+	}
+	return longer
+}
+
+// speller writes the cells of one block after another.
+type speller struct {
+	cells   *cellTexts
+	book    *phrasebook
+	choices model.Block // a column for each run: its phrase in each row
+	scratch []model.State
+}
+
+// load precedes the rows of a block.
+func (s *speller) load(cells *cellTexts, b *model.Block) {
+	s.cells, s.book = cells, cells.phrasebook()
+	s.choices.Len, s.choices.Stride = b.Len, b.Stride
+	s.choices.Cells = model.Resized(s.choices.Cells, len(s.book.first)*b.Stride)
+	for run := range s.book.first {
+		choices, last := s.choices.Column(run), s.book.starts[run+1]-1
+		copy(choices, s.textNumbers(b, last))
+		scale := len(cells.of(last))
+		for node := last - 1; node >= s.book.starts[run]; node-- {
+			model.AddScaled(choices, s.textNumbers(b, node), scale)
+			scale *= len(cells.of(node))
+		}
+	}
+}
+
+// textNumbers returns a node's column with each gap as one more state.
+func (s *speller) textNumbers(b *model.Block, node int) []model.State {
+	column := b.Column(node)
+	if !model.HasGap(column) {
+		return column
+	}
+	s.scratch = model.Resized(s.scratch, len(column))
+	numbers, gap := s.scratch[:len(column)], model.State(len(s.cells.of(node))-1)
+	for row, state := range column {
+		numbers[row] = min(state, gap)
+	}
+	return numbers
+}
+
+// appendRow appends the cells of all nodes.
+func (s *speller) appendRow(dst []byte, row int) []byte {
+	used := len(dst)
+	dst = slices.Grow(dst, s.cells.rowBytes+len(phrase{}))
+	dst = dst[:cap(dst)]
+	for run := 0; ; run++ {
+		run, used = s.copyPhrases(dst, used, run, row)
+		if run == len(s.book.first) {
+			return dst[:used]
+		}
+		used += copy(dst[used:], s.cells.of(s.book.starts[run])[s.choices.Column(run)[row]])
+	}
+}
+
+// copyPhrases is the hot loop of writing. It goes on from a run until a cell does not fit, and returns where it is.
+func (s *speller) copyPhrases(dst []byte, used, run, row int) (int, int) {
+	type half = [len(phrase{}) / 2]byte
+	first, phrases := s.book.first, s.book.phrases
+	choices, stride := s.choices.Cells, s.choices.Stride
+	for at := run*stride + row; uint(run) < uint(len(first)); at += stride {
+		from := &phrases[first[run]+uint32(choices[at])]
+		size := int(from[longestPhrase])
+		if size == 0 {
+			break
+		}
+		to := (*phrase)(dst[used : used+len(from) : used+len(from)])
+		*(*half)(to[:]) = half(from[:])
+		*(*half)(to[len(half{}):]) = half(from[len(half{}):])
+		used += size
+		run++
+	}
+	return run, used
+}
