@@ -587,7 +587,7 @@ paths:
         - $ref: "#/components/parameters/Sheet"
         - $ref: "#/components/parameters/Header"
         - $ref: "#/components/parameters/Sequence"
-        - {name: dynamic, in: query, schema: {type: boolean, default: false}, description: "Take the rows as steps, and also find `previous`. The `score` includes the first-step tables. Not with `target` or `keep_rows`."}
+        - {name: dynamic, in: query, schema: {type: boolean, default: false}, description: "Take the rows as steps, and also find `previous`. The `score` includes the first-step tables. Not with `target`."}
         - $ref: "#/components/parameters/Prefer"
         - $ref: "#/components/parameters/KeepRows"
         - $ref: "#/components/parameters/Replace"
@@ -1719,6 +1719,7 @@ components:
           description: "Of a dynamic model: the steps of each incomplete sequence. In `incomplete_states` each has one more, the step before."
           items: {type: integer}
         kept_weights: {$ref: "#/components/schemas/Row", description: "With `keep_rows`, one per distinct kept row."}
+        kept_steps: {type: array, items: {type: integer}, description: "Of a dynamic model: the steps of each kept sequence, as in `incomplete_steps`."}
         rounding:
           type: object
           description: What lets a retraction tell a rounding residue from a light row.

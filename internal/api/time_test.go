@@ -175,7 +175,6 @@ func TestWhatDoesNotFitTimeIsRefused(t *testing.T) {
 		{machine + "/mpe", `{}`, "predict"},
 		{machine + "/simulate", `{"rows": 1, "do": {"Part": "sound"}}`, "unroll"},
 		{machine + "/draws", `{"nodes": ["Part@-1"]}`, "step before"},
-		{machine + "/predict?interval=0.9", "Noise\nlow\n", "interval"},
 		{machine + "/samples?sequence=id", "id,Part,Noise\na,sound,low\n ,sound,low\n", "row 2"},
 		{machine + "/samples?sequence=id", "Part,Noise\nsound,low\n", `"sequence"`},
 		{machine + "/samples?weight=w", "w,Part,Noise\n1,sound,low\n2,sound,low\n", "row 2"},

@@ -60,7 +60,7 @@ func (n *Network) Tables() int {
 func (n *Network) Previous(node int) (previous []int) {
 	for _, parent := range n.Nodes[node].Parents {
 		if parent >= n.Tables() {
-			previous = append(previous, n.Dynamics.Interface[parent-n.Tables()])
+			previous = append(previous, n.InStep(parent))
 		}
 	}
 	return previous
@@ -80,6 +80,25 @@ func (n *Network) Measure(rows iter.Seq2[[]State, float64]) (count int, weight f
 		weight += own * float64(steps)
 	}
 	return count, weight
+}
+
+// Steps returns the number of steps in so many sequences of so many cells in all, or else that of the rows.
+func (n *Network) Steps(rows, cells int) int {
+	if n.Dynamics == nil {
+		return rows
+	}
+	return cells/len(n.Dynamics.Step.Nodes) - rows
+}
+
+// LastStep returns the cells of a sequence's last step, or else the row.
+func (n *Network) LastStep(row []State) []State { return row[len(row)-len(n.Step().Nodes):] }
+
+// InStep returns the node of a step that a parent stands for.
+func (n *Network) InStep(parent int) int {
+	if parent < n.Tables() {
+		return parent
+	}
+	return n.Dynamics.Interface[parent-n.Tables()]
 }
 
 // IsDynamic reports whether any node has parents in the step before.
@@ -209,9 +228,6 @@ func (d *Definition) dynamicNetwork(limits Limits) (twoSlices Definition, networ
 		return twoSlices, nil, err
 	}
 	limits.Nodes = NoLimits.Nodes
-	if d.KeepRows {
-		return twoSlices, nil, Errorf(Invalid, `a model with "previous" cannot have "keep_rows"; leave out one of them`)
-	}
 	if twoSlices, err = d.TwoSlices(); err != nil {
 		return twoSlices, nil, err
 	}

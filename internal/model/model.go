@@ -69,7 +69,10 @@ type Batch struct {
 func (m *Model) TotalWeight() float64 { return m.CompleteWeight + m.IncompleteWeight }
 
 // KeptBytes returns about the memory that the kept rows take.
-func (m *Model) KeptBytes() int64 { return KeptBytes(m.Kept.Len(), len(m.Network.Nodes)) }
+func (m *Model) KeptBytes() int64 { return KeptBytes(m.KeptRows(), len(m.Network.Step().Nodes)) }
+
+// KeptRows returns the number of distinct kept rows, or about that of the steps in the kept sequences.
+func (m *Model) KeptRows() int { return m.Network.Steps(m.Kept.Len(), m.Kept.Cells()) }
 
 // PendingRows returns the number of incomplete rows that no fit has taken in.
 func (m *Model) PendingRows() int64 { return m.Pending }

@@ -42,9 +42,9 @@ func backup(ctx context.Context, p *Snapshot) (wire.Stream, error) {
 	if p.Model.Fit != nil {
 		tables *= 2
 	}
-	steps, _ := p.Network.Measure(p.Incomplete.All())
-	rows := int64(steps) * (stateBytes*int64(len(p.Network.Nodes)) + floatBytes)
-	if err := hold(ctx, tables+2*rows); err != nil { // the rows are copied, and then turned into columns
+	// The rows are copied, and then turned into columns.
+	rows := stateBytes*int64(p.Incomplete.Cells()+p.Kept.Cells()) + floatBytes*int64(p.Incomplete.Len()+p.Kept.Len())
+	if err := hold(ctx, tables+2*rows); err != nil {
 		return wire.Stream{}, err
 	}
 	return wire.Stream{

@@ -66,11 +66,7 @@ func (s *Service) Predict(
 		}
 	}
 	if params.Interval != nil {
-		if p.Network.Dynamics != nil {
-			return wire.Stream{}, model.Errorf(model.Invalid,
-				`a dynamic model has intervals on its tables, but not on predictions; leave out "interval"`)
-		}
-		question.Intervals = true
+		question.Intervals, question.level = true, *params.Interval
 		question.answer = uncertainty.Predictor(s.engine, p, targets, *params.Interval)
 	}
 	return s.answerRows(ctx, p, rows, &params.ResultParams, question)
@@ -103,7 +99,8 @@ type rowQuestion struct {
 	answer     learn.Answerer
 	withheld   []int // nodes whose columns are not evidence
 	smooth     bool
-	onlyTotals bool // in JSON
+	level      float64 // of the intervals
+	onlyTotals bool    // in JSON
 
 	spool  *dataset.Spool
 	steps  *stepwise.Answers  // of a dynamic model, in place of answer
@@ -132,7 +129,7 @@ func (s *Service) answerRows(
 	question.spool = spool
 	closeSpool := func() { _ = spool.Close() } // it was only read
 	if p.Network.Dynamics != nil {
-		question.steps, err = question.answerSteps(ctx, s.stepsOf(p, spool, &params.RowParams))
+		question.steps, err = question.answerSteps(ctx, p, s.stepsOf(p, spool, &params.RowParams))
 		if err != nil {
 			closeSpool()
 			return wire.Stream{}, err

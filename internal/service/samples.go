@@ -139,7 +139,7 @@ func (s *Service) count(
 	batches := s.newBatcher(ctx, seen)
 	var summary dataset.Summary
 	if seen.Network.Dynamics != nil {
-		summary, err = countSequences(ctx, source, seen.Network, params, batches.counts)
+		summary, err = countSequences(ctx, source, seen.Network, params, batches)
 	} else {
 		summary, err = dataset.Read(ctx, source, seen.Network, params.Options(), batches.Add)
 	}

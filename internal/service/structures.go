@@ -244,7 +244,7 @@ func (s *Service) createFound(
 	batches := s.newBatcher(ctx, untrained(spec))
 	if spec.Network.Dynamics != nil {
 		err = stepwise.Count(ctx, request.source(), spec.Network, sequence.Options{Column: request.sequenceColumn},
-			batches.counts)
+			batches.counts, batches.keeper)
 	} else {
 		for first, step := 0, spec.Network.BlockRows(); first < rows.Len && err == nil; first += step {
 			err = batches.Add(rows.Part(first, step))

@@ -9,7 +9,6 @@ import (
 	"github.com/bayesd/bayesd/internal/dataset/output"
 	"github.com/bayesd/bayesd/internal/dataset/sequence"
 	"github.com/bayesd/bayesd/internal/infer/dynamic"
-	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/service/stepwise"
 )
@@ -33,7 +32,7 @@ func lacksTime(p *Snapshot, what string) error {
 
 // countSequences is the reading of count for a dynamic model.
 func countSequences(
-	ctx context.Context, source dataset.Source, network *model.Network, params *wire.BatchParams, counter *learn.Counter,
+	ctx context.Context, source dataset.Source, network *model.Network, params *wire.BatchParams, batches batcher,
 ) (dataset.Summary, error) {
 	options := params.Options()
 	options.Steps = true
@@ -43,7 +42,7 @@ func countSequences(
 	}
 	defer spool.Close()
 	sorting := sequence.Options{Column: params.Sequence, Continues: params.Continues}
-	return spool.Summary, stepwise.Count(ctx, spool, network, sorting, counter)
+	return spool.Summary, stepwise.Count(ctx, spool, network, sorting, batches.counts, batches.keeper)
 }
 
 func (s *Service) stepsOf(p *Snapshot, spool *dataset.Spool, params *wire.RowParams) stepwise.Request {
@@ -52,7 +51,7 @@ func (s *Service) stepsOf(p *Snapshot, spool *dataset.Spool, params *wire.RowPar
 }
 
 // answerSteps answers the question for all steps at once.
-func (q *rowQuestion) answerSteps(ctx context.Context, steps stepwise.Request) (*stepwise.Answers, error) {
+func (q *rowQuestion) answerSteps(ctx context.Context, p *Snapshot, steps stepwise.Request) (*stepwise.Answers, error) {
 	switch q.Question {
 	case output.Impute:
 		return steps.Impute(ctx)
@@ -60,7 +59,11 @@ func (q *rowQuestion) answerSteps(ctx context.Context, steps stepwise.Request) (
 		return steps.Score(ctx, !q.onlyTotals || q.Format != output.JSON)
 	}
 	hide := len(q.withheld) > 0 && !q.smooth
-	return steps.Predict(ctx, dynamic.Question{Targets: q.Targets, Smooth: q.smooth, Hide: hide})
+	question := dynamic.Question{Targets: q.Targets, Smooth: q.smooth, Hide: hide}
+	if q.Intervals {
+		return steps.PredictIntervals(ctx, p, question, q.level)
+	}
+	return steps.Predict(ctx, question)
 }
 
 // Forecast returns the marginals of some nodes at the steps after each sequence's last.

@@ -27,6 +27,9 @@ func (s *Service) Unroll(
 	if err := hold(ctx, bytesPerNode*int64(steps*nodes)+bytesPerCell*cells); err != nil {
 		return wire.Receipt{}, err
 	}
+	if err := p.EstimatePriors(ctx); err != nil {
+		return wire.Receipt{}, err
+	}
 	spec, err := model.Compile(edit.Unrolled(p.Spec, p.Table, steps), s.Limits.Model())
 	if err != nil {
 		return wire.Receipt{}, err

@@ -61,8 +61,8 @@ func (p *StructureParams) CheckDynamic() error {
 	switch {
 	case !p.Dynamic && p.Sequence != "":
 		return model.Errorf(model.Invalid, `"sequence" needs "dynamic=true"`)
-	case p.Dynamic && (p.Target != "" || p.KeepRows):
-		return model.Errorf(model.Invalid, `"dynamic" goes with neither "target" nor "keep_rows"; `+
+	case p.Dynamic && p.Target != "":
+		return model.Errorf(model.Invalid, `"dynamic" does not go with "target"; `+
 			"evaluate the model that it finds on other sequences")
 	}
 	return nil

@@ -27,6 +27,11 @@ func (s *Sequences) GatherIncomplete(ctx context.Context) (*Gathered, error) {
 	return s.gather(ctx, 0, func(sequence Sequence) bool { return sequence.Incomplete })
 }
 
+// GatherComplete returns the other sequences, if they have a step and a weight.
+func (s *Sequences) GatherComplete(ctx context.Context) (*Gathered, error) {
+	return s.gather(ctx, 0, func(own Sequence) bool { return !own.Incomplete && own.Steps > 0 && own.Weight > 0 })
+}
+
 func (s *Sequences) gather(ctx context.Context, moreSteps int, wanted func(Sequence) bool) (*Gathered, error) {
 	nodes, positions := len(s.step.Nodes), 0
 	g := &Gathered{Starts: slices.Repeat([]int{-1}, len(s.List))}

@@ -17,14 +17,19 @@ type Model struct {
 	Tables  infer.Tables
 }
 
-// Answers holds what was asked about some sequences. Its memory is reserved until the account ends.
+// Answers holds what was asked about some sequences. Its memory is reserved until Release, or until the account ends.
 type Answers struct {
 	// FailedFrom is, by sequence, the position from which its steps have no answer because one is impossible.
 	FailedFrom     []int
 	LogLikelihoods []float64   // of Score, by sequence: up to FailedFrom
 	StepScores     []float64   // of Score, by position: the log-likelihood given the earlier steps
 	Marginals      [][]float64 // of Predict, by target: at Place × arity + state
+
+	memory budget.Reservation
 }
+
+// Release gives the memory back.
+func (a *Answers) Release() { a.memory.Release() }
 
 // answer calls work for each sequence, after a change has given each pattern its question.
 func (m Model) answer(
@@ -37,7 +42,7 @@ func (m Model) answer(
 		err = s.findQuestions(ctx, change)
 	}
 	if err == nil {
-		answers.FailedFrom, err = reserved[int](ctx, s.sequences.Len())
+		answers.FailedFrom, err = reserved[int](ctx, answers, s.sequences.Len())
 	}
 	if err != nil {
 		return err
@@ -56,8 +61,8 @@ func (m Model) answer(
 	})
 }
 
-func reserved[T int | float64](ctx context.Context, count int) ([]T, error) {
-	if _, err := budget.Reserve(ctx, 8*int64(count)); err != nil {
+func reserved[T int | float64](ctx context.Context, answers *Answers, count int) ([]T, error) {
+	if err := answers.memory.Grow(ctx, 8*int64(count)); err != nil {
 		return nil, err
 	}
 	return make([]T, count), nil
@@ -66,11 +71,11 @@ func reserved[T int | float64](ctx context.Context, count int) ([]T, error) {
 // Score returns the log-likelihood of each sequence, and with perStep that of each step.
 func (m Model) Score(ctx context.Context, sequences model.Rows, perStep bool) (_ *Answers, err error) {
 	s, answers := newSeries(m.Engine, m.Network, sequences, scoring), new(Answers)
-	if answers.LogLikelihoods, err = reserved[float64](ctx, sequences.Len()); err != nil {
+	if answers.LogLikelihoods, err = reserved[float64](ctx, answers, sequences.Len()); err != nil {
 		return nil, err
 	}
 	if perStep {
-		if answers.StepScores, err = reserved[float64](ctx, len(sequences.Cells)/s.nodes); err != nil {
+		if answers.StepScores, err = reserved[float64](ctx, answers, len(sequences.Cells)/s.nodes); err != nil {
 			return nil, err
 		}
 	}
@@ -124,7 +129,7 @@ func (m Model) Predict(ctx context.Context, sequences model.Rows, q Question) (_
 	p.byNode = make([][]float64, s.nodes)
 	for i, node := range q.Targets {
 		if p.byNode[node] == nil {
-			if p.byNode[node], err = reserved[float64](ctx, places*m.Network.Arity(node)); err != nil {
+			if p.byNode[node], err = reserved[float64](ctx, p.Answers, places*m.Network.Arity(node)); err != nil {
 				return nil, err
 			}
 		}

@@ -251,10 +251,13 @@ func (d *decoder) delta(network *model.Network) model.Delta {
 }
 
 func (d *decoder) rows(network *model.Network) model.Rows {
-	width := stepCells(network)
-	if width == 0 {
+	if network.Dynamics == nil {
 		return d.rowsOf(len(network.Nodes), network.Arity)
 	}
+	return d.sequences(stepCells(network), network.Arity)
+}
+
+func (d *decoder) sequences(width int, arity func(node int) int) model.Rows {
 	var sequences model.Rows
 	var cells []model.State
 	for range d.count(2) {
@@ -265,7 +268,7 @@ func (d *decoder) rows(network *model.Network) model.Rows {
 		}
 		cells = model.Resized(cells, steps*width)
 		for i := range cells {
-			cells[i] = d.state(network.Arity(i % width))
+			cells[i] = d.state(arity(i % width))
 		}
 		sequences.Append(cells, weight)
 	}

@@ -39,6 +39,7 @@ type Data struct {
 	PriorLag        *PriorLag  `json:"prior_lag,omitzero"`
 	IncompleteSteps []int      `json:"incomplete_steps,omitzero"` // of a dynamic model: the steps of each of those
 	KeptWeights     model.Row  `json:"kept_weights,omitzero"`     // one per distinct kept row
+	KeptSteps       []int      `json:"kept_steps,omitzero"`       // of a dynamic model
 	Rounding        *Rounding  `json:"rounding,omitzero"`
 	Nodes           []NodeData `json:"nodes"` // in the order of the definition
 }
@@ -151,17 +152,24 @@ func Backup(m *model.Model) Document {
 		}
 		data.Nodes[node] = part
 	}
-	if network.Dynamics != nil {
-		for sequence := range rows.All() {
-			data.IncompleteSteps = append(data.IncompleteSteps, len(sequence)/width-1)
-		}
-	}
+	data.IncompleteSteps = stepsOf(network, rows)
 	data.Uneven = data.unevenNode(network) != nil
 	data.Rounding = roundingOf(m)
 	data.addKept(m)
 	document := Describe(m)
 	document.FormatVersion, document.Data = backupFormat, data
 	return document
+}
+
+// stepsOf returns the number of steps in each sequence, or nil unless the network is dynamic.
+func stepsOf(network *model.Network, rows model.Rows) (steps []int) {
+	if network.Dynamics == nil {
+		return nil
+	}
+	for sequence := range rows.All() {
+		steps = append(steps, network.Steps(1, len(sequence)))
+	}
+	return steps
 }
 
 // backupRows returns the incomplete rows, and at weight 0 those that only the fit still has.

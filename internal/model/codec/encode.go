@@ -25,6 +25,7 @@ const (
 	tagKept          = 8
 	tagFitting2      = 9
 	tagRedefinition2 = 10
+	tagKeptSequences = 11
 )
 
 // AppendChange appends the encoding of a change that does not supersede, of a model with this network.

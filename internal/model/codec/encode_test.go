@@ -1,6 +1,7 @@
 package codec_test
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/bayesd/bayesd/internal/model/codec"
 	"github.com/bayesd/bayesd/internal/model/edit"
 	mt "github.com/bayesd/bayesd/internal/model/modeltest"
+	"github.com/bayesd/bayesd/internal/testkit"
 )
 
 func TestDecodeSharesAnUnchangedDefinition(t *testing.T) {
@@ -69,5 +71,17 @@ func TestDamagedBytesNeverPanic(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestKeptSequencesKeepTheirStoredForm(t *testing.T) {
+	const stored = "\x0b\x02\x01" + "\x02" + "\x02\x02\x00\x01" + "\x04\x03\x00\x02\x01" + "\x00"
+	var want model.Rows
+	want.Append([]model.State{model.Missing, 0}, 1)
+	want.Append([]model.State{model.Missing, 1, 0}, 3)
+	kept, err := codec.ReplayKept(model.RowSet{}, []byte(stored))
+	testkit.Must(t, err)
+	if !reflect.DeepEqual(kept.Rows(), want) || string(codec.EncodeKept(kept)) != stored {
+		t.Errorf("got %v, stored as %q", kept.Rows(), codec.EncodeKept(kept))
 	}
 }

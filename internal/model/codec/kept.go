@@ -2,6 +2,7 @@ package codec
 
 import (
 	"math"
+	"slices"
 
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
@@ -10,11 +11,18 @@ import (
 // AppendKeptChange appends the encoding of a change of kept rows. ReplayKept reads a run of them.
 func AppendKeptChange(dst []byte, change *edit.KeptChange) []byte {
 	e := encoder{bytes: dst}
-	e.integer(tagKept)
+	if change.Added.Ends == nil && change.Removed.Ends == nil {
+		e.integer(tagKept)
+	} else {
+		e.integer(tagKeptSequences)
+		e.stepCells = 1 // so each has its number of cells
+	}
 	e.weight(change.Fade)
 	e.weight(change.Total)
 	for _, rows := range []model.Rows{change.Added, change.Removed} {
-		e.integer(int64(rows.Width))
+		if e.stepCells == 0 {
+			e.integer(int64(rows.Width))
+		}
 		e.rows(rows)
 	}
 	return e.bytes
@@ -28,14 +36,12 @@ func EncodeKept(kept model.RowSet) []byte {
 // ReplayKept applies a run of encoded changes.
 func ReplayKept(kept model.RowSet, data []byte) (model.RowSet, error) {
 	d := decoder{bytes: data}
-	anyStates := func(int) int { return model.MaxStates }
 	for len(d.bytes) > 0 {
-		if tag := d.integer(); tag != tagKept {
+		tag := d.integer()
+		if tag != tagKept && tag != tagKeptSequences {
 			d.unknown(tag)
 		}
-		change := edit.KeptChange{Fade: d.fade(), Total: d.weight()}
-		change.Added = d.rowsOf(d.below(math.MaxInt32), anyStates)
-		change.Removed = d.rowsOf(d.below(math.MaxInt32), anyStates)
+		change := edit.KeptChange{Fade: d.fade(), Total: d.weight(), Added: d.keptRows(tag), Removed: d.keptRows(tag)}
 		if d.err != nil {
 			return model.RowSet{}, d.err
 		}
@@ -44,16 +50,29 @@ func ReplayKept(kept model.RowSet, data []byte) (model.RowSet, error) {
 	return kept, nil
 }
 
+func (d *decoder) keptRows(tag int64) model.Rows {
+	anyStates := func(int) int { return model.MaxStates }
+	if tag == tagKeptSequences {
+		return d.sequences(1, anyStates)
+	}
+	return d.rowsOf(d.below(math.MaxInt32), anyStates)
+}
+
 func (d *Data) addKept(m *model.Model) {
 	if !m.Definition.KeepRows {
 		return
 	}
-	rows := m.Kept.Rows()
-	d.KeptWeights = rows.Weights
-	d.Uneven = d.Uneven || !sumsTo(model.Table{rows.Weights}, m.CompleteWeight)
-	for node := range d.Nodes {
-		d.Nodes[node].KeptStates = columnOf(rows, node, len(d.Nodes))
+	rows, width := m.Kept.Rows(), len(m.Network.Step().Nodes)
+	d.KeptWeights, d.KeptSteps = rows.Weights, stepsOf(m.Network, rows)
+	d.Uneven = d.Uneven || !keepsAllWeight(m)
+	for node := range width {
+		d.Nodes[node].KeptStates = columnOf(rows, node, width)
 	}
+}
+
+func keepsAllWeight(m *model.Model) bool {
+	_, weight := m.Network.Measure(m.Kept.All())
+	return sumsTo(model.Table{{weight}}, m.CompleteWeight)
 }
 
 // restoreKept validates a backup's kept rows against the counts that the model already has.
@@ -64,15 +83,19 @@ func (d *Data) restoreKept(m *model.Model, limits model.Limits) error {
 	if !m.Definition.KeepRows {
 		return nil
 	}
-	if err := limits.CheckKept(len(d.KeptWeights), len(d.Nodes)); err != nil {
-		return err
-	}
-	column := func(part NodeData) StateColumn { return part.KeptStates }
-	cells, err := d.cells(m.Network, "kept", len(d.KeptWeights), column)
+	rows, err := layout(m.Network, "kept", d.KeptWeights, d.KeptSteps)
 	if err != nil {
 		return err
 	}
-	rows := model.Rows{Width: len(d.Nodes), Cells: cells, Weights: d.KeptWeights}
+	cells := rows.Start(rows.Len())
+	if err := limits.CheckKept(m.Network.Steps(rows.Len(), cells), rows.Width); err != nil {
+		return err
+	}
+	column := func(part NodeData) StateColumn { return part.KeptStates }
+	rows.Cells, err = d.cells(m.Network, "kept", cells/rows.Width, column)
+	if err != nil {
+		return err
+	}
 	for row, weight := range rows.Weights {
 		if weight == 0 || !model.IsCount(weight) {
 			return model.Errorf(model.Invalid, "kept row %d has the weight %v; it must be above 0 and at most %g",
@@ -83,7 +106,7 @@ func (d *Data) restoreKept(m *model.Model, limits model.Limits) error {
 		}
 	}
 	m.Kept = model.RowSet{}.Plus(rows)
-	if !d.Uneven && !sumsTo(model.Table{d.KeptWeights}, d.CompleteWeight) {
+	if !d.Uneven && !keepsAllWeight(m) {
 		return model.Errorf(model.Invalid, `the backup's kept_weights must sum to its complete_weight, %v, and do not; `+
 			`a model with "keep_rows" needs the rows behind its counts`, d.CompleteWeight)
 	}
@@ -92,13 +115,19 @@ func (d *Data) restoreKept(m *model.Model, limits model.Limits) error {
 
 // checkCountable refuses a kept row with a gap other than in nodes that were added after it.
 func checkCountable(network *model.Network, number int, row []model.State) error {
-	if !model.HasGap(row) {
-		return nil
+	row, err := ownSteps(network, "kept", number, row)
+	if err != nil || !model.HasGap(row) {
+		return err
 	}
-	for node, state := range row {
-		if state != model.Missing && network.FamilyCell(row, node) < 0 {
+	last := network.LastStep(row)
+	isGap := func(parent int) bool { return last[network.InStep(parent)] == model.Missing }
+	for at, state := range row {
+		node := at % len(last)
+		shown := state != model.Missing
+		if shown == isGap(node) || shown && slices.ContainsFunc(network.Nodes[node].Parents, isGap) {
 			return model.NodeErrorf(model.Invalid, network.Nodes[node].Name,
-				"kept row %d shows it, but not its parents; such a row belongs among the incomplete ones", number)
+				"kept row %d shows it, but not its parents, or not at every step; such a row belongs among the incomplete ones",
+				number)
 		}
 	}
 	return nil

@@ -160,45 +160,50 @@ func (d *Data) cells(
 	return cells, nil
 }
 
-// incompleteLayout returns the incomplete rows without their cells.
-func (d *Data) incompleteLayout(network *model.Network) (model.Rows, error) {
-	rows := model.Rows{Width: len(network.Step().Nodes), Weights: d.IncompleteWeights}
-	if network.Dynamics == nil && d.IncompleteSteps == nil {
+// layout returns the rows of one kind without their cells.
+func layout(network *model.Network, kind string, weights []float64, steps []int) (model.Rows, error) {
+	rows := model.Rows{Width: len(network.Step().Nodes), Weights: weights}
+	if network.Dynamics == nil && steps == nil {
 		return rows, nil
 	}
-	isWrong := func(steps int) bool { return steps < 1 || steps > math.MaxInt32 }
-	if network.Dynamics == nil || len(d.IncompleteSteps) != rows.Len() || slices.ContainsFunc(d.IncompleteSteps, isWrong) {
+	isWrong := func(own int) bool { return own < 1 || own > math.MaxInt32 }
+	if network.Dynamics == nil || len(steps) != rows.Len() || slices.ContainsFunc(steps, isWrong) {
 		return rows, model.Errorf(model.Invalid,
-			`the backup's incomplete_steps are for a model with "previous", and need a number from 1 on per incomplete weight`)
+			`the backup's %s_steps are for a model with "previous", and need a number from 1 on per %[1]s weight`, kind)
 	}
 	end := 0
-	for _, steps := range d.IncompleteSteps {
-		end += (1 + steps) * rows.Width
+	for _, own := range steps {
+		end += (1 + own) * rows.Width
 		rows.Ends = append(rows.Ends, end)
 	}
 	return rows, nil
 }
 
+// ownSteps returns a row, or a sequence without its step before, which it validates.
+func ownSteps(network *model.Network, kind string, number int, row []model.State) ([]model.State, error) {
+	dynamics := network.Dynamics
+	if dynamics == nil {
+		return row, nil
+	}
+	differs := func(node int) bool { return (row[node] != model.Missing) != dynamics.Continues(row) }
+	if slices.ContainsFunc(dynamics.Interface, differs) {
+		return nil, model.Errorf(model.Invalid,
+			`the step before %s sequence %d must show all "previous" parents, or none`, kind, number)
+	}
+	return row[len(dynamics.Step.Nodes):], nil
+}
+
 // checkGaps refuses a row that could not have been stored as incomplete.
 func checkGaps(network *model.Network, number int, row []model.State) error {
-	if dynamics := network.Dynamics; dynamics != nil {
-		before := row[:len(dynamics.Step.Nodes)]
-		if slices.ContainsFunc(dynamics.Interface, func(node int) bool {
-			return (before[node] != model.Missing) != dynamics.Continues(row)
-		}) {
-			return model.Errorf(model.Invalid,
-				`the step before incomplete sequence %d must show all "previous" parents, or none`, number)
-		}
-		row = row[len(before):]
-	}
-	if !model.HasGap(row) {
+	row, err := ownSteps(network, "incomplete", number, row)
+	if err == nil && !model.HasGap(row) {
 		return model.Errorf(model.Invalid, "incomplete row %d has no null; complete rows belong in the counts", number)
 	}
-	return nil
+	return err
 }
 
 func (d *Data) incompleteRows(network *model.Network) (model.Rows, error) {
-	rows, err := d.incompleteLayout(network)
+	rows, err := layout(network, "incomplete", d.IncompleteWeights, d.IncompleteSteps)
 	if err != nil {
 		return rows, err
 	}

@@ -34,8 +34,14 @@ func (s *sums) delta() model.Delta {
 	return model.SumEntries(s.entries)
 }
 
-// countRows counts so many rows in each family that they show whole. If only is not nil, it marks the nodes to count.
-func countRows(network *model.Network, rows iter.Seq2[[]model.State, float64], count int, only []bool) model.Delta {
+type weightedRows = iter.Seq2[[]model.State, float64]
+
+// countRows counts rows or sequences in each family that they show whole. If only is not nil, it marks those to count.
+func countRows(network *model.Network, rows weightedRows, only []bool) model.Delta {
+	count, _ := network.Measure(rows)
+	if network.Dynamics != nil {
+		rows = slicesOf(network, rows)
+	}
 	var nodes []int
 	var tables []sums
 	for node := range network.Tables() {

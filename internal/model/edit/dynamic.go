@@ -74,14 +74,6 @@ func firstTable(network *model.Network, node int) int {
 	return network.Dynamics.Initial[node]
 }
 
-// inStep returns the node of a step that a parent stands for.
-func inStep(network *model.Network, parent int) int {
-	if parent < network.Tables() {
-		return parent
-	}
-	return network.Dynamics.Interface[parent-network.Tables()]
-}
-
 // splitsOff reports whether a node is the first table of one that had none.
 func (m *mapping) splitsOff(node int) bool {
 	source := m.sources[node]
@@ -150,11 +142,11 @@ func statesOf(network *model.Network, set model.RowSet, node int) iter.Seq[model
 
 // slicesOf yields each step of some sequences as a row of the network's
 // nodes, with gaps in the families that the step does not count in.
-func slicesOf(network *model.Network, sequences model.Rows) iter.Seq2[[]model.State, float64] {
+func slicesOf(network *model.Network, sequences weightedRows) weightedRows {
 	dynamics, width := network.Dynamics, len(network.Step().Nodes)
 	return func(yield func([]model.State, float64) bool) {
 		row := make([]model.State, len(network.Nodes))
-		for sequence, weight := range sequences.All() {
+		for sequence, weight := range sequences {
 			for at := width; at < len(sequence); at += width {
 				model.Fill(row[width:], model.Missing)
 				copy(row, sequence[at:at+width])
@@ -184,7 +176,7 @@ func checkContinuations(m *mapping, sequences model.RowSet) error {
 			source := m.sources[node]
 			if m.from.Dynamics.Continues(sequence) && (source == added || sequence[source] == model.Missing) {
 				return model.NodeErrorf(model.Conflict, m.to.Nodes[node].Name,
-					`it cannot be a "previous" parent, since an incomplete sequence continues from a step that does not `+
+					`it cannot be a "previous" parent, since a stored sequence continues from a step that does not `+
 						`show it; retract that sequence, or forget the model's rows`)
 			}
 		}

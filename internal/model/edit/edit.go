@@ -96,7 +96,7 @@ func learn(m *model.Model, batch *model.Batch, fade float64, fitLater bool, limi
 		}
 		change.kept = &KeptChange{Fade: fade, Total: m.TotalWeight() * fade, Added: batch.Kept}
 	}
-	checkKept := func(rows int) error { return limits.CheckKept(rows, len(m.Network.Nodes)) }
+	checkKept := func(rows int) error { return limits.CheckKept(rows, len(m.Network.Step().Nodes)) }
 	return change, cmp.Or(
 		checkRoom(m.Network, m.Incomplete, fade, batch.Incomplete, limits.CheckIncomplete),
 		checkRoom(m.Network, m.Kept, fade, batch.Kept, checkKept),

@@ -62,41 +62,46 @@ func NewKeeper(ctx context.Context, spec *model.Spec, limits model.Limits) *Keep
 	return &Keeper{ctx: ctx, spec: spec, limits: limits}
 }
 
+// KeepsRows reports whether the model keeps its complete rows.
+func (k *Keeper) KeepsRows() bool { return k.spec.Definition.KeepRows }
+
 // Add takes note of a block.
 func (k *Keeper) Add(block *model.Block) error {
 	own := model.Rounding{}.Noting(1)
 	if block.Weights != nil {
 		own = model.Rounding{}.Noting(block.Weights[:block.Len]...)
 	}
-	width := len(k.spec.Network.Nodes)
-	complete := model.Rows{Width: width}
-	if k.spec.Definition.KeepRows {
-		complete = completeRows(block, width)
+	var complete model.Rows
+	if k.KeepsRows() {
+		complete = completeRows(block, len(k.spec.Network.Nodes))
 	}
-	added := k.merge(own, complete)
-	if added == 0 {
-		return nil
-	}
-	_, err := budget.Reserve(k.ctx, 2*model.KeptBytes(added, width)) // the batch's copy and the journal's
-	return cmp.Or(k.checkSize(), err)
+	return k.add(own, complete)
 }
 
-// merge returns the number of rows that are new.
-func (k *Keeper) merge(rounding model.Rounding, rows model.Rows) int {
+// AddSequences keeps complete sequences, each of which has a step and a weight.
+func (k *Keeper) AddSequences(sequences model.Rows) error { return k.add(model.Rounding{}, sequences) }
+
+func (k *Keeper) add(rounding model.Rounding, rows model.Rows) error {
+	before, after := k.merge(rounding, rows)
+	if after == before {
+		return nil
+	}
+	width := len(k.spec.Network.Step().Nodes)
+	_, err := budget.Reserve(k.ctx, 2*model.KeptBytes(after-before, width)) // the batch's copy and the journal's
+	return cmp.Or(k.limits.CheckKept(after, width), err)
+}
+
+// merge returns the number of distinct rows, or of their steps, before and after.
+func (k *Keeper) merge(rounding model.Rounding, rows model.Rows) (before, after int) {
 	k.lock.Lock()
 	defer k.lock.Unlock()
+	held := func() int { return k.spec.Network.Steps(k.rows.Rows().Len(), len(k.rows.Rows().Cells)) }
 	k.rounding = k.rounding.Noting(rounding.Lightest)
-	before := k.rows.Rows().Len()
+	before = held()
 	for row, weight := range rows.All() {
 		k.rows.Add(row, weight)
 	}
-	return k.rows.Rows().Len() - before
-}
-
-func (k *Keeper) checkSize() error {
-	k.lock.Lock()
-	defer k.lock.Unlock()
-	return k.limits.CheckKept(k.rows.Rows().Len(), len(k.spec.Network.Nodes))
+	return before, held()
 }
 
 // Finish completes the batch of the same blocks. No Add may be running or follow.

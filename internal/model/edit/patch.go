@@ -117,7 +117,7 @@ func (nodes drafts) workingBytes(current *model.Model, m *mapping) (bytes int64)
 		}
 	}
 	if !m.keepsRows() {
-		rows := current.Kept.Len() + current.Incomplete.MostCells()/len(m.from.Step().Nodes)
+		rows := current.KeptRows() + current.Incomplete.MostCells()/len(m.from.Step().Nodes)
 		bytes += copiesOfRows * model.KeptBytes(rows, len(m.to.Step().Nodes))
 	}
 	return bytes

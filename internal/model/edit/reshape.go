@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -31,7 +29,7 @@ func reshape(current *model.Model, c *compiled, limits model.Limits) (reshaping,
 	if err != nil {
 		return reshaping{}, err
 	}
-	if err := checkContinuations(m, current.Incomplete); err != nil {
+	if err := cmp.Or(checkContinuations(m, current.Incomplete), checkContinuations(m, current.Kept)); err != nil {
 		return reshaping{}, err
 	}
 	next := *current
@@ -60,18 +58,18 @@ func reshape(current *model.Model, c *compiled, limits model.Limits) (reshaping,
 		err = limits.CheckIncomplete(incomplete)
 	}
 	if next.KeptBytes() > current.KeptBytes() {
-		err = cmp.Or(err, limits.CheckKept(next.Kept.Len(), len(m.sources)))
+		err = cmp.Or(err, limits.CheckKept(next.KeptRows(), len(m.to.Step().Nodes)))
 	}
 	return change, err
 }
 
-// checkGains marks the nodes that gain a parent, and refuses one whose counts would be lost.
+// checkGains marks the nodes that gain a parent or are a new first table, and refuses one whose counts would be lost.
 func checkGains(current *model.Model, m *mapping, counts model.Delta, carried []bool) ([]bool, error) {
 	gained := make([]bool, len(m.sources))
 	for node := range m.sources {
 		parents := m.gainedParents(node)
-		gained[node] = len(parents) > 0
-		if !gained[node] || current.Definition.KeepRows || carried[node] {
+		gained[node] = len(parents) > 0 || m.splitsOff(node)
+		if len(parents) == 0 || current.Definition.KeepRows || carried[node] {
 			continue
 		}
 		hasCounts := func(former int) bool { return len(tableIn(m.from, counts, former).Cells) > 0 }
@@ -90,33 +88,35 @@ func checkGains(current *model.Model, m *mapping, counts model.Delta, carried []
 // such a parent becomes incomplete, and leaves all counts; it reports whether there were any.
 func recountKept(next *model.Model, m *mapping, gained []bool) bool {
 	var arrows [][2]int
-	for node := range gained {
+	for node := range m.to.Step().Nodes {
 		for _, parent := range m.gainedParents(node) {
-			arrows = append(arrows, [2]int{parent, node})
+			arrows = append(arrows, [2]int{m.to.InStep(parent), node})
 		}
 	}
 	if len(arrows) == 0 || next.Kept.Len() == 0 {
 		return false
 	}
-	older := model.Rows{Width: len(m.sources)}
+	var older model.Rows
 	for row, weight := range next.Kept.All() {
-		lacksParent := func(arrow [2]int) bool { return row[arrow[0]] == model.Missing && row[arrow[1]] != model.Missing }
+		last := m.to.LastStep(row) // all steps lack the same nodes
+		lacksParent := func(arrow [2]int) bool { return last[arrow[0]] == model.Missing && last[arrow[1]] != model.Missing }
 		if slices.ContainsFunc(arrows, lacksParent) {
 			older.Append(row, weight)
 		}
 	}
 	if older.Len() == 0 {
-		next.Counts = next.Counts.Plus(countRows(m.to, next.Kept.All(), next.Kept.Len(), gained))
+		next.Counts = next.Counts.Plus(countRows(m.to, next.Kept.All(), gained))
 		return false
 	}
 	next.Kept = next.Kept.Minus(older)
-	next.Counts = model.Counts{}.Plus(countRows(m.to, next.Kept.All(), next.Kept.Len(), nil))
+	next.Counts = model.Counts{}.Plus(countRows(m.to, next.Kept.All(), nil))
 	next.Rounding.Lost = model.Counts{}
-	next.CompleteWeight = next.Kept.TotalWeight()
+	_, next.CompleteWeight = m.to.Measure(next.Kept.All())
 	next.Incomplete = next.Incomplete.Plus(older)
-	next.IncompleteWeight += floats.Sum(older.Weights)
-	next.Pending += int64(older.Len())
-	next.Received += int64(older.Len())
+	count, weight := m.to.Measure(older.All())
+	next.IncompleteWeight += weight
+	next.Pending += int64(count)
+	next.Received += int64(count)
 	return true
 }
 
@@ -136,12 +136,8 @@ func countCompleted(next *model.Model, m *mapping) bool {
 	}
 	next.Incomplete = next.Incomplete.Minus(completed)
 	_, next.IncompleteWeight = m.to.Measure(next.Incomplete.All())
-	rows := completed.All()
-	count, weight := m.to.Measure(rows)
-	if m.to.Dynamics != nil {
-		rows = slicesOf(m.to, completed)
-	}
-	next.Counts = next.Counts.Plus(countRows(m.to, rows, count, nil))
+	_, weight := m.to.Measure(completed.All())
+	next.Counts = next.Counts.Plus(countRows(m.to, completed.All(), nil))
 	next.CompleteWeight += weight
 	if next.Definition.KeepRows {
 		next.Kept = next.Kept.Plus(completed)
@@ -179,7 +175,7 @@ func checkDecisionsShown(next *model.Model, gained []bool) error {
 func gainsHiddenParent(next *model.Model, m *mapping) bool {
 	for node := range m.sources {
 		for _, parent := range m.gainedParents(node) {
-			if !shows(next, inStep(m.to, parent)) {
+			if !shows(next, m.to.InStep(parent)) {
 				return true
 			}
 		}

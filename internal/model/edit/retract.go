@@ -100,8 +100,7 @@ func withoutResidues(rounding model.Rounding, set model.RowSet, rows model.Rows)
 // withOlderRows returns a batch in which a row with gaps counts as complete if
 // the model has kept it as such, because it is older than the nodes that it lacks.
 func withOlderRows(m *model.Model, batch *model.Batch) *model.Batch {
-	width := len(m.Network.Nodes)
-	older, incomplete := model.Rows{Width: width}, model.Rows{Width: width}
+	var older, incomplete model.Rows
 	for row, weight := range batch.Incomplete.All() {
 		if m.Kept.Weight(row) > 0 && m.Rounding.Exceeds(weight, m.Incomplete.Weight(row)) {
 			older.Append(row, weight)
@@ -112,12 +111,13 @@ func withOlderRows(m *model.Model, batch *model.Batch) *model.Batch {
 	if older.Len() == 0 {
 		return batch
 	}
-	counted := countRows(m.Network, older.All(), older.Len(), nil)
+	counted := countRows(m.Network, older.All(), nil)
+	count, total := m.Network.Measure(older.All())
 	moved := *batch
 	moved.Complete = model.Counts{}.Plus(batch.Complete).Plus(counted).Delta()
-	moved.CompleteWeight += floats.Sum(older.Weights)
+	moved.CompleteWeight += total
 	moved.Incomplete = incomplete
-	moved.IncompleteRows -= int64(older.Len())
+	moved.IncompleteRows -= int64(count)
 	for row, weight := range batch.Kept.All() {
 		older.Append(row, weight)
 	}
@@ -148,7 +148,7 @@ func checkHolds(m *model.Model, batch *model.Batch) error {
 	for row, taken := range batch.Kept.All() {
 		if held := m.Kept.Weight(row); m.Rounding.Exceeds(taken, held) {
 			return model.Errorf(model.Conflict, "the rows would take %v from the weight of the kept row {%s}, which is %v; %s",
-				taken, describeRow(network, row), held, retractionAdvice)
+				taken, describeRow(network, stepsOf(network, row)), held, retractionAdvice)
 		}
 	}
 	return nil

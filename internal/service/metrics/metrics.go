@@ -222,7 +222,7 @@ func (m *Collector) collectModel(out chan<- prometheus.Metric, of *model.Model) 
 	out <- rowsIngested.of(float64(sum.rows), of.Name)
 	out <- pendingRows.of(float64(of.PendingRows()), of.Name)
 	if of.Definition.KeepRows {
-		out <- keptRows.of(float64(of.Kept.Len()), of.Name)
+		out <- keptRows.of(float64(of.KeptRows()), of.Name)
 		out <- keptBytes.of(float64(of.KeptBytes()), of.Name)
 	}
 	if fit := of.FitStatus(); fit != nil {

@@ -16,12 +16,15 @@ import (
 	"github.com/bayesd/bayesd/internal/dataset/table"
 	"github.com/bayesd/bayesd/internal/infer/dynamic"
 	"github.com/bayesd/bayesd/internal/learn"
+	"github.com/bayesd/bayesd/internal/learn/uncertainty"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/edit"
 )
 
-// Count adds rows to a counter of a dynamic network.
+// Count adds rows to a counter and a keeper of a dynamic network.
 func Count(
-	ctx context.Context, rows sequence.Source, network *model.Network, options sequence.Options, counter *learn.Counter,
+	ctx context.Context, rows sequence.Source, network *model.Network, options sequence.Options,
+	counter *learn.Counter, keeper *edit.Keeper,
 ) error {
 	options.Interface = network.Dynamics.Interface
 	sequences, err := sequence.Sort(ctx, rows, network.Step(), options)
@@ -31,16 +34,26 @@ func Count(
 	if err := sequences.EachComplete(ctx, network, counter.AddSteps); err != nil {
 		return err
 	}
-	incomplete, err := sequences.GatherIncomplete(ctx)
+	if err := passOn(ctx, sequences.GatherIncomplete, counter.AddSequences); err != nil || !keeper.KeepsRows() {
+		return err
+	}
+	return passOn(ctx, sequences.GatherComplete, keeper.AddSequences)
+}
+
+// passOn gathers sequences, and adds them some at a time.
+func passOn(
+	ctx context.Context, gather func(context.Context) (*sequence.Gathered, error), add func(model.Rows) error,
+) error {
+	const sequencesPerYield = 1 << 13
+	gathered, err := gather(ctx)
 	if err != nil {
 		return err
 	}
-	const sequencesPerYield = 1 << 13
-	for first := 0; first < incomplete.Len(); first += sequencesPerYield {
+	for first := 0; first < gathered.Len(); first += sequencesPerYield {
 		if err := budget.Yield(ctx); err != nil {
 			return err
 		}
-		if err := counter.AddSequences(incomplete.Part(first, sequencesPerYield)); err != nil {
+		if err := add(gathered.Part(first, sequencesPerYield)); err != nil {
 			return err
 		}
 	}
@@ -62,6 +75,7 @@ type Answers struct {
 	step      *model.Network
 	question  output.Question
 	targets   []int
+	intervals uncertainty.StepIntervals
 }
 
 func (r Request) sort(ctx context.Context) (_ *Answers, err error) {
@@ -96,6 +110,17 @@ func (r Request) Predict(ctx context.Context, question dynamic.Question) (*Answe
 	return a, err
 }
 
+// PredictIntervals is Predict with the credible intervals under a posterior.
+func (r Request) PredictIntervals(
+	ctx context.Context, p *learn.Posterior, question dynamic.Question, level float64,
+) (*Answers, error) {
+	a, err := r.Predict(ctx, question)
+	if err == nil {
+		a.intervals, err = uncertainty.OfSteps(ctx, r.Model.Engine, p, a.gathered.Rows, question, a.Marginals, level)
+	}
+	return a, err
+}
+
 // Impute finds each sequence's most probable path.
 func (r Request) Impute(ctx context.Context) (*Answers, error) {
 	return r.answer(ctx, output.Impute, func(sequences model.Rows) (*dynamic.Answers, error) {
@@ -115,19 +140,14 @@ func (a *Answers) Copy(index int, rows *model.Block, answers *model.Answers) {
 	answers.Failed = model.Resized(answers.Failed, rows.Len)
 	clear(answers.Failed)
 	answers.LogLikelihoods = model.Resized(answers.LogLikelihoods, rows.Len)
-	answers.Marginals = model.Resized(answers.Marginals, len(a.targets))
-	for i, node := range a.targets {
-		answers.Marginals[i] = model.Resized(answers.Marginals[i], rows.Len*a.step.Arity(node))
-	}
+	answers.Marginals = a.byRow(answers.Marginals, a.Marginals, index, rows.Len)
+	answers.Lower = a.byRow(answers.Lower, a.intervals.Lower, index, rows.Len)
+	answers.Upper = a.byRow(answers.Upper, a.intervals.Upper, index, rows.Len)
 	nodes := len(a.step.Nodes)
 	for _, run := range a.sequences.Runs(index) {
 		row, count, position := int(run.Row), int(run.Rows), a.gathered.Position(run)
 		answered := min(max(a.FailedFrom[run.Sequence]-position, 0), count)
 		model.Fill(answers.Failed[row+answered:row+count], model.ImpossibleEvidence)
-		for i, node := range a.targets {
-			arity := a.step.Arity(node)
-			copy(answers.Marginals[i][row*arity:][:count*arity], a.Marginals[i][position*arity:])
-		}
 		if a.StepScores != nil {
 			copy(answers.LogLikelihoods[row:][:count], a.StepScores[position:])
 		}
@@ -138,6 +158,19 @@ func (a *Answers) Copy(index int, rows *model.Block, answers *model.Answers) {
 			}
 		}
 	}
+}
+
+// byRow copies each target's numbers from the order of the steps to that of a block's rows. It reuses dst.
+func (a *Answers) byRow(dst, byStep [][]float64, index, rows int) [][]float64 {
+	dst = model.Resized(dst, len(byStep))
+	for i, numbers := range byStep {
+		arity := a.step.Arity(a.targets[i])
+		dst[i] = model.Resized(dst[i], rows*arity)
+		for _, run := range a.sequences.Runs(index) {
+			copy(dst[i][int(run.Row)*arity:][:int(run.Rows)*arity], numbers[a.gathered.Position(run)*arity:])
+		}
+	}
+	return dst
 }
 
 // ScoreTotals counts the steps from an impossible one on as impossible.
