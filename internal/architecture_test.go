@@ -17,7 +17,7 @@ const module = "github.com/bayesd/bayesd/"
 const mostLines = 2600
 
 // everywhere is what any package may import.
-var everywhere = []string{"model", "budget", "parallel"}
+var everywhere = []string{"model", "model/decimal", "budget", "parallel"}
 
 var packageRow = regexp.MustCompile("(?m)^\\| `((?:internal/|cmd/|api)[a-z/]*)` \\|[^|]*\\|([^|]*)\\|$")
 

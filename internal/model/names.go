@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/bayesd/bayesd/internal/model/decimal"
 )
 
 // Names finds a declared name by any of its spellings. It is safe for concurrent use.
@@ -166,6 +168,9 @@ func canonicalNumber(text string) (string, bool) {
 // ParseNumber reads a finite decimal number such as "-1.5e3", and none of the
 // other spellings that Go knows.
 func ParseNumber(text string) (float64, bool) {
+	if number, length := decimal.Prefix(text); length == len(text) {
+		return number, length > 0
+	}
 	for i := range len(text) {
 		if c := text[i]; (c < '0' || c > '9') && strings.IndexByte("+-.eE", c) < 0 {
 			return 0, false

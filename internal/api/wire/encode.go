@@ -10,6 +10,7 @@ import (
 
 	"github.com/bayesd/bayesd/internal/dataset/output"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/decimal"
 )
 
 // encoding lets a name that is not UTF-8 into a message about it.
@@ -73,7 +74,7 @@ func (s Stamp) open(dst []byte) []byte {
 type Number float64
 
 // MarshalJSON implements json.Marshaler.
-func (n Number) MarshalJSON() ([]byte, error) { return output.AppendNumber(nil, float64(n)), nil }
+func (n Number) MarshalJSON() ([]byte, error) { return decimal.Append(nil, float64(n)), nil }
 
 // Numbers converts floats.
 func Numbers(floats []float64) []Number {
@@ -109,7 +110,7 @@ func (b *ByState) appendTo(dst []byte) []byte {
 		for state, value := range b.Values[i] {
 			dst = keys.append(dst, first+state)
 			if b.Upper == nil {
-				dst = output.AppendNumber(dst, value)
+				dst = decimal.Append(dst, value)
 			} else {
 				dst = appendInterval(dst, value, b.Upper[i][state])
 			}
@@ -122,9 +123,9 @@ func (b *ByState) appendTo(dst []byte) []byte {
 
 func appendInterval(dst []byte, lower, upper float64) []byte {
 	dst = append(dst, '[')
-	dst = output.AppendNumber(dst, lower)
+	dst = decimal.Append(dst, lower)
 	dst = append(dst, ',')
-	dst = output.AppendNumber(dst, upper)
+	dst = decimal.Append(dst, upper)
 	return append(dst, ']')
 }
 

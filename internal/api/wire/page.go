@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/dataset/output"
+	"github.com/bayesd/bayesd/internal/model/decimal"
 )
 
 // Paged is an answer that is encoded by hand, because it is asked for often or holds millions of numbers.
@@ -38,7 +39,7 @@ type span struct {
 func (s span) appendTo(dst []byte) []byte {
 	dst = append(dst, s.before...)
 	if s.width == 0 {
-		return appendNumbers(dst, s.cells)
+		return decimal.AppendList(dst, s.cells)
 	}
 	return appendRows(dst, s.cells, s.width)
 }
@@ -73,7 +74,7 @@ func (p *Page) addWord(key, word string) {
 
 func (p *Page) addNumber(key string, number float64) {
 	p.add(key)
-	p.Text = output.AppendNumber(p.Text, number)
+	p.Text = decimal.Append(p.Text, number)
 }
 
 func (p *Page) addByState(key string, numbers *ByState) {
@@ -141,23 +142,6 @@ func appendRow(dst []byte, row []float64) []byte {
 		return append(dst, "null"...)
 	}
 	dst = append(dst, '[')
-	dst = appendNumbers(dst, row)
+	dst = decimal.AppendList(dst, row)
 	return append(dst, ']')
-}
-
-func appendNumbers(dst []byte, numbers []float64) []byte {
-	var previous []byte
-	for i, x := range numbers {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		if i > 0 && x == numbers[i-1] {
-			dst = append(dst, previous...)
-			continue
-		}
-		start := len(dst)
-		dst = output.AppendNumber(dst, x)
-		previous = dst[start:]
-	}
-	return dst
 }

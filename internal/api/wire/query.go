@@ -1,6 +1,9 @@
 package wire
 
-import "github.com/bayesd/bayesd/internal/dataset/output"
+import (
+	"github.com/bayesd/bayesd/internal/dataset/output"
+	"github.com/bayesd/bayesd/internal/model/decimal"
+)
 
 // QueryRequest asks for the distribution of some nodes. A "-" spares the validator a field without rules.
 type QueryRequest struct {
@@ -51,7 +54,7 @@ func (m *Means) appendTo(dst []byte) []byte {
 	for i, target := range m.Nodes {
 		if node := &m.Network.Nodes[target]; len(node.Values) > 0 {
 			dst = appendKey(dst, written, labels.Nodes[target])
-			dst = output.AppendNumber(dst, node.Mean(m.Values[i]))
+			dst = decimal.Append(dst, node.Mean(m.Values[i]))
 			written++
 		}
 	}

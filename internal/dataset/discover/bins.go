@@ -7,8 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/bayesd/bayesd/internal/dataset/output"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/decimal"
 )
 
 const (
@@ -223,7 +223,7 @@ func quantileCuts(values []weightedValue, bins int) (cuts []float64) {
 
 // binNames names the bins between cuts. Without cuts, all values are the given one.
 func binNames(cuts []float64, only float64) []string {
-	text := func(x float64) string { return string(output.AppendNumber(nil, x)) }
+	text := func(x float64) string { return string(decimal.Append(nil, x)) }
 	if len(cuts) == 0 {
 		return []string{text(only)}
 	}

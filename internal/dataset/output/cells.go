@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/decimal"
 )
 
 // CellColumn is a number for each cell of a node's table, or NaN where there is none.
@@ -39,7 +40,7 @@ func WriteCells(ctx context.Context, w io.Writer, network *model.Network, node i
 			}
 			for _, column := range columns {
 				if number := column.Numbers[cell]; !math.IsNaN(number) {
-					dst = AppendNumber(dst, number)
+					dst = decimal.Append(dst, number)
 				}
 				dst = append(dst, ',')
 			}

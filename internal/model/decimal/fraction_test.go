@@ -1,4 +1,4 @@
-package output
+package decimal
 
 import (
 	"fmt"
@@ -14,7 +14,7 @@ func TestFractionsAreSpelledAsTheLibraryDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	check := func(x float64) {
 		for _, near := range []float64{math.Nextafter(x, 0), x, math.Nextafter(x, 1)} {
-			got, want := AppendNumber([]byte("["), near), jsontext.AppendFloat([]byte("["), near, 64)
+			got, want := Append([]byte("["), near), jsontext.AppendFloat([]byte("["), near, 64)
 			if string(got) != string(want) {
 				t.Fatalf("%b is spelled %s, not %s", near, got, want)
 			}

@@ -1,4 +1,4 @@
-package output
+package decimal
 
 import (
 	"encoding/binary"
