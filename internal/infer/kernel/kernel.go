@@ -24,6 +24,9 @@ type set struct {
 	fill, multiply, add    Pair
 	sumProduct, maxProduct product
 	backward               productAdjoint
+	addProducts            func(values []float64, terms *Terms)
+	divideInto             func(divisors, dividends []float64)
+	dirichlet              func(dst, variates, shares []float64, starts []uint32, rows []int32, turn int)
 }
 
 var portable = set{
@@ -33,6 +36,10 @@ var portable = set{
 	sumProduct: sumProduct,
 	maxProduct: maxProduct,
 	backward:   backward,
+
+	addProducts: addProducts,
+	divideInto:  divideInto,
+	dirichlet:   dirichlet,
 }
 
 var fastest = func() set {

@@ -12,8 +12,21 @@ func vectorKernels() (kernels set, available bool) {
 		sumProduct: sumProductAVX2,
 		maxProduct: maxProductAVX2,
 		backward:   backwardAVX2,
+
+		addProducts: addProductsAVX2,
+		divideInto:  divideIntoAVX2,
+		dirichlet:   dirichletAVX2,
 	}, cpu.X86.HasAVX2
 }
+
+//go:noescape
+func addProductsAVX2(values []float64, terms *Terms)
+
+//go:noescape
+func divideIntoAVX2(divisors, dividends []float64)
+
+//go:noescape
+func dirichletAVX2(dst, variates, shares []float64, starts []uint32, rows []int32, turn int)
 
 //go:noescape
 func sumProductAVX2(dst, vector, matrices []float64, places []int32, width int)

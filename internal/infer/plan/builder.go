@@ -39,7 +39,7 @@ type item struct {
 }
 
 // A tile takes axes until it has this many cells.
-const tileCells, batchedTileCells, drawnTileCells = 512, 16, 48
+const tileCells, batchedTileCells = 512, 16
 
 func (b *builder) build(ctx context.Context, vs *variables, e *order.Elimination, batched bool) (*Plan, error) {
 	const indexesPerYield = 1 << 15
@@ -181,9 +181,7 @@ func (b *builder) shapeOutlet() Bucket {
 func (b *builder) tiled(bucket Bucket, separator []int32) Bucket {
 	bucket.Width, bucket.Tile = int32(b.Cells(separator)), 1
 	enough := int32(tileCells)
-	if b.plan.Batched && b.plan.Drawn {
-		enough = drawnTileCells
-	} else if b.plan.Batched {
+	if b.plan.Batched {
 		enough = batchedTileCells
 	}
 	for b.tileAxis = len(b.axes); b.tileAxis > 0 && bucket.Tile < enough; b.tileAxis-- {

@@ -77,7 +77,7 @@ func (b *builder) layOutInPlace(o *Operand, axes []prune.Axis) {
 func (b *builder) layOutTable(o *Operand) {
 	o.Factor = true
 	b.layOutInPlace(o, b.graph.Families[o.Node])
-	if b.plan.Drawn || b.plan.Batched && o.Observed.Len() > 0 || !b.plan.Batched && b.repaysGathering() {
+	if b.plan.Batched && o.Observed.Len() > 0 || !b.plan.Batched && b.repaysGathering() {
 		var buffer [32]int32 // a table of under 2^31 cells has fewer axes
 		free := slices.DeleteFunc(append(buffer[:0], b.axes...), func(v int32) bool { return b.strides[v] == 0 })
 		o.Gathered = b.offsets(free, 0)

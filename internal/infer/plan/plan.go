@@ -3,7 +3,6 @@
 package plan
 
 import (
-	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -119,9 +118,6 @@ func (p *Plan) CellOf(b *Bucket, o *Operand, cell int) int {
 func (p *Plan) BatchRows() int {
 	if !p.Batched {
 		return 1
-	}
-	if p.Drawn { // a power of 2
-		return 1 << (bits.Len(uint(min(max((1<<19)/max(p.Cells, 1), 16), 128))) - 1)
 	}
 	return min(max(16384/max(p.Cells, 1), 32), 128) &^ 7
 }

@@ -20,7 +20,6 @@ type Planner struct {
 const (
 	// mostBatchedCells is the size above which one row fills the vector kernels by itself.
 	mostBatchedCells = 50_000
-	mostDrawnCells   = 1_000_000 // batches also share the cost of drawing a cell
 	mostBatchedBytes = 32 << 20
 )
 
@@ -35,7 +34,7 @@ func (p *Planner) Build(ctx context.Context, g *prune.Graph, s *prune.Shape, lim
 	if need := p.memoryFor(elimination); need > float64(limit) {
 		return nil, TooComplex(need, limit)
 	}
-	small := elimination.Cells <= mostBatchedCells || s.Drawn && elimination.Cells <= mostDrawnCells
+	small := elimination.Cells <= mostBatchedCells
 	built, err := p.builder.build(ctx, &p.variables, elimination, s.Batched && small)
 	if err == nil && built.Batched && built.Memory() > min(limit, mostBatchedBytes) {
 		return p.builder.build(ctx, &p.variables, elimination, false)
@@ -67,9 +66,6 @@ func (p *Planner) Order(ctx context.Context, g *prune.Graph, s *prune.Shape, lim
 	effort := order.Effort{Passes: 1, Limit: float64(limit / 8)}
 	if len(s.Wanted) > 1 || s.Families || s.Gradient || len(s.Utilities) > 0 {
 		effort.Passes = 3
-	}
-	if s.Drawn {
-		effort.Passes *= 64 // there are more draws than that, but they share their passes and the cores
 	}
 	var err error
 	p.hint, err = p.variables.appendHint(ctx, p.hint[:0])

@@ -27,7 +27,6 @@ type Mode struct {
 	Families bool // the marginal of each table's family is asked for
 	Gradient bool // derivatives are asked for: by the weights, and with Families by the tables
 	Batched  bool // run many rows at once, the row being the fastest axis
-	Drawn    bool // each row has tables of its own
 }
 
 // Reset empties the shape, and keeps its memory.
@@ -68,7 +67,7 @@ func (s *Shape) Key(g *Graph) (k Key) {
 	if s.Domains != nil {
 		k = s.Domains.addTo(k, s.Free)
 	}
-	for flag, set := range [...]bool{s.Maximise, s.Families, s.Gradient, s.Batched, s.Drawn} {
+	for flag, set := range [...]bool{s.Maximise, s.Families, s.Gradient, s.Batched} {
 		if set {
 			k = g.with(k, 0, asMode, flag)
 		}

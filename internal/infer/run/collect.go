@@ -16,9 +16,7 @@ func (r *Runner) collect(batch []Row, inLogs bool) error {
 	r.Batch, r.inLogs = batch, inLogs
 	r.LogZ = model.Resized(r.LogZ, len(batch))
 	clear(r.LogZ)
-	if err := r.load(); err != nil {
-		return err
-	}
+	r.load()
 	for i := range r.plan.Buckets {
 		b := &r.plan.Buckets[i]
 		if b.Neutral {

@@ -21,21 +21,16 @@ import (
 
 // Inputs is the numbers that a plan runs on.
 type Inputs struct {
-	Tables       prune.Tables
-	Grid         Grid
-	Likelihoods  [][]float64  // by node: the weights of a soft variable, at most 1; if nil, each row's state or gap
-	ZeroLog      float64      // what the logarithm of a table's 0 counts as: −∞, or far below any other
-	Counts       prune.Tables // to which the marginals of families are added
-	Utilities    [][]float64  // by utility node
-	Neighbours   Neighbours   // of a step of a dynamic network
-	TableSampler TableSampler // of the tables of a Drawn plan
-	InLogs       bool         // plain arithmetic is not even tried
-	Parallel     bool         // the cores share large buckets, which does not change the result
+	Tables      prune.Tables
+	Grid        Grid
+	Likelihoods [][]float64  // by node: the weights of a soft variable, at most 1; if nil, each row's state or gap
+	ZeroLog     float64      // what the logarithm of a table's 0 counts as: −∞, or far below any other
+	Counts      prune.Tables // to which the marginals of families are added
+	Utilities   [][]float64  // by utility node
+	Neighbours  Neighbours   // of a step of a dynamic network
+	InLogs      bool         // plain arithmetic is not even tried
+	Parallel    bool         // the cores share large buckets, which does not change the result
 }
-
-// A TableSampler writes the cells that a Drawn plan reads of a node's table, in the order
-// of its operand's Gathered, for each row of a batch. The row is the fastest axis.
-type TableSampler func(dst []float64, node int, batch []Row) error
 
 // Runner runs plans. It reuses its memory.
 type Runner struct {
@@ -135,7 +130,7 @@ func (r *Runner) region(offset, cells int32) []float64 {
 }
 
 // load points each factor at its numbers.
-func (r *Runner) load() error {
+func (r *Runner) load() {
 	p, rows := r.plan, len(r.Batch)
 	r.arena = model.Resized(r.arena, p.Cells*rows)
 	r.sources = model.Resized(r.sources, max(len(r.sources), len(p.Operands))) // Forget clears as many
@@ -148,11 +143,7 @@ func (r *Runner) load() error {
 		}
 		switch o.Kind {
 		case plan.Table:
-			if !p.Drawn {
-				r.loadTable(o, i)
-			} else if err := r.TableSampler(r.sources[i], int(o.Node), r.Batch); err != nil {
-				return err
-			}
+			r.loadTable(o, i)
 		case plan.Incoming:
 			r.Neighbours.Incoming(r.sources[i], r.Batch, r.inLogs)
 		case plan.Utility:
@@ -161,7 +152,14 @@ func (r *Runner) load() error {
 			r.loadWeights(o.Node, r.sources[i])
 		}
 	}
-	return nil
+}
+
+// TableCell returns the cell of the table that a cell of its operand stands for, with one row.
+func (r *Runner) TableCell(operand, cell int32) int32 {
+	if o := &r.plan.Operands[operand]; o.Values != plan.Nowhere {
+		cell = r.plan.Span(o.Gathered)[cell]
+	}
+	return r.bases[operand] + cell
 }
 
 func (r *Runner) basesOf(operand int) []int32 { return r.bases[operand*len(r.Batch):][:len(r.Batch)] }

@@ -33,6 +33,14 @@ func (r *Runner) Evaluate(choices Choices, first int) (float64, error) {
 	return evaluator{Runner: r}.run(choices, first)
 }
 
+// ExpectScores follows collecting for one row, on a plan for marginals. It takes the numbers in the
+// wanted variables' sums as utilities of their states, and sends their expectations up for Scores.
+func (r *Runner) ExpectScores() error {
+	r.own.scratch = model.Resized(r.own.scratch, 3*r.plan.Scratch/2)
+	_, err := evaluator{Runner: r}.run(make(Choices, len(r.plan.Buckets)), 0)
+	return err
+}
+
 func (e evaluator) run(choices Choices, first int) (total float64, err error) {
 	for i := range e.plan.Buckets {
 		b := &e.plan.Buckets[i]
@@ -77,13 +85,13 @@ func (e evaluator) send(b *plan.Bucket) error {
 	return nil
 }
 
-// valuesOf returns the numbers of an operand that is a utility or a child's expected utility, and otherwise nil.
-func (e evaluator) valuesOf(operand int32) []float64 {
-	switch o := &e.plan.Operands[operand]; {
+// Scores returns the numbers of an operand that is a utility or a child's expected utility, and otherwise nil.
+func (r *Runner) Scores(operand int32) []float64 {
+	switch o := &r.plan.Operands[operand]; {
 	case o.Kind == plan.Utility:
-		return e.Utilities[o.Node][e.bases[operand]:]
-	case o.Kind == plan.Message && o.Sums != plan.Nowhere:
-		return e.region(o.Sums, o.Extent)
+		return r.Utilities[o.Node][r.bases[operand]:]
+	case o.Sums != plan.Nowhere:
+		return r.region(o.Sums, o.Extent)
 	}
 	return nil
 }
@@ -93,7 +101,7 @@ func (e evaluator) utilities(b *plan.Bucket, index int) []float64 {
 	sum, term := e.own.scratch[b.Tile:][:b.Tile], e.own.scratch[2*b.Tile:][:b.Tile]
 	clear(sum)
 	for i := b.Operands.From; i < b.Operands.To; i++ {
-		if values := e.valuesOf(i); values != nil {
+		if values := e.Scores(i); values != nil {
 			e.apply(&kernel.Fill, term, index, &e.plan.Operands[i], values, false)
 			floats.Add(sum, term)
 		}
@@ -104,7 +112,7 @@ func (e evaluator) utilities(b *plan.Bucket, index int) []float64 {
 // follow reads only the cells of the given choices, however many states the decision has.
 func (e evaluator) follow(b *plan.Bucket, expected []float64) error {
 	for i := b.Operands.From; i < b.Operands.To; i++ {
-		values := e.valuesOf(i)
+		values := e.Scores(i)
 		for cell := 0; values != nil && cell < len(expected); cell++ {
 			expected[cell] += values[e.plan.CellOf(b, &e.plan.Operands[i], int(e.choices[cell])*len(expected)+cell)]
 		}

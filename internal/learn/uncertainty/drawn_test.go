@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/learn"
@@ -15,41 +14,6 @@ import (
 	"github.com/bayesd/bayesd/internal/nettest"
 	"github.com/bayesd/bayesd/internal/testkit"
 )
-
-func blockOfVariates(shape float64, key int) []float64 {
-	draws, variates := make([]infer.Draw, strata), make([]float64, strata)
-	for i := range draws {
-		draws[i].Index = int32(i)
-	}
-	var gammas stratifier
-	gammas.begin(1, draws)
-	gammas.fill(variates, shape, key)
-	return variates
-}
-
-func TestABlockTakesEachStratumOfTheGammaDistribution(t *testing.T) {
-	for _, shape := range []float64{0.011, 0.3, 1, 2.07, 17.5, 1000, 1023, 5e4} {
-		variates := slices.Sorted(slices.Values(blockOfVariates(shape, 1)))
-		got, want := make([]float64, strata), make([]float64, strata)
-		for i, x := range variates {
-			got[i], want[i] = distuv.Gamma{Alpha: shape, Beta: 1}.CDF(x), (float64(i)+0.5)/strata
-		}
-		testkit.Close(t, "probabilities", got, want, 0.012)
-	}
-	if r := stat.Correlation(blockOfVariates(5, 1), blockOfVariates(5, 2), nil); math.Abs(r) > 0.2 {
-		t.Errorf("two cells correlate by %v", r)
-	}
-}
-
-// One draw in thousands has all the mass of such a cell, and many such cells must still add up.
-func TestTinyShapesKeepTheirMean(t *testing.T) {
-	const cells, shape = 2000, 3e-4
-	mean := 0.0
-	for key := range cells {
-		mean += stat.Mean(blockOfVariates(shape, key), nil) / cells
-	}
-	testkit.Close(t, "mean ÷ shape", []float64{mean / shape}, []float64{1}, 0.25)
-}
 
 // plainly finds intervals from independent draws of whole tables, each with a query of its own.
 func plainly(t *testing.T, p *learn.Posterior, query learn.Query, draws int) (want learn.Answer) {
@@ -155,30 +119,5 @@ func TestRowsWithoutDataLeaveAnAnswerOpen(t *testing.T) {
 		answer, err := Query(t.Context(), engine, learned(t, definition, nil), diagnosis)
 		testkit.Must(t, err)
 		testkit.Close(t, "ends", slices.Concat(answer.Lower[0], answer.Upper[0]), []float64{0, 0, 1, 1}, 1e-6)
-	}
-}
-
-func TestSkewedAnswersGetMoreDraws(t *testing.T) {
-	random := nettest.Random(1)
-	for name, c := range map[string]struct {
-		draw         func() float64
-		fewest, most int
-	}{
-		"normal":      {func() float64 { return 10 + random.NormFloat64() }, 256, 256},
-		"exponential": {random.ExpFloat64, 512, 1024},
-		"log-normal":  {func() float64 { return math.Exp(2 * random.NormFloat64()) }, 2048, 2048},
-	} {
-		a := drawnAnswers{intervals: &intervals{query: learn.Query{Interval: 0.95}}, draws: strata}
-		for _, drawn := range newTails(200, 0.95, strata) {
-			for range strata {
-				drawn.add(c.draw())
-			}
-			lower, upper := drawn.interval(0.95, strata)
-			below, above := drawn.standardErrors(0.95, strata)
-			a.standardErrors = append(a.standardErrors, below/(upper-lower), above/(upper-lower))
-		}
-		if draws := a.drawsForSkew(); draws < c.fewest || draws > c.most {
-			t.Errorf("%s answers get %d draws", name, draws)
-		}
 	}
 }

@@ -2,94 +2,97 @@ package uncertainty
 
 import (
 	"context"
-	"slices"
 
 	"github.com/bayesd/bayesd/internal/budget"
-	"github.com/bayesd/bayesd/internal/infer"
+	"github.com/bayesd/bayesd/internal/infer/splitmix"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
-// drawnTable is the cells that a query reads of one table, ready to be drawn. Of an observed node it
-// reads one state, so the pseudo-counts of the others are pooled, which leaves its distribution as it is.
+// drawnTable is some cells of a table that learns, ready to be drawn. Each of their rows has a part for each
+// of them, and a last part for its other cells together, which leaves their distribution as it is.
 type drawnTable struct {
-	infer.TableCells
-	observed bool
-	stride   int // from the place of one state to that of the next
-
-	counts []float64 // by place: the pseudo-count; in a row that depends on gaps, without theirs
-	rowOf  []int32   // by place: its row among rows
-	rows   []drawnRow
-	plain  []int32 // the rows that are not stratified
-}
-
-type drawnRow struct {
-	number, place int32   // in the table; and of its first cell that is read
-	others        float64 // the pseudo-count of the states that are not read
+	node          int
+	cells         []int32 // rising
+	rows          []int32 // how many of the cells lie in each
 	dependsOnGaps bool
+
+	// By part.
+	shares []float64 // its predictive probability
+	counts []float64 // its pseudo-count; if the table depends on gaps, without theirs
+	shapes []gammaShape
+	keys   []uint64
 }
 
-// drawnTables is what the samplers of one query share.
-type drawnTables struct {
-	*Sampler
-	stratify bool
-	byNode   map[int]*drawnTable
-	memory   budget.Reservation
-	pacer    budget.Pacer
+// drawnCellBytes is the memory for each cell of a drawnTable, and of a start for each worker.
+func drawnCellBytes(workers int) int64 { return 2 * int64(30+4*workers) }
 
-	mostRows, widest int
-}
+// leastTotal is the pseudo-count to which a row's is raised, so that its variates do not all underflow.
+// Either way, nearly every draw gives all to one state, and to each as often.
+const leastTotal = 0.02
 
-func (s *Sampler) newDrawnTables(level float64) *drawnTables {
-	return &drawnTables{Sampler: s, stratify: level <= mostStratifiedLevel, byNode: map[int]*drawnTable{}}
-}
-
-// samplerBytes returns the memory of a StratifiedSampler of so many draws at once.
-func (s *drawnTables) samplerBytes(draws int) int64 { return 12 * int64(s.mostRows*draws+s.widest) }
-
-// add prepares some cells of a table.
-func (s *drawnTables) add(ctx context.Context, cells infer.TableCells, observed bool) error {
-	const cellBytes, rowBytes = 12, 32
-	p, node := s.posterior, cells.Node
-	t, width := &drawnTable{TableCells: cells, observed: observed}, p.Network.Arity(node)
-	s.byNode[node] = t
-	if !p.Priors[node].Learns() {
-		return nil
-	}
-	read := width
-	if observed {
-		read = 1
-	}
-	rows := len(cells.Offsets) / read
-	if err := s.memory.Grow(ctx, int64(cellBytes*len(cells.Offsets)+rowBytes*rows)); err != nil {
-		return err
-	}
-	s.mostRows, s.widest = max(s.mostRows, rows), max(s.widest, width)
-	t.stride = max(slices.Index(cells.Offsets, 1), 0)
-	t.counts, t.rowOf = make([]float64, len(cells.Offsets)), make([]int32, len(cells.Offsets))
-	t.rows = make([]drawnRow, 0, rows)
-	counts, state := make([]float64, width), int(cells.Base)%width
-	for place, offset := range cells.Offsets {
-		if offset%int32(width) != 0 {
-			continue
+func (s *Sampler) newDrawnTable(ctx context.Context, node int, cells []int32, pacer *budget.Pacer) (drawnTable, error) {
+	p, width := s.posterior, s.posterior.Network.Arity(node)
+	t := drawnTable{node: node, cells: cells}
+	for i, cell := range cells {
+		if i == 0 || int(cell)/width != int(cells[i-1])/width {
+			t.rows = append(t.rows, 0)
+			t.dependsOnGaps = t.dependsOnGaps || s.dependsOnGaps(node, int(cell)/width)
 		}
-		number := int(cells.Base+offset) / width
-		row := drawnRow{number: int32(number), place: int32(place), dependsOnGaps: s.dependsOnGaps(node, number)}
-		if row.dependsOnGaps {
-			p.CompleteCounts(counts, node, number)
+		t.rows[len(t.rows)-1]++
+	}
+	parts := len(cells) + len(t.rows)
+	t.shares, t.counts = make([]float64, 0, parts), make([]float64, 0, parts)
+	t.shapes, t.keys = make([]gammaShape, parts), make([]uint64, parts)
+	table, counts := p.Table(node), make([]float64, width)
+	for _, count := range t.rows {
+		own, row := cells[:count], int(cells[0])/width
+		if t.dependsOnGaps {
+			p.CompleteCounts(counts, node, row)
 		} else {
-			s.pseudoCounts(counts, 0, node, number)
+			s.pseudoCounts(counts, 0, node, row)
 		}
-		if !s.stratify || row.dependsOnGaps || slices.Max(counts) < leastStratifiedShape {
-			t.plain = append(t.plain, int32(len(t.rows)))
+		first := len(t.counts)
+		t.shares = appendParts(t.shares, table[row*width:][:width], own, row*width)
+		t.counts = appendParts(t.counts, counts, own, row*width)
+		if !t.dependsOnGaps {
+			raise(t.counts[first:], t.shares[first:])
 		}
-		for i, count := range counts[state:][:read] {
-			t.counts[place+i*t.stride], t.rowOf[place+i*t.stride] = count, int32(len(t.rows))
-		}
-		row.others = model.Sum(counts[:state]) + model.Sum(counts[state+read:])
-		t.rows = append(t.rows, row)
-		if err := s.pacer.Visit(ctx, drawCells*width); err != nil {
-			return err
+		cells = cells[count:]
+		if err := pacer.Visit(ctx, width); err != nil {
+			return t, err
 		}
 	}
-	return nil
+	keys := splitmix.Source(splitmix.Scramble(s.seed) ^ splitmix.Scramble(uint64(node)+1))
+	for part, count := range t.counts {
+		t.shapes[part], t.keys[part] = nearestShape(count), keys.Next()
+	}
+	return t, nil
+}
+
+// raise brings the pseudo-counts of a row's parts up to leastTotal. Without any, it takes them from their shares.
+func raise(counts, shares []float64) {
+	total := model.Sum(counts)
+	if total >= leastTotal {
+		return
+	}
+	if total == 0 {
+		copy(counts, shares)
+		total = 1
+	}
+	for part, count := range counts {
+		counts[part] = count / total * leastTotal
+	}
+}
+
+// appendParts appends the numbers that a row, which begins at a cell, has for some cells, and the sum of its others.
+func appendParts(parts, row []float64, cells []int32, first int) []float64 {
+	others := 0.0
+	for state, x := range row {
+		if len(cells) > 0 && int(cells[0]) == first+state {
+			parts, cells = append(parts, x), cells[1:]
+		} else {
+			others += x
+		}
+	}
+	return append(parts, others)
 }

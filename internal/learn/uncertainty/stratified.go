@@ -11,144 +11,159 @@ import (
 	"github.com/bayesd/bayesd/internal/model"
 )
 
-// StratifiedSampler draws tables for one goroutine, several times as fast as a Sampler. Its
-// draws are stratified, so they are not independent, and serve only as a whole set.
+// StratifiedSampler draws tables for one goroutine, many times as fast as a Sampler. Its draws are stratified, so they
+// are not independent, and serve only as a whole set. A cell's value follows from the seed and the index of its draw.
 type StratifiedSampler struct {
-	tables *drawnTables
+	*Sampler
 	ctx    context.Context
 	pacer  budget.Pacer
+	tables []drawnTable
+	number map[int]int // by node: its place among tables
+	// computed says that the variates are, for a level whose tails the cycles do not resolve.
+	computed bool
 
-	gammas      stratifier
-	source      rand.PCG
-	totals, row []float64
+	blocks []int      // by table: 1 + the block of draws that its starts are for
+	starts [][]uint32 // by table and part
+	parts  []float64
+	source rand.PCG
+}
+
+func (s *Sampler) stratified(ctx context.Context, tables []drawnTable, level float64) *StratifiedSampler {
+	return &StratifiedSampler{
+		Sampler: s, ctx: ctx, tables: tables, computed: level > mostStratifiedLevel,
+		blocks: make([]int, len(tables)), starts: make([][]uint32, len(tables)),
+	}
 }
 
 // Stratified returns a StratifiedSampler of some nodes' whole tables, for intervals of a level.
 // Its memory stays reserved until the account ends.
 func (s *Sampler) Stratified(ctx context.Context, nodes []int32, level float64) (*StratifiedSampler, error) {
-	tables, largest := s.newDrawnTables(level), 0
+	var tables []drawnTable
+	var cells []int32
+	var memory budget.Reservation
+	var pacer budget.Pacer
+	number := map[int]int{}
 	for _, node := range nodes {
-		largest = max(largest, s.posterior.Network.TableSize(int(node)))
-	}
-	if err := tables.memory.Grow(ctx, 4*int64(largest)); err != nil {
-		return nil, err
-	}
-	offsets := make([]int32, largest)
-	for cell := range offsets {
-		offsets[cell] = int32(cell)
-	}
-	for _, node := range nodes {
-		cells := infer.TableCells{Node: int(node), Offsets: offsets[:s.posterior.Network.TableSize(int(node))]}
-		if err := tables.add(ctx, cells, false); err != nil {
+		if !s.posterior.Priors[node].Learns() {
+			continue
+		}
+		size := s.posterior.Network.TableSize(int(node))
+		if err := memory.Grow(ctx, int64(size)*drawnCellBytes(1)); err != nil {
 			return nil, err
 		}
+		for len(cells) < size {
+			cells = append(cells, int32(len(cells)))
+		}
+		t, err := s.newDrawnTable(ctx, int(node), cells[:size], &pacer)
+		if err != nil {
+			return nil, err
+		}
+		number[int(node)] = len(tables)
+		tables = append(tables, t)
 	}
-	return &StratifiedSampler{tables: tables, ctx: ctx}, tables.memory.Grow(ctx, tables.samplerBytes(1))
+	sampler := s.stratified(ctx, tables, level)
+	sampler.number = number
+	return sampler, nil
 }
 
 // Draw writes a node's table in the draw with this index.
 func (s *StratifiedSampler) Draw(index, node int, dst []float64) error {
-	return s.draw(dst, node, []infer.Draw{{Index: int32(index)}})
-}
-
-// draw is an infer.TableSampler. A cell's value follows from the seed and the index of its draw.
-func (s *StratifiedSampler) draw(dst []float64, node int, draws []infer.Draw) error {
-	t := s.tables.byNode[node]
-	if prior := &s.tables.posterior.Priors[node]; !prior.Learns() {
-		kernel.Fill.Across(dst, prior.Given[t.Base:], t.Offsets, 1, len(draws))
+	if prior := &s.posterior.Priors[node]; !prior.Learns() {
+		gaps.Default(dst, prior, 0, s.posterior.Network.Arity(node))
 		return s.pacer.Visit(s.ctx, len(dst))
 	}
-	if len(t.plain) < len(t.rows) {
-		if err := s.drawStratified(dst, t, draws); err != nil {
-			return err
-		}
-	}
-	for position := 0; position < len(draws) && len(t.plain) > 0; position++ {
-		if err := s.drawPlain(dst[position:], len(draws), t, int(draws[position].Index)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.drawOne(s.number[node], index, func(at int, probability, _ float64) { dst[at] = probability })
 }
 
-// drawStratified divides a gamma variate for each cell by the sum of its row's.
-func (s *StratifiedSampler) drawStratified(dst []float64, t *drawnTable, draws []infer.Draw) error {
-	count, first := len(draws), s.tables.posterior.FirstCell(t.Node, 0)+int(t.Base)
-	s.gammas.begin(s.tables.seed, draws)
-	for place, offset := range t.Offsets {
-		s.gammas.fill(dst[place*count:][:count], t.counts[place], first+int(offset))
-		if err := s.pacer.Visit(s.ctx, count); err != nil {
-			return err
-		}
+// drawRatios is a circuit.Drawer for the draws from first on, which is a multiple of kernel.Draws.
+func (s *StratifiedSampler) drawRatios(dst []float64, table, first int) error {
+	if t := &s.tables[table]; !t.dependsOnGaps && !s.computed {
+		kernel.Dirichlet(dst, variates[:], t.shares, s.startsFor(table, first), t.rows, first%strata)
+		return s.pacer.Visit(s.ctx, len(t.shares))
 	}
-	s.totals = model.Resized(s.totals, len(t.rows)*count)
-	for i, row := range t.rows {
-		s.gammas.fill(s.totals[i*count:][:count], row.others, -1-first-int(t.Offsets[row.place]))
-	}
-	kernel.Add.Along(dst, s.totals, t.rowOf, count, count)
-	for i, total := range s.totals {
-		s.totals[i] = 1 / total
-	}
-	kernel.Multiply.Along(dst, s.totals, t.rowOf, count, count)
-	return nil
-}
-
-// drawPlain writes the rows that are not stratified in one draw, each cell so many numbers after the last.
-func (s *StratifiedSampler) drawPlain(dst []float64, step int, t *drawnTable, index int) error {
-	p, width := s.tables.posterior, s.tables.posterior.Network.Arity(t.Node)
-	stream := infer.Stream(s.tables.seed, uint64(index))
-	random, state := rand.New(&s.source), int(t.Base)%width
-	var completion model.Delta
-	if s.tables.completions != nil {
-		completion = s.tables.completion(index).Within(p.FirstCell(t.Node, 0), p.Network.TableSize(t.Node))
-	}
-	s.row = model.Resized(s.row, width+1)
-	for _, i := range t.plain {
-		row, first := &t.rows[i], p.FirstCell(t.Node, int(t.rows[i].number))
-		cells, read := s.row[:width], width
-		if t.observed {
-			cells, read = s.row[:2], 1
-			cells[1] = row.others
-		}
-		for at := range read {
-			cells[at] = t.counts[int(row.place)+at*t.stride]
-		}
-		if row.dependsOnGaps {
-			t.addCompletion(cells, completion.Within(first, width), first+state)
-		}
-		s.source.Seed(stream, infer.Stream(stream, uint64(first)))
-		drawRows(random, cells, len(cells), func(cells []float64, _ int) { s.writeDefault(cells, t, int(row.number)) })
-		for at, x := range cells[:read] {
-			dst[(int(row.place)+at*t.stride)*step] = x
-		}
-		if err := s.pacer.Visit(s.ctx, drawCells*len(cells)); err != nil {
+	for draw := range kernel.Draws {
+		err := s.drawOne(table, first+draw, func(at int, probability, share float64) {
+			dst[at*kernel.Draws+draw] = probability / share
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// addCompletion adds a row's counts to its cells, given the network's cell of the first that is read.
-func (t *drawnTable) addCompletion(cells []float64, counts model.Delta, first int) {
-	for i, cell := range counts.Cells {
-		at := int(cell) - first
-		if t.observed && at != 0 {
-			at = 1
+// startsFor returns where the variates of a table's parts begin in the block of a draw.
+func (s *StratifiedSampler) startsFor(table, index int) []uint32 {
+	if t, block := &s.tables[table], index/strata; s.blocks[table] != 1+block {
+		s.blocks[table], s.starts[table] = 1+block, model.Resized(s.starts[table], len(t.keys))
+		for part, key := range t.keys {
+			s.starts[table][part] = t.shapes[part].start(key, block)
 		}
-		cells[at] += counts.Weights[i]
 	}
+	return s.starts[table]
 }
 
-// writeDefault writes what a row predicts without any pseudo-count.
-func (s *StratifiedSampler) writeDefault(cells []float64, t *drawnTable, row int) {
-	prior, width := &s.tables.posterior.Priors[t.Node], s.tables.posterior.Network.Arity(t.Node)
-	if !t.observed {
-		gaps.Default(cells, prior, row, width)
-		return
+// drawOne calls set with each cell's place among a table's, its probability in one draw, and its predictive one.
+func (s *StratifiedSampler) drawOne(table, index int, set func(at int, probability, share float64)) error {
+	t := &s.tables[table]
+	s.parts = append(s.parts[:0], t.counts...)
+	if t.dependsOnGaps {
+		s.complete(t, index)
 	}
-	cells[0] = 1 / float64(width)
-	if prior.Given != nil {
-		cells[0] = prior.Given[row*width+int(t.Base)%width]
+	starts, at, first := s.startsFor(table, index), 0, 0
+	for _, cells := range t.rows {
+		row, total := s.parts[first:][:cells+1], 0.0
+		if t.dependsOnGaps {
+			raise(row, t.shares[first:])
+		}
+		for i, count := range row {
+			row[i] = s.gamma(t, first+i, count, starts[first+i], index)
+			total += row[i]
+		}
+		for i, x := range row[:cells] {
+			set(at+i, x/total, t.shares[first+i])
+		}
+		at, first = at+int(cells), first+len(row)
 	}
-	cells[1] = 1 - cells[0]
+	return s.pacer.Visit(s.ctx, len(s.parts))
+}
+
+// gamma returns a part's variate, whose shape is its pseudo-count in this draw. Only that of 0 is 0.
+func (s *StratifiedSampler) gamma(t *drawnTable, part int, count float64, start uint32, index int) float64 {
+	if count == 0 {
+		return 0
+	}
+	if s.computed {
+		s.source.Seed(t.keys[part], infer.Stream(t.keys[part], uint64(index)))
+		return drawGamma(rand.New(&s.source), count) + smallestDraw
+	}
+	at := kernel.VariateAt(start, index)
+	if count != t.counts[part] {
+		at += nearestShape(count).cycle(0) - t.shapes[part].cycle(0)
+	}
+	return count*variates[at] + smallestDraw
+}
+
+// complete adds to a table's parts the counts that the incomplete rows have in a draw.
+func (s *StratifiedSampler) complete(t *drawnTable, index int) {
+	p := s.posterior
+	offset, width := p.FirstCell(t.node, 0), p.Network.Arity(t.node)
+	counts := s.completion(index).Within(offset, p.Network.TableSize(t.node))
+	next, at, part := 0, 0, 0
+	for _, cells := range t.rows {
+		own, parts := t.cells[at:][:cells], s.parts[part:][:cells+1]
+		first := offset + int(own[0])/width*width
+		for i := 0; next < len(counts.Cells) && int(counts.Cells[next]) < first+width; next++ {
+			cell := int32(int(counts.Cells[next]) - offset)
+			for i < len(own) && own[i] < cell {
+				i++
+			}
+			if i < len(own) && own[i] == cell {
+				parts[i] += counts.Weights[next]
+			} else if int(counts.Cells[next]) >= first {
+				parts[cells] += counts.Weights[next]
+			}
+		}
+		at, part = at+len(own), part+len(parts)
+	}
 }

@@ -1,0 +1,87 @@
+package kernel
+
+// Draws is the number of sets of tables that are worked on at once. A slot is one number for each.
+const Draws = 32
+
+// Window is the length of the cycles of variates that Dirichlet reads. Each is followed by its first Draws again.
+const Window = 256
+
+// tiny is added to a divisor that is 0 only where the dividend is.
+const tiny = 1e-300
+
+// The fastest kernels on slots that the processor has. They need at least one term, row or
+// slot, and the vector forms do not check bounds.
+var (
+	// AddProducts takes a term for each weight. It multiplies the weight by the slots that
+	// the term's first factors name, and adds that to the slots that its first sums name.
+	AddProducts = fastest.addProducts
+	// DivideInto sets divisors[i] = dividends[i] ÷ divisors[i] for whole slots. 0 ÷ 0 is 0.
+	DivideInto = fastest.divideInto
+	// Dirichlet fills a slot for each cell of some rows, which have so many cells each: its variates over
+	// the row's Σ share × variate. A row has one more share and start, for its other cells together.
+	// A start is Window × the place of a cycle, plus a place in the cycle, from which turn more are skipped.
+	Dirichlet = fastest.dirichlet
+)
+
+// Terms lists slots. Those of term i begin at i × Stride in both lists.
+type Terms struct {
+	Weights               []float64
+	Factors, Sums         []int32
+	Stride                int
+	FactorCount, SumCount int // there is at least one sum
+}
+
+// Slot returns the numbers of one slot.
+func Slot(values []float64, slot int32) *[Draws]float64 {
+	return (*[Draws]float64)(values[int(slot)*Draws:])
+}
+
+func addProducts(values []float64, terms *Terms) {
+	var product [Draws]float64
+	for i, weight := range terms.Weights {
+		for draw := range product {
+			product[draw] = weight
+		}
+		for _, slot := range terms.Factors[i*terms.Stride:][:terms.FactorCount] {
+			for draw, x := range Slot(values, slot) {
+				product[draw] *= x
+			}
+		}
+		for _, slot := range terms.Sums[i*terms.Stride:][:terms.SumCount] {
+			sum := Slot(values, slot)
+			for draw, x := range &product {
+				sum[draw] += x
+			}
+		}
+	}
+}
+
+func divideInto(divisors, dividends []float64) {
+	for i, x := range dividends[:len(divisors)] {
+		divisors[i] = x / (divisors[i] + tiny)
+	}
+}
+
+// VariateAt returns the place of the variate that lies so many turns after a start.
+func VariateAt(start uint32, turn int) int { return int(start/Window) + (int(start)+turn)%Window }
+
+func dirichlet(dst, variates, shares []float64, starts []uint32, rows []int32, turn int) {
+	for _, cells := range rows {
+		var scale [Draws]float64
+		for i, start := range starts[:cells+1] {
+			for draw, x := range variates[VariateAt(start, turn):][:Draws] {
+				scale[draw] += shares[i] * x
+			}
+		}
+		for draw, total := range &scale {
+			scale[draw] = 1 / total
+		}
+		for _, start := range starts[:cells] {
+			for draw, x := range variates[VariateAt(start, turn):][:Draws] {
+				dst[draw] = x * scale[draw]
+			}
+			dst = dst[Draws:]
+		}
+		shares, starts = shares[cells+1:], starts[cells+1:]
+	}
+}
