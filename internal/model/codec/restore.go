@@ -193,10 +193,11 @@ func ownSteps(network *model.Network, kind string, number int, row []model.State
 	return row[len(dynamics.Step.Nodes):], nil
 }
 
-// checkGaps refuses a row that could not have been stored as incomplete.
-func checkGaps(network *model.Network, number int, row []model.State) error {
+// checkGaps refuses a row that could not have been stored as incomplete. One that
+// only the fit still has may have lost its gaps with a node.
+func checkGaps(network *model.Network, number int, row []model.State, weight float64) error {
 	row, err := ownSteps(network, "incomplete", number, row)
-	if err == nil && !model.HasGap(row) {
+	if err == nil && weight > 0 && !model.HasGap(row) {
 		return model.Errorf(model.Invalid, "incomplete row %d has no null; complete rows belong in the counts", number)
 	}
 	return err
@@ -225,7 +226,7 @@ func (d *Data) incompleteRows(network *model.Network) (model.Rows, error) {
 			return rows, model.Errorf(model.Invalid,
 				"incomplete row %d has the weight %v; it must be above 0 and at most %g", row+1, weight, model.MaxCount)
 		}
-		if err := checkGaps(network, row+1, rows.Row(row)); err != nil {
+		if err := checkGaps(network, row+1, rows.Row(row), weight); err != nil {
 			return rows, err
 		}
 	}

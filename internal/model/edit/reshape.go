@@ -45,7 +45,7 @@ func reshape(current *model.Model, c *compiled, limits model.Limits) (reshaping,
 	}
 	next.Fit = nil
 	incomplete, _ := m.to.Measure(next.Incomplete.All())
-	if current.Fit != nil && !promoted && !gainsHiddenParent(&next, m) && m.keepsFirstTables() {
+	if fitCanFollow(current) && !promoted && !gainsHiddenParent(&next, m) && m.keepsFirstTables() {
 		fit := *current.Fit
 		fit.Rows = next.Incomplete.With(next.Incomplete.Differences(m.moveSet(fit.Rows)))
 		fit.Expected = model.Counts{}.Plus(m.moveCounts(fit.Expected.Delta(), nil))
@@ -61,6 +61,12 @@ func reshape(current *model.Model, c *compiled, limits model.Limits) (reshaping,
 		err = cmp.Or(err, limits.CheckKept(next.KeptRows(), len(m.to.Step().Nodes)))
 	}
 	return change, err
+}
+
+// fitCanFollow reports whether there is a fit, and all its rows are still the model's. Those that have been
+// retracted are not checked against the new graph, in which they may be complete, or lack a decision or a step before.
+func fitCanFollow(m *model.Model) bool {
+	return m.Fit != nil && !anyRow(m.Fit.Rows, func(row []model.State) bool { return m.Incomplete.Weight(row) == 0 })
 }
 
 // checkGains marks the nodes that gain a parent or are a new first table, and refuses one whose counts would be lost.

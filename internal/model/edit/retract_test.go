@@ -89,3 +89,14 @@ func TestFadedCountsReachZero(t *testing.T) {
 		t.Errorf("%v is left", left)
 	}
 }
+
+func TestABackupOpensAfterRetractedRowsHaveLostTheirGaps(t *testing.T) {
+	retracted := mt.Cab(0, mt.Gap, 1)
+	m := mt.ColliderWith(t, retracted, mt.Cab(mt.Gap, 0, 0))
+	m = without(t, mt.Edited(t, m, mt.FirstStateFit(m)), retracted)
+	m = mt.Edited(t, m, edit.Amend(edit.Patch{Remove: []string{m.Network.Nodes[1].Name}}, model.NoLimits, nil))
+	restored := mt.RestoredFrom(t, mt.BackupText(t, m))
+	if restored.Incomplete.Weight([]model.State{mt.Gap, 0}) != 1 || restored.Pending != 1 || !restored.FitDue() {
+		t.Errorf("got %s", mt.BackupText(t, restored))
+	}
+}
