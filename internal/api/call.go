@@ -27,7 +27,7 @@ type call struct {
 // snapshot returns the version of the route's model that the answer, even a refusal, will be about.
 func (c *call) snapshot() (*service.Snapshot, error) { return c.modelBy(c.service.Snapshot) }
 
-// find is snapshot for a route that does not compute with the tables.
+// find is snapshot for a route that needs no whole table.
 func (c *call) find() (*service.Snapshot, error) { return c.modelBy(c.service.Find) }
 
 func (c *call) modelBy(get func(context.Context, string, int64) (*service.Snapshot, error)) (*service.Snapshot, error) {
@@ -92,7 +92,7 @@ func readChange[Request any](c *call, read func() ([]byte, error)) (*service.Sna
 		return nil, nil, err
 	}
 	request := new(Request)
-	if err := wire.Decode(text, request, c.service.Limits.Nodes); err != nil {
+	if err := wire.Decode(c.ctx, text, request, c.service.Limits.Nodes); err != nil {
 		return nil, nil, err
 	}
 	p, err := c.find()

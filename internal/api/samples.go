@@ -3,7 +3,7 @@ package api
 import "github.com/bayesd/bayesd/internal/api/wire"
 
 func addSamples(c *call, params *wire.SamplesParams) (reply, error) {
-	p, err := c.snapshot()
+	p, err := c.find()
 	if err != nil {
 		return reply{}, err
 	}
@@ -11,7 +11,7 @@ func addSamples(c *call, params *wire.SamplesParams) (reply, error) {
 }
 
 func retractSamples(c *call, params *wire.BatchParams) (reply, error) {
-	p, err := c.snapshot()
+	p, err := c.find()
 	if err != nil {
 		return reply{}, err
 	}

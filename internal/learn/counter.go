@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/bayesd/bayesd/internal/budget"
-	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/learn/tally"
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -106,8 +105,8 @@ func (c *Counter) keep(ctx context.Context, rows model.Rows) error {
 		}
 	}
 	network := c.before.Network
-	c.incompleteRows += int64(gaps.Steps(network, rows))
-	if gaps.Steps(network, c.incomplete.Rows()) > c.mostIncomplete {
+	c.incompleteRows += int64(network.Steps(rows.Len(), len(rows.Cells)))
+	if held := c.incomplete.Rows(); network.Steps(held.Len(), len(held.Cells)) > c.mostIncomplete {
 		return model.Errorf(model.TooLarge,
 			"the batch has more than %d distinct incomplete rows, which is the most that a model may keep", c.mostIncomplete)
 	}

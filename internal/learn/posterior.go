@@ -21,6 +21,9 @@ type Posterior struct {
 	allocate sync.Once
 	nodes    []derivedNode
 	learned  atomic.Pointer[[]prior.Prior] // by node
+
+	derivedCells atomic.Int64
+	reserved     atomic.Bool // by a request that is running
 }
 
 // derivedNode is derived once, so that requests which arrive together do not each allocate a table.
@@ -67,6 +70,7 @@ func (p *Posterior) derived(node int) *derivedNode {
 	derived.derive.Do(func() {
 		derived.cells = make([]float64, p.Network.TableSize(node))
 		p.Predictive(derived.cells, node, 0)
+		p.derivedCells.Add(int64(len(derived.cells)))
 		derived.positive = p.Priors[node].Positive || !slices.Contains(derived.cells, 0)
 	})
 	return derived

@@ -60,7 +60,7 @@ func (s *Service) readDocument(
 		return "", nil, err
 	}
 	var document wire.Model
-	if err := wire.Decode(text, &document, s.Limits.Nodes); err != nil {
+	if err := wire.Decode(ctx, text, &document, s.Limits.Nodes); err != nil {
 		return "", nil, adviseFormat(err, text)
 	}
 	document.Name = cmp.Or(params.Name, document.Name)

@@ -132,6 +132,9 @@ func (s *Service) count(
 			return nil, err
 		}
 	}
+	if err := seen.EstimatePriors(ctx); err != nil {
+		return nil, err
+	}
 	source, err := s.openFor(seen, rows, &params.ColumnParams)
 	if err != nil {
 		return nil, err

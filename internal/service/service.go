@@ -118,14 +118,18 @@ type Snapshot = learn.Posterior
 // versionWait is how long a version may take to reach this replica.
 const versionWait = 5 * time.Second
 
-// Snapshot is Find for a use case that computes with the tables. It derives their
-// learned priors, which would otherwise happen on first use and outside the budget.
+// Snapshot is Find for a question. It derives learned priors and reserves for large
+// tables, both of which would otherwise come on first use and outside the budget.
 func (s *Service) Snapshot(ctx context.Context, name string, minVersion int64) (*Snapshot, error) {
 	p, err := s.Find(ctx, name, minVersion)
 	if err != nil {
 		return nil, err
 	}
-	return p, p.EstimatePriors(ctx)
+	if err := p.EstimatePriors(ctx); err != nil {
+		return nil, err
+	}
+	// Tables that outweigh the budget must still leave a question room.
+	return p, p.ReserveTables(ctx, int64(s.Limits.TotalQueryBytes)/4)
 }
 
 // Find returns a model at minVersion or later. It also finds one that another replica has only just created.

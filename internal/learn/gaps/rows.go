@@ -37,14 +37,6 @@ func Check(ctx context.Context, engine *infer.Engine, network *model.Network, ro
 	return engine.CheckRows(ctx, network, rows)
 }
 
-// Steps returns the number of rows, a sequence counting once for each of its steps.
-func Steps(network *model.Network, rows model.Rows) int {
-	if network.Dynamics == nil {
-		return rows.Len()
-	}
-	return len(rows.Cells)/len(network.Step().Nodes) - rows.Len()
-}
-
 // CopyBytes returns the memory of a copy of a set of rows.
 func CopyBytes(network *model.Network, rows model.RowSet) int64 {
 	if network.Dynamics == nil {
