@@ -52,7 +52,7 @@ func (w *worker) putObject(cells []table.Cell) error {
 func (w *worker) checkKeys(cells []table.Cell) error {
 	columns := &w.reading.columns
 	w.uses.start(columns)
-	w.lastKeys = model.Resized(w.lastKeys, len(cells))
+	w.lastKeys, w.lastFields = model.Resized(w.lastKeys, len(cells)), model.Resized(w.lastFields, len(cells))
 	var stray *field
 	needed := 0
 	for i, cell := range cells {
@@ -66,7 +66,7 @@ func (w *worker) checkKeys(cells []table.Cell) error {
 		if f.stray && stray == nil {
 			stray = f
 		}
-		w.lastKeys[i] = cell.Column
+		w.lastKeys[i], w.lastFields[i] = cell.Column, f
 	}
 	if stray != nil && needed < columns.neededNodes() {
 		return typoError(stray.name, columns.lacking(&w.uses))
@@ -79,7 +79,7 @@ func (w *worker) putFields(cells []table.Cell, fields []*field, absent []int) er
 	for _, node := range absent {
 		w.leaveOut(node, 1)
 	}
-	isFilled := func(cell table.Cell) bool { return len(cell.Text) > 0 }
+	isFilled := func(cell table.Cell) bool { return fields[cell.Column].used() && !w.isEmpty(cell.Text) }
 	states, stride := w.block.Cells[w.block.Len:], w.block.Stride
 	for _, cell := range cells {
 		f := fields[cell.Column]

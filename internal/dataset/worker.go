@@ -35,16 +35,19 @@ type worker struct {
 	memory      budget.Reservation
 
 	// Of a body without a header.
-	keys     []*field
-	uses     columnUses
-	lastKeys []int // those of the object before
-	keyless  []int // the nodes that it gave no state
+	keys       []*field
+	uses       columnUses
+	lastKeys   []int    // those of the object before
+	lastFields []*field // theirs
+	keyless    []int    // the nodes that it gave no state
 }
 
 // nodeCells is what a node's cells have been so far.
 type nodeCells struct {
 	states        lookup.Table
 	gaps, unknown bool
+	dictionary    int           // of the last column that had one
+	byEntry       []model.State // of that; Uncoded until a row has shown the entry
 }
 
 var workers = sync.Pool{New: func() any { return new(worker) }}

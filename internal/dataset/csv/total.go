@@ -49,9 +49,8 @@ func (p *parser) lastFilledLine(size int) (start, end int) {
 
 // leadingCells returns those that the footer asks for. It may misread any that is neither empty nor a word.
 func (p *pieces) leadingCells(line []byte) (cells []string) {
-	if end := bytes.IndexAny(line, "\r\n"); end >= 0 {
-		line = line[:end]
-	}
+	line, _, _ = bytes.Cut(line, []byte{'\n'})
+	line, _, _ = bytes.Cut(line, []byte{'\r'})
 	for cell := range bytes.SplitSeq(line, []byte{p.delimiter}) {
 		if len(cells) == p.footer.Width() {
 			break

@@ -1,6 +1,7 @@
 package json_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -118,7 +119,7 @@ func TestASingleObjectIsOneRow(t *testing.T) {
 // After some rows of one layout, a row is accepted just if the library finds it valid.
 func TestRowsOfAKnownLayoutAreHeldToTheGrammar(t *testing.T) {
 	value := rapid.OneOf(rapid.StringMatching(`[-01e.+ ]{0,4}|(tru|fals|nul)[el]?`),
-		rapid.StringMatching(`"([aé\t\]}#!]|\\["\\nux]|\\u00e9){0,12}"`))
+		rapid.StringMatching(`"([aé\t\]}#!]|\\["\\nux]|\\u00e9){0,20}"`))
 	rapid.Check(t, func(t *rapid.T) {
 		last := `{"x":` + value.Draw(t, "value") + `,"Size":2}`
 		body := "[" + strings.Repeat(`{"x":"a","Size":1},`, 3) + last + "]"
@@ -126,5 +127,37 @@ func TestRowsOfAKnownLayoutAreHeldToTheGrammar(t *testing.T) {
 		if valid := jsontext.Value(last).IsValid(); valid != (err == nil) || valid && rows[3] != "?|2|?" {
 			t.Fatalf("%s: got %q, %v", last, rows, err)
 		}
+	})
+}
+
+// Rows that repeat the one before are read a column at a time, and others one by one.
+func TestRunsOfLikeObjectsReadAsEachAlone(t *testing.T) {
+	const longKey = `"a key that is longer than three words"`
+	forms := []string{`{"Size":%s,"Paid":true}`, `{"Paid":false,"Size":%s}`, `{ "Size": %s }`, `{"Size":%s,"Town":null}`,
+		`{"Size":%s,` + longKey + `:"x"}`, `{"Size":%s,` + strings.Replace(longKey, "words", "wordz", 1) + `:"x"}`}
+	network, options := tt.Shop(t), dataset.Options{Ignore: []string{strings.Trim(longKey, `"`)}}
+	rapid.Check(t, func(t *rapid.T) {
+		defer tt.WithChunks(rapid.SampledFrom([]int{200, 1 << 16}).Draw(t, "chunk"))()
+		var lines, want []string
+		var fault *model.Error
+		for range rapid.IntRange(1, 8).Draw(t, "runs") {
+			form := forms[rapid.IntRange(0, len(forms)-1).Draw(t, "form")]
+			for range rapid.IntRange(1, 6).Draw(t, "rows") {
+				size := rapid.SampledFrom([]string{"1", `"2"`, "10", "null", `"\u0031"`, "2.0", `""`, "77"}).Draw(t, "size")
+				lines = append(lines, fmt.Sprintf(form, size))
+				alone, _, err := tt.Load(network, tt.Source(tt.JSON, lines[len(lines)-1]), options)
+				want = append(want, alone...)
+				if err != nil && fault == nil {
+					fault = &model.Error{Code: model.CodeOf(err), Row: int64(len(lines)), Line: int64(len(lines))}
+				}
+			}
+		}
+		source := tt.Source(tt.JSON, "["+strings.Join(lines, ",\n")+"]")
+		if fault == nil {
+			tt.ExpectRows(t, network, source, options, strings.Join(want, " / "))
+			return
+		}
+		_, _, err := tt.Load(network, source, options)
+		tt.ExpectError(t, err, *fault)
 	})
 }

@@ -103,13 +103,30 @@ func valueSize(text []byte) int {
 	return 0
 }
 
-func stringSize(text []byte) int {
+// firstSpecial returns a word whose lowest set bit marks the first quote, backslash or control character of eight bytes.
+func firstSpecial(text []byte) uint64 {
 	const ones = 0x0101010101010101
+	word := binary.LittleEndian.Uint64(text)
+	return ((word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones) | (word - ' '*ones)) &^ word & (0x80 * ones)
+}
+
+// shortString is the place of the last byte that shortStringSize reads.
+const shortString = 17
+
+// shortStringSize is valueSize for a short string without escapes, and takes no branch on its length.
+func shortStringSize(text []byte) int {
+	first, second := bits.TrailingZeros64(firstSpecial(text[1:9])), bits.TrailingZeros64(firstSpecial(text[9:17]))
+	end := 1 + (first+second&-(first>>6))>>3
+	if text[0] != '"' || text[end] != '"' {
+		return 0
+	}
+	return end + 1
+}
+
+func stringSize(text []byte) int {
 	plain := true
 	for at := 1; at < len(text); {
-		// The lowest bit that is set marks the first quote, backslash or control character.
-		word := binary.LittleEndian.Uint64(text[at : at+8])
-		special := ((word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones) | (word - ' '*ones)) &^ word & (0x80 * ones)
+		special := firstSpecial(text[at : at+8])
 		at += bits.TrailingZeros64(special) / 8
 		switch {
 		case special == 0 || at >= len(text):

@@ -2,9 +2,11 @@ package json
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -38,25 +40,29 @@ type parser struct {
 	input    bytes.Buffer
 	decoder  jsontext.Decoder
 	cells    []table.Cell   // of the present row
+	before   []table.Cell   // of the last row that was no part of a batch
 	keys     map[string]int // the column of each key as written
 	keyBytes int
 	layout   layout
+	template template
 }
 
 var parsers = sync.Pool{New: func() any { return &parser{keys: map[string]int{}} }}
 
 func (p *pieces) NewParser() table.Parser {
 	parser := parsers.Get().(*parser)
-	parser.pieces = p
+	parser.pieces, parser.template.batch.Line = p, parser.lineOf
 	return parser
 }
 
 func (p *parser) Close() {
 	p.memory.Release()
-	if p.chunk.IsUsual() && cap(p.cells) <= 1<<12 && len(p.keys) <= 1<<12 {
+	if p.chunk.IsUsual() && max(cap(p.cells), cap(p.before)) <= 1<<12 && len(p.keys) <= 1<<12 {
 		p.pieces, p.keyBytes, p.layout = nil, 0, layout{}
 		clear(p.keys)
 		clear(p.cells[:cap(p.cells)])
+		clear(p.before[:cap(p.before)])
+		p.template = template{bounds: p.template.bounds[:0], rows: p.template.rows[:0]}
 		parsers.Put(p)
 	}
 }
@@ -99,32 +105,58 @@ func cutOff() error {
 func (p *parser) Parse(ctx context.Context, sink table.Sink) error {
 	const keyOverhead = 400 // in the parser and in the sink
 	text := p.chunk.Text
-	if err := p.memory.Cover(ctx, int64(len(text)*3/2+keyOverhead*len(p.keys)+2*p.keyBytes)); err != nil {
+	templateBytes := 8*min(len(text), mostBounds) + 200*cap(p.cells)
+	if err := p.memory.Cover(ctx, int64(len(text)*3/2+templateBytes+keyOverhead*len(p.keys)+2*p.keyBytes)); err != nil {
 		return err
 	}
+	p.template.joints = p.template.joints[:0] // they were parts of the piece before
 	for at := skipSpace(text, 0); at < len(text); at = skipSpace(text, at) {
 		start, err := p.rowStart(at)
 		if err != nil {
-			return table.InRow(err, p.chunk.LineAt(start))
+			return cmp.Or(p.template.flush(text, sink), table.InRow(err, p.chunk.LineAt(start)))
 		}
-		var matched bool
-		p.cells, at, matched = p.layout.match(p.cells[:0], text, start)
-		if !matched {
-			at, err = p.decodeRow(sink, start)
-		}
+		at, err = p.parseRow(sink, start)
 		if err != nil {
-			return table.InRow(err, p.chunk.LineAt(at))
-		}
-		if err := sink.PutRow(p.cells); err != nil {
-			return table.RowOnLine(err, p.chunk.LineAt(start))
+			return err
 		}
 		p.first = false
 	}
-	if p.cut != nil {
-		return table.InRow(p.cut, p.chunk.LineAt(len(text)))
+	if err := p.template.flush(text, sink); err != nil || p.cut == nil {
+		return err
 	}
-	return nil
+	return table.InRow(p.cut, p.chunk.LineAt(len(text)))
 }
+
+// parseRow reads the row at a position in the quickest way that it can, and returns the position of its end.
+func (p *parser) parseRow(sink table.Sink, start int) (end int, err error) {
+	text := p.chunk.Text
+	end, matched := p.template.add(text, start)
+	if matched && !p.template.isFull() {
+		return end, nil
+	}
+	if err := p.template.flush(text, sink); err != nil || matched {
+		return end, err
+	}
+	p.cells, p.before = p.before, p.cells
+	p.cells, end, matched = p.layout.match(p.cells[:0], text, start)
+	if !matched {
+		end, err = p.decodeRow(sink, start)
+	}
+	if err != nil {
+		return end, table.InRow(err, p.chunk.LineAt(end))
+	}
+	if err := sink.PutRow(p.cells); err != nil {
+		return end, table.RowOnLine(err, p.chunk.LineAt(start))
+	}
+	p.template.joints = p.template.joints[:0]
+	sameColumn := func(a, b table.Cell) bool { return a.Column == b.Column }
+	if len(p.cells) > 0 && slices.EqualFunc(p.cells, p.before, sameColumn) {
+		p.template.set(text[start:end], p.cells)
+	}
+	return end, nil
+}
+
+func (p *parser) lineOf(row, _ int) int64 { return p.chunk.LineAt(p.template.start(row)) }
 
 // rowStart steps over what stands between two rows, and returns the position of the next one or of a fault.
 func (p *parser) rowStart(at int) (int, error) {

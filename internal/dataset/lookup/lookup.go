@@ -14,14 +14,21 @@ type Table struct {
 	slots      []slot // a power of two of them, or none
 	multiplier uint64
 	shift      uint8
-	wide       bool     // some spelling is longer than a word
 	full       bool     // no larger or better hash will be sought
 	misses     int      // until the first spelling is remembered
-	long       []string // the spellings that their keys do not hold whole
+	longest    int      // of the spellings
+	long       []middle // of the spellings that their keys do not hold whole, after an empty one
 }
 
 // key is the first eight bytes of a cell and, if it has more, the last eight.
 type key struct{ head, tail uint64 }
+
+// middle is what lies between the words of a key.
+type middle struct {
+	front [frontBytes]byte // of the text
+	mask  uint64           // has a bit for each byte of the text in front
+	text  string
+}
 
 type slot struct {
 	key
@@ -32,7 +39,9 @@ type slot struct {
 
 const (
 	keyBytes     = 16
+	frontBytes   = 32
 	slotBytes    = 24
+	middleBytes  = 56
 	maxSlots     = 2048
 	missesBefore = 4 // a tiny batch is not worth a table
 	tailMixer    = 0x2545F4914F6CDD1D
@@ -68,7 +77,8 @@ func (t *Table) Find(cell []byte) (model.State, bool) {
 	}
 	k := keyOf(cell)
 	s := t.slotOf(k)
-	return s.state, s.key == k && int(s.span) == len(cell)+1 && (len(cell) <= keyBytes || t.long[s.long] == string(cell))
+	found := s.key == k && int(s.span) == len(cell)+1
+	return s.state, found && (len(cell) <= keyBytes || t.long[s.long].text == string(cell[8:len(cell)-8]))
 }
 
 // FindColumn looks up the cells of a column from one row on, until states is full or it
@@ -98,10 +108,10 @@ func (t *Table) Remember(cell []byte, state model.State, room int) (bytes int) {
 		t.misses++
 		return 0
 	}
+	added := slot{key: keyOf(cell), span: uint32(len(cell) + 1), state: state}
 	if len(cell) > keyBytes {
-		bytes = len(cell)
+		bytes, added.long = len(cell)+2*middleBytes, uint16(max(len(t.long), 1))
 	}
-	added := slot{key: keyOf(cell), span: uint32(len(cell) + 1), state: state, long: uint16(len(t.long))}
 	before := len(t.slots)
 	switch {
 	case bytes > room:
@@ -111,11 +121,20 @@ func (t *Table) Remember(cell []byte, state model.State, room int) (bytes int) {
 	case !t.rehash(added, min(maxSlots, before+(room-bytes)/slotBytes)):
 		return 0
 	}
-	t.wide = t.wide || len(cell) > 8
+	t.longest = max(t.longest, len(cell))
 	if len(cell) > keyBytes {
-		t.long = append(t.long, string(cell))
+		t.addMiddle(cell[8 : len(cell)-8])
 	}
 	return bytes + (len(t.slots)-before)*slotBytes
+}
+
+func (t *Table) addMiddle(text []byte) {
+	if t.long == nil {
+		t.long = []middle{{}}
+	}
+	m := middle{text: string(text)}
+	m.mask = 1<<copy(m.front[:], text) - 1
+	t.long = append(t.long, m)
 }
 
 // rehash seeks a multiplier, and if need be a larger table, that gives one more entry a slot of its own.

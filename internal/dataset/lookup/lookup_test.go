@@ -26,14 +26,14 @@ func columnOf(cells []string) *table.Column {
 // A table may forget a spelling, but it never confuses two, and every way to look one up agrees.
 func TestTableAgreesWithAMap(t *testing.T) {
 	spelling := rapid.Custom(func(t *rapid.T) string {
-		text := []byte(strings.Repeat("a", rapid.IntRange(0, 42).Draw(t, "size")))
+		text := []byte(strings.Repeat("a", rapid.IntRange(0, 52).Draw(t, "size")))
 		if len(text) > 0 {
 			text[rapid.IntRange(0, len(text)-1).Draw(t, "at")] = rapid.SampledFrom([]byte("ab\x00")).Draw(t, "byte")
 		}
 		return string(text)
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		longest := rapid.SampledFrom([]int{8, 16, 40}).Draw(t, "longest")
+		longest := rapid.SampledFrom([]int{8, 16, 20, 48, 50}).Draw(t, "longest")
 		cells := rapid.SliceOfN(spelling, 50, 200).Draw(t, "cells")
 		column, known, want := columnOf(cells), Table{misses: missesBefore}, map[string]model.State{}
 		for i, cell := range cells[:len(cells)/2] {

@@ -15,8 +15,9 @@ import (
 )
 
 var (
-	errCutOff = errors.New("a page is cut off")
-	bitRuns   = rle.Encoding{BitWidth: 1}
+	errCutOff  = errors.New("a page is cut off")
+	errOutside = errors.New("a page points outside its dictionary")
+	bitRuns    = rle.Encoding{BitWidth: 1}
 )
 
 // cursor reads one column of a row group, page by page.
@@ -52,6 +53,8 @@ func (c *cursor) fill(ctx context.Context, pages *pageReader) error {
 		switch {
 		case err != nil:
 		case p.isDictionary:
+			pages.dictionaries++
+			c.dictionary.Dictionary = pages.dictionaries
 			err = c.spell(ctx, &c.dictionary, p, p.count)
 		case p.count > 0:
 			err = c.decode(ctx, pages, p)
@@ -114,22 +117,24 @@ func (c *cursor) decodeIndexes(pages *pageReader, p *page, rows []uint32) error 
 		return err
 	}
 	pages.indexes = indexes
+	indexes = indexes[:min(len(indexes), len(rows))]
+	model.Fill(rows[len(indexes):], 1) // some writers leave out the zeros at the end
 	entries := uint32(max(len(c.dictionary.Bounds)-2, 0))
-	for i := range rows {
-		index := uint32(0) // some writers leave out the zeros at the end
-		if i < len(indexes) {
-			index = uint32(indexes[i])
+	for i, index := range indexes {
+		if uint32(index) >= entries {
+			return errOutside
 		}
-		if index >= entries {
-			return errors.New("a page points outside its dictionary")
-		}
-		rows[i] = 1 + index
+		rows[i] = 1 + uint32(index)
+	}
+	if entries == 0 {
+		return errOutside
 	}
 	return nil
 }
 
+// bytes includes the states that the sink finds for the dictionary.
 func (c *cursor) bytes() int {
-	return cap(c.dictionary.Text) + cap(c.plain.Text) + 4*(cap(c.dictionary.Bounds)+cap(c.plain.Bounds)+cap(c.rows))
+	return cap(c.dictionary.Text) + cap(c.plain.Text) + 8*cap(c.dictionary.Bounds) + 4*(cap(c.plain.Bounds)+cap(c.rows))
 }
 
 // spell writes so many values of a page as text.

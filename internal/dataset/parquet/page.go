@@ -36,17 +36,42 @@ type page struct {
 // pageReader reads pages into memory that it reuses.
 type pageReader struct {
 	pieces           *pieces
+	ahead            readAhead
 	thrift           thriftReader
 	stored, inflated []byte
 	levels           []byte
 	indexes          []int32
+	dictionaries     int // read so far
 	memory           budget.Reservation
+}
+
+// readAhead spares the small pages of a wide file three system calls each.
+type readAhead struct {
+	file   io.ReaderAt
+	offset int64
+	data   []byte
+}
+
+func (r *readAhead) ReadAt(p []byte, offset int64) (int, error) {
+	const size = 32 << 10
+	if len(p) > size/2 {
+		return r.file.ReadAt(p, offset)
+	}
+	if offset < r.offset || offset+int64(len(p)) > r.offset+int64(len(r.data)) {
+		r.data = model.Resized(r.data, size)
+		read, err := r.file.ReadAt(r.data, offset)
+		r.offset, r.data = offset, r.data[:read]
+		if read < len(p) {
+			return copy(p, r.data), err
+		}
+	}
+	return copy(p, r.data[offset-r.offset:]), nil
 }
 
 // read returns the next page of a cursor's chunk.
 func (r *pageReader) read(ctx context.Context, c *cursor) (*page, error) {
 	var header format.PageHeader
-	chunk := io.NewSectionReader(r.pieces.file, 0, c.end)
+	chunk := io.NewSectionReader(&r.ahead, 0, c.end)
 	headerSize, err := r.thrift.decode(chunk, c.offset, &header)
 	if err != nil {
 		return nil, err

@@ -107,6 +107,7 @@ var parsers = sync.Pool{New: func() any { return new(parser) }}
 func (p *pieces) NewParser() table.Parser {
 	parser := parsers.Get().(*parser)
 	parser.pieces, parser.pages.pieces = p, p
+	parser.pages.ahead = readAhead{file: p.file, data: parser.pages.ahead.data[:0]}
 	parser.cursors = model.Resized(parser.cursors, len(p.columns))
 	return parser
 }
@@ -120,7 +121,7 @@ type parser struct {
 
 func (p *parser) Close() {
 	p.pages.memory.Release()
-	p.pieces, p.pages.pieces, p.group = nil, nil, rowGroup{}
+	p.pieces, p.pages.pieces, p.pages.ahead.file, p.group = nil, nil, nil, rowGroup{}
 	bytes := cap(p.pages.stored) + cap(p.pages.inflated) + 5*cap(p.pages.indexes)
 	all := p.cursors[:cap(p.cursors)]
 	for i := range all {
@@ -148,7 +149,7 @@ func (p *parser) Parse(ctx context.Context, sink table.Sink) error {
 		}
 		p.cursors[i].start(c, p.group.Columns[c.leaf].MetaData)
 	}
-	batch := table.Batch{Columns: make([]table.Column, p.width)}
+	batch := table.Batch{Columns: make([]table.Column, p.width), Columnar: true}
 	for left := p.group.NumRows; left > 0; left -= int64(batch.Rows) {
 		batch.Rows = int(min(left, mostRows))
 		for i := range p.cursors {

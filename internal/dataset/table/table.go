@@ -79,6 +79,7 @@ type Parser interface {
 
 // Sink takes rows, by column or by row. It refuses a bad one with a RowError.
 type Sink interface {
+	// PutBatch takes rows with the columns of the header, or else with those of the row before, in its order.
 	PutBatch(batch *Batch) error
 	// PutRow takes the cells that one row has.
 	PutRow(cells []Cell) error
@@ -92,11 +93,12 @@ type Cell struct {
 	Text   []byte // with Padding
 }
 
-// Batch is some rows below a header.
+// Batch is some rows with the same columns.
 type Batch struct {
-	Rows    int
-	Columns []Column                    // those that are not used may be empty
-	Line    func(row, column int) int64 // nil if the format has no lines
+	Rows     int
+	Columns  []Column                    // those that are not used may be empty
+	Columnar bool                        // each column has a Text of its own
+	Line     func(row, column int) int64 // nil if the format has no lines
 }
 
 // Column is the cells of one column in a Batch. Cell i of Text lies strictly
@@ -105,6 +107,8 @@ type Column struct {
 	Text   []byte // with Padding
 	Bounds []uint32
 	Rows   []uint32 // the cell of each row
+	// Dictionary is above 0 if rows share cells. It differs between a parser's columns of different Text.
+	Dictionary int
 }
 
 // Cell returns the cell of a row.

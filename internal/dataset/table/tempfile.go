@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -12,7 +13,9 @@ import (
 
 // TempFile is a private file that is written at its end, and leaves nothing behind.
 type TempFile struct {
-	file   *os.File
+	file   *os.File // nil if Spill has found the body short, which is then only read
+	short  bytes.Reader
+	memory budget.Reservation
 	size   int64
 	linked bool
 }
@@ -27,14 +30,30 @@ func NewTempFile() (*TempFile, error) {
 	return &TempFile{file: file, linked: os.Remove(file.Name()) != nil}, nil
 }
 
-// Spill copies a body to a new file.
+// Spill copies a body to a new file, or keeps a short one in memory.
 func Spill(ctx context.Context, body io.Reader) (*TempFile, error) {
-	file, err := NewTempFile()
+	const shortBytes = 512 << 10
+	memory, err := budget.Reserve(ctx, 2*shortBytes)
 	if err != nil {
 		return nil, err
 	}
 	budget.Idle(ctx)
-	if _, err := io.Copy(file, body); err != nil {
+	start, err := io.ReadAll(io.LimitReader(body, shortBytes))
+	if err == nil && len(start) < shortBytes {
+		return &TempFile{short: *bytes.NewReader(start), size: int64(len(start)), memory: memory}, nil
+	}
+	defer memory.Release()
+	if err != nil {
+		return nil, err
+	}
+	file, err := NewTempFile()
+	if err != nil {
+		return nil, err
+	}
+	if _, err = file.Write(start); err == nil {
+		_, err = io.CopyBuffer(file, body, start)
+	}
+	if err != nil {
 		file.Close()
 		return nil, err
 	}
@@ -60,10 +79,19 @@ func spoolFailure(err error) error {
 func (f *TempFile) Size() int64 { return f.size }
 
 // ReadAt may be called concurrently.
-func (f *TempFile) ReadAt(p []byte, offset int64) (int, error) { return f.file.ReadAt(p, offset) }
+func (f *TempFile) ReadAt(p []byte, offset int64) (int, error) {
+	if f.file == nil {
+		return f.short.ReadAt(p, offset)
+	}
+	return f.file.ReadAt(p, offset)
+}
 
 // Close removes the file.
 func (f *TempFile) Close() error {
+	if f.file == nil {
+		f.memory.Release()
+		return nil
+	}
 	if f.linked {
 		defer os.Remove(f.file.Name())
 	}
