@@ -138,13 +138,11 @@ export function Search({ preview: { file, call, result, dynamic }, opens }: { pr
         <ListField name="require" label="Required arrows" placeholder="A->B, one a line" />
         <ListField name="forbid" label="Forbidden arrows" placeholder="C->A, one a line" />
         <ListField name="order" label="Order of the nodes" />
-        {!dynamic && (
-          <ChoiceField
-            name="keep_rows"
-            label="The rows"
-            choices={file.size < smallFile ? keeping.toReversed() : keeping}
-          />
-        )}
+        <ChoiceField
+          name="keep_rows"
+          label="The rows"
+          choices={file.size < smallFile ? keeping.toReversed() : keeping}
+        />
       </details>
       <div class="row">
         <Once id="find-network">Find the network</Once>

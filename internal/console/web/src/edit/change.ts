@@ -3,7 +3,6 @@ import { signal } from "@preact/signals";
 import { hasCode, modelPath, requestBlob, requestJSON } from "../api/client";
 import { readModel, withStates } from "../api/models";
 import type { Model, Patch } from "../api/types";
-import { address } from "../state/address";
 import { models, refreshModels } from "../state/server";
 import { amount } from "../ui/format";
 
@@ -70,8 +69,8 @@ const patch = async (name: string, json: Patch, headers: Headers) =>
   withStates(await requestJSON<Model>("PATCH", modelPath(name), { json, headers }));
 
 async function create({ name }: Model, title: string, { add }: Patch): Promise<Step> {
-  // With its rows kept, a model can gain arrows after it has learned. A dynamic one cannot keep them.
-  const json = { name, nodes: add, keep_rows: address.draft.value !== "time" };
+  // With its rows kept, a model can gain arrows after it has learned.
+  const json = { name, nodes: add, keep_rows: true };
   const after = withStates(await requestJSON<Model>("POST", "v1/models", { json }));
   await refreshModels();
   return { title, after, rows: 0, revert: (headers) => requestJSON("DELETE", modelPath(name), { headers }) };
