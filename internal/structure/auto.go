@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/graph"
+	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
 	"github.com/bayesd/bayesd/internal/structure/exact"
 	"github.com/bayesd/bayesd/internal/structure/score"
@@ -15,6 +16,10 @@ import (
 const (
 	walkers   = 4   // whatever the number of cores, so that the result does not depend on it
 	walkShare = 240 // a walker's work in one round is the effort over this
+
+	// With most of its effort spent, the search ends once so many rounds have gained less than so many nats a node.
+	patience  = 12
+	leastGain = 0.05
 
 	mostForExactProbabilities = 16 // nodes, under auto
 )
@@ -59,7 +64,14 @@ func (s *orderSearch) run(ctx context.Context, report work.Progress) (graph.DAG,
 		return nil, err
 	}
 	total, climbing, walking := effort(s.cache.Problem), s.cache.Work, 0
+	enough := leastGain * float64(s.cache.Nodes)
+	var scores []float64 // before each round
 	for spent := 0; spent < total; spent = s.cache.Work - climbing + walking {
+		scores = append(scores, model.Sum(s.best.scores))
+		stalled := len(scores) > patience && scores[len(scores)-1] < scores[len(scores)-1-patience]+enough
+		if stalled && spent > total*3/5 {
+			break
+		}
 		report(0.2 + 0.8*float64(spent)/float64(total))
 		if err := s.round(ctx, total/walkShare); err != nil {
 			return nil, err

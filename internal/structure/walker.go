@@ -34,16 +34,24 @@ type walker struct {
 	rng     *rand.Rand
 	pending []int // the nodes whose place is in doubt
 	queued  []bool
-	gains   []float64 // by position: of moving the node at hand there
+	stops   []int  // the positions of the nodes that are linked to the one at hand, rising
+	spans   []span // where that node may go, rising
 	group   []int
+	marks   graph.Set // scratch
 	cycles  int
 	pacer   budget.Pacer
 	stalled int // kicks since the last gain
 }
 
+// span is neighbouring positions, to each of which moving a node gains alike.
+type span struct {
+	first, count int
+	gain         float64
+}
+
 func newWalker(p *candidateSets, rng *rand.Rand) *walker {
 	n := p.Nodes
-	return &walker{candidateSets: p, rng: rng, queued: make([]bool, n), gains: make([]float64, n),
+	return &walker{candidateSets: p, rng: rng, queued: make([]bool, n), marks: graph.NewSet(n),
 		ordering: ordering{position: make([]int, n), allowed: make([]uint64, n), choice: make([]int, n)}}
 }
 
@@ -115,24 +123,45 @@ func (w *walker) descend(ctx context.Context) error {
 	return nil
 }
 
+// findStops fills stops, and returns how many of them lie before the node.
+func (w *walker) findStops(node int) (before int) {
+	clear(w.marks)
+	for other := range w.linked[node].All() {
+		w.marks.Add(w.position[other])
+	}
+	w.stops = w.stops[:0]
+	for at := range w.marks.All() {
+		w.stops = append(w.stops, at)
+	}
+	before, _ = slices.BinarySearch(w.stops, w.position[node])
+	return before
+}
+
 // bestPlace returns one of a node's best positions, at random, and whether it beats the present one.
 func (w *walker) bestPlace(node int) (position int, better bool) {
-	w.gains[w.position[node]] = 0
-	first, last := w.slide(node, -1), w.slide(node, 1)
-	gains := w.gains[first : last+1]
+	before := w.findStops(node)
+	w.spans = w.spans[:0]
+	w.slide(node, before-1, -1)
+	slices.Reverse(w.spans)
+	w.spans = append(w.spans, span{first: w.position[node], count: 1})
+	w.slide(node, before, 1)
 	best := 0.0
-	for _, gain := range gains {
-		if gain > best {
-			best = gain
+	for _, s := range w.spans {
+		if s.gain > best {
+			best = s.gain
 		}
 	}
-	w.group = w.group[:0]
-	for i, gain := range gains {
-		if gain >= best-w.Tolerance/2 {
-			w.group = append(w.group, first+i)
+	ties, count := w.spans[:0], 0
+	for _, s := range w.spans {
+		if s.gain >= best-w.Tolerance/2 {
+			ties, count = append(ties, s), count+s.count
 		}
 	}
-	return w.group[w.rng.IntN(len(w.group))], best > w.Tolerance
+	pick := w.rng.IntN(count)
+	for pick >= ties[0].count {
+		pick, ties = pick-ties[0].count, ties[1:]
+	}
+	return ties[0].first + pick, best > w.Tolerance
 }
 
 // blocked reports whether a required arrow keeps node from passing other.
@@ -140,20 +169,24 @@ func (w *walker) blocked(node, other int) bool {
 	return w.IsRequired(other, node) || w.IsRequired(node, other)
 }
 
-// slide fills gains on one side of a node, and returns the farthest position that it can reach.
-func (w *walker) slide(node, step int) int {
+// slide appends the spans on one side of a node, from the nearest stop on that side and as far as it can reach.
+func (w *walker) slide(node, stop, step int) {
 	own := &w.byNode[node]
 	allowed, choice, gain := w.allowed[node], w.choice[node], 0.0
-	at := w.position[node] + step
-	for linked := w.linked[node]; at >= 0 && at < w.Nodes; at += step {
-		other := w.order[at]
-		w.gains[at] = gain
-		if !linked.Has(other) {
-			continue
+	from, end := w.position[node]+step, max(-1, step*w.Nodes) // the open span's first position, and one past the last
+	closeAt := func(at int) {
+		if at != from {
+			w.spans = append(w.spans, span{min(from, at+1), step * (at - from), gain})
 		}
+		from = at
+	}
+	for ; stop >= 0 && stop < len(w.stops); stop += step {
+		other := w.order[w.stops[stop]]
 		if w.blocked(node, other) {
+			end = w.stops[stop]
 			break
 		}
+		closeAt(w.stops[stop])
 		if bit := own.bit(other); bit != 0 {
 			allowed ^= bit
 			next := w.rechoose(own, choice, allowed, bit)
@@ -164,11 +197,10 @@ func (w *walker) slide(node, step int) int {
 			next := w.rechoose(sets, w.choice[other], w.allowed[other]^sets.bit(node), sets.bit(node))
 			gain += sets.candidates[next].score - sets.candidates[w.choice[other]].score
 		}
-		w.gains[at] = gain
 		w.cycles += 40
 	}
-	w.cycles += 12 * step * (at - w.position[node])
-	return at - step
+	closeAt(end)
+	w.cycles += 12 * step * (end - w.position[node])
 }
 
 // rechoose returns a node's best candidate now that one bit of allowed has changed.
@@ -196,13 +228,15 @@ func (w *walker) move(node, to int, doubting bool) {
 		step = -1
 	}
 	w.cycles += 10 * step * (to - at)
-	for linked := w.linked[node]; at != to; at += step {
-		other := w.order[at+step]
-		if linked.Has(other) && w.blocked(node, other) {
+	order, position, linked := w.order, w.position, w.linked[node]
+	for ; at != to; at += step {
+		other := order[at+step]
+		isLinked := linked.Has(other)
+		if isLinked && w.blocked(node, other) {
 			break
 		}
-		w.order[at], w.position[other] = other, at
-		if !linked.Has(other) {
+		order[at], position[other] = other, at
+		if !isLinked {
 			continue
 		}
 		w.allowed[node] ^= own.bit(other)
@@ -259,10 +293,13 @@ func (w *walker) kick() {
 // tuck moves a node just past the pivot, which lies in the direction of step, with all between them that it is tied to.
 func (w *walker) tuck(node, pivot, step int) {
 	w.group = append(w.group[:0], node)
+	copy(w.marks, w.linked[node])
 	for at := w.position[node] + step; at != w.position[pivot]; at += step {
 		other := w.order[at]
-		if slices.ContainsFunc(w.group, func(member int) bool { return w.chosen(other, member) || w.chosen(member, other) }) {
+		isTied := func(member int) bool { return w.chosen(other, member) || w.chosen(member, other) }
+		if w.marks.Has(other) && slices.ContainsFunc(w.group, isTied) {
 			w.group = append(w.group, other)
+			w.marks.AddAll(w.linked[other])
 		}
 		w.cycles += 15 * len(w.group)
 	}

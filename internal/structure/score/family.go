@@ -14,7 +14,7 @@ type Family struct {
 	Request
 	Score  float64
 	Gains  []float64 // by node: of adding it, or of removing it if it is a parent
-	Ranked []int32   // the nodes that can be added, the greatest gain first
+	Ranked []int32   // the nodes that can be added, the greatest gain first; of those without a gain, only the best
 	work   int       // what scoring it took, in about processor cycles
 }
 
@@ -52,8 +52,11 @@ func (c *Counter) Expand(ctx context.Context, r Request) (*Family, error) {
 	return f, nil
 }
 
+// rankedLosses is how many additions without a gain stay ranked. Only a tabu search takes any, and only the best.
+const rankedLosses = 32
+
 func (f *Family) rank() {
-	slices.SortFunc(f.Ranked, func(a, b int32) int {
+	order := func(a, b int32) int {
 		switch gainA, gainB := f.Gains[a], f.Gains[b]; {
 		case gainA > gainB:
 			return -1
@@ -61,7 +64,19 @@ func (f *Family) rank() {
 			return 1
 		}
 		return int(a - b)
-	})
+	}
+	gaining, losing := f.Ranked[:0], make([]int32, 0, rankedLosses+1)
+	for _, node := range f.Ranked {
+		if f.Gains[node] > 0 {
+			gaining = append(gaining, node)
+		} else if len(losing) < rankedLosses || f.Gains[node] > f.Gains[losing[rankedLosses-1]] {
+			at, _ := slices.BinarySearchFunc(losing, node, order)
+			losing = slices.Insert(losing, at, node)
+			losing = losing[:min(len(losing), rankedLosses)]
+		}
+	}
+	slices.SortFunc(gaining, order)
+	f.Ranked = append(gaining, losing...)
 }
 
 // clearOther makes other so many zeros, which take some work to fill and score.

@@ -21,7 +21,7 @@ type bitCounter struct {
 	words     []int   // the planes that hold their bits
 	inCell    []int32 // by bit: its count in the cell at hand
 	inRow     []int32 // in the table row at hand
-	left      []int32 // in the cells yet to come
+	left      []int32 // in the table rows yet to come
 }
 
 // addition is a packed node that is being scored as one more parent.
@@ -83,6 +83,10 @@ func (c *Counter) scorePacked(ctx context.Context, f *Family) error {
 				a := &b.additions[k]
 				a.score -= a.row.sumWithRest(b.inRow[a.first:a.end], total)
 			}
+			left := b.left[:len(b.inRow)]
+			for bit, count := range b.inRow {
+				left[bit] -= count
+			}
 			clear(b.inRow)
 		}
 	}
@@ -103,19 +107,16 @@ func (c *Counter) countCell(ctx context.Context, cell int) error {
 		if err := c.pacer.Spend(ctx, 400+3*int(size)); err != nil {
 			return err
 		}
-		counts := (*[64]int32)(b.inCell[64*word:])
-		inRow, left := (*[64]int32)(b.inRow[64*word:]), (*[64]int32)(b.left[64*word:])
+		counts, inRow := (*[64]int32)(b.inCell[64*word:]), (*[64]int32)(b.inRow[64*word:])
 		if cell == b.largest {
-			*counts = *left
-		} else {
-			*counts = [64]int32{}
-			for rows := range slices.Chunk(b.rows[:size], mostRowsAtOnce) {
-				countBits(counts, c.planes[word], rows)
+			for bit, left := range (*[64]int32)(b.left[64*word:]) {
+				counts[bit], inRow[bit] = left-inRow[bit], left
 			}
+			continue
 		}
-		for bit, count := range counts {
-			inRow[bit] += count
-			left[bit] -= count
+		*counts = [64]int32{}
+		for rows := range slices.Chunk(b.rows[:size], mostRowsAtOnce) {
+			countBits(counts, inRow, c.planes[word], rows)
 		}
 	}
 	for k := range b.additions {
@@ -137,10 +138,10 @@ func (t *term) sumWithRest(counts []int32, total int32) (sum float64) {
 // mostRowsAtOnce is as many batches of 16 rows as a byte can count.
 const mostRowsAtOnce = 255 * 16
 
-// countBits adds to counts how many of the rows have each bit in plane, whose
-// last word must be 0. It is a positional population count by carry-save adders
+// countBits adds to counts and to sums how many of the rows have each bit in plane,
+// whose last word must be 0. It is a positional population count by carry-save adders
 // (Klarqvist, Muła and Lemire, 2021).
-func countBits(counts *[64]int32, plane []uint64, rows []int32) {
+func countBits(counts, sums *[64]int32, plane []uint64, rows []int32) {
 	const lowBits = 0x0101010101010101
 	var ones, twos, fours, eights uint64
 	var sixteens [8]uint64 // byte j of sixteens[k] counts for bit 8j+k
@@ -182,10 +183,20 @@ func countBits(counts *[64]int32, plane []uint64, rows []int32) {
 	}
 	for k, high := range &sixteens {
 		low := ones>>k&lowBits | twos>>k&lowBits<<1 | fours>>k&lowBits<<2 | eights>>k&lowBits<<3
-		for bit := k; bit < 64; bit += 8 {
-			counts[bit] += int32(high&0xFF<<4 | low&0xFF)
-			high, low = high>>8, low>>8
+		const evenBytes = 0x00FF00FF00FF00FF
+		even, odd := high&evenBytes<<4|low&evenBytes, high>>8&evenBytes<<4|low>>8&evenBytes
+		add := func(bit int, lanes uint64) {
+			counts[bit] += int32(uint16(lanes))
+			sums[bit] += int32(uint16(lanes))
 		}
+		add(k, even)
+		add(k+8, odd)
+		add(k+16, even>>16)
+		add(k+24, odd>>16)
+		add(k+32, even>>32)
+		add(k+40, odd>>32)
+		add(k+48, even>>48)
+		add(k+56, odd>>48)
 	}
 }
 
