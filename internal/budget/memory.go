@@ -49,6 +49,9 @@ func (r *Reservation) Grow(ctx context.Context, bytes int64) error {
 	return nil
 }
 
+// Bytes returns what the reservation holds.
+func (r *Reservation) Bytes() int64 { return r.bytes }
+
 // Release gives the memory back. Calling it again does nothing.
 func (r *Reservation) Release() {
 	if r.bytes > 0 {

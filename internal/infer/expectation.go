@@ -120,6 +120,19 @@ func (x *Expectation) Close() {
 	x.shards = nil
 }
 
+// Detach gives the memory back as Close does and returns its size, but leaves the rows prepared.
+// It is then for the caller to account for that memory, and later passes reserve only what they add.
+func (x *Expectation) Detach() int64 {
+	bytes := x.reservation.Bytes()
+	x.reservation.Release()
+	for _, s := range x.shards {
+		bytes += s.w.schedule.reservation.Bytes()
+		s.w.schedule.reservation.Release()
+		s.w.ctx, s.w.runner.Tables = nil, nil
+	}
+	return bytes
+}
+
 // prepare schedules the shard's rows, and counts the families that they observe wholly.
 func (s *shard) prepare(q *rowQuestion, weights []float64) error {
 	w, rows := &s.w, firstRows(nil, len(weights))

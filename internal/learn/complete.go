@@ -67,5 +67,7 @@ func FromRows(
 		return nil, err
 	}
 	fitted.Fit = &model.Fit{Rows: fitted.Incomplete, Expected: model.Counts{}.Plus(result.Expected)}
-	return NewPosterior(&fitted), nil
+	posterior := NewPosterior(&fitted)
+	posterior.learned.Store(result.priors)
+	return posterior, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/learn/gaps"
+	"github.com/bayesd/bayesd/internal/learn/prior"
 	"github.com/bayesd/bayesd/internal/learn/tally"
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -38,6 +39,8 @@ type FitResult struct {
 	Incremental        bool      // a subsample stood in for the older rows, in the log-likelihoods too
 	LogLikelihoods     []float64 // of all rows, without the prior, before each iteration
 	FinalLogLikelihood float64
+
+	priors *[]prior.Prior // the learned ones that go with Expected, or nil
 }
 
 // CheckFittable refuses a batch with an incomplete row that EM could not handle within the memory budget.
@@ -154,6 +157,7 @@ type em struct {
 	// For learned priors: the passes kept back for after their next estimate, and what every estimate starts from.
 	heldPasses int
 	observed   *observations
+	priors     *[]prior.Prior // the latest estimate
 }
 
 // emTables is the number of sets of tables that an em, one run and its result hold beside the problem.
@@ -301,5 +305,6 @@ func (e *em) result(ctx context.Context, run *emRun) (*FitResult, error) {
 		Converged:          run.converged,
 		LogLikelihoods:     run.trace,
 		FinalLogLikelihood: final.Log(),
+		priors:             e.priors,
 	}, nil
 }

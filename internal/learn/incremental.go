@@ -43,6 +43,7 @@ func (m *FitMemory) keep(ctx context.Context, s *summary) {
 
 // summary stands in for the rows of a full fit. Later fits visit only the rows that have come or
 // gone since (Neal and Hinton, 1998) and a subsample, which tells how the old rows respond to them.
+// Where a subsample would save little, they visit all the old rows, and save preparing them.
 type summary struct {
 	spec   *model.Spec
 	rows   model.RowSet
@@ -52,9 +53,16 @@ type summary struct {
 
 	part         *gaps.Part
 	outside      model.Delta
-	sample, twin *gaps.Subsample  // drawn independently, so that their difference shows their error
+	all          standIn
+	sample, twin *standIn         // drawn independently, so that their difference shows their error; or all and nil
 	shortfall    float64          // of the sample's log-likelihood
 	barren       infer.FlatTables // the counts that a textbook step has beyond a collapsed one
+}
+
+// standIn is a subsample of a summary's rows, or without one all of them.
+type standIn struct {
+	gaps.Subsample
+	prepared prepared
 }
 
 // summarise returns nil if the rows are too few to repay it. The expectation must be collapsed.
@@ -78,14 +86,20 @@ func (e *em) summarise(
 		return nil, err
 	}
 	design, err := e.problem.NewDesign(ctx, engine, rows, tables, s.barren)
-	if design == nil || likelihood.Impossible {
+	if err != nil || likelihood.Impossible {
 		return nil, err
 	}
-	if s.sample, err = design.Subsample(ctx, 1); err != nil {
-		return nil, err
+	if design == nil {
+		s.sample = &s.all
+		return s, nil
 	}
-	if s.twin, err = design.Subsample(ctx, 2); err != nil {
-		return nil, err
+	s.sample, s.twin = new(standIn), new(standIn)
+	for i, standIn := range []*standIn{s.sample, s.twin} {
+		subsample, err := design.Subsample(ctx, uint64(1+i))
+		if err != nil {
+			return nil, err
+		}
+		standIn.Subsample = *subsample
 	}
 	s.shortfall = likelihood.Guarded - s.sample.Likelihood.Guarded
 	return s, nil
@@ -98,7 +112,11 @@ func (s *summary) finish(m *model.Model, textbook infer.FlatTables, hidden bool)
 }
 
 func (s *summary) bytes() int64 {
-	return s.sample.Bytes() + s.twin.Bytes() + s.part.TableBytes(1) + 12*int64(len(s.outside.Cells))
+	bytes := s.part.TableBytes(1) + 12*int64(len(s.outside.Cells))
+	if s.twin != nil {
+		bytes += s.sample.Bytes() + s.twin.Bytes()
+	}
+	return bytes
 }
 
 // update is a fit of the changes since a summary.
@@ -112,6 +130,8 @@ type update struct {
 const (
 	// mostAnchors is how often one update passes over all rows before it gives way to a full fit.
 	mostAnchors = 4
+	// fewChanges is how many rows may come and go whatever the subsample's size.
+	fewChanges = 1000
 	// mostMoved is the share of the weight that may come and go before the summary's barren counts are outdated.
 	mostMoved = 0.05
 )
@@ -144,10 +164,10 @@ func (p *Posterior) fitChanges(
 		return nil, err
 	}
 	result, err := u.converge(ctx, e, &tables)
-	if result != nil || err != nil {
+	if result != nil || err != nil || s.twin == nil {
 		return result, err
 	}
-	all, err := u.prepareAll(ctx, &memory)
+	all, err := u.open(ctx, &s.all)
 	if err != nil {
 		return nil, err
 	}
@@ -188,13 +208,20 @@ func (u *update) converge(ctx context.Context, e *em, tables *infer.FlatTables) 
 	return result, nil
 }
 
-// prepareAll prepares the summary's rows, which costs several passes over them.
-func (u *update) prepareAll(ctx context.Context, memory *budget.Reservation) (gaps.Expectation, error) {
-	width := len(u.spec.Priors) + len(u.part.Network.Nodes)
-	if err := memory.Grow(ctx, gaps.RowBytes(u.rows.Len(), width)); err != nil {
-		return nil, err
-	}
-	return gaps.Prepare(ctx, u.engine, u.part.Network, u.part.Project(u.rows.Rows()), gaps.Collapsed)
+// open returns the collapsed expectation of a stand-in's rows.
+func (u *update) open(ctx context.Context, s *standIn) (gaps.Expectation, error) {
+	return s.prepared.borrow(ctx, func() (gaps.Expectation, error) {
+		rows := s.Rows
+		if s == &u.all {
+			memory, err := budget.Reserve(ctx, gaps.RowBytes(u.rows.Len(), len(u.spec.Priors)+len(u.part.Network.Nodes)))
+			if err != nil {
+				return nil, err
+			}
+			defer memory.Release()
+			rows = u.part.Project(u.rows.Rows())
+		}
+		return gaps.Prepare(ctx, u.engine, u.part.Network, rows, gaps.Collapsed)
+	})
 }
 
 // anchor makes the subsamples exact under the tables, by one pass over all the summary's rows.
@@ -204,20 +231,33 @@ func (u *update) anchor(ctx context.Context, all gaps.Expectation, tables infer.
 	if err != nil {
 		return err
 	}
-	sample, twin := *u.sample, *u.twin // so that a failure leaves the summary whole
-	if err := sample.Anchor(ctx, u.engine, tables, counts); err != nil {
+	sample, err := u.anchored(ctx, u.sample, tables, counts)
+	if err != nil {
 		return err
 	}
-	if err := twin.Anchor(ctx, u.engine, tables, counts); err != nil {
+	twin, err := u.anchored(ctx, u.twin, tables, counts)
+	if err != nil {
 		return err
 	}
-	u.sample, u.twin, u.shortfall = &sample, &twin, likelihood.Guarded-sample.Likelihood.Guarded
+	u.sample.Subsample, u.twin.Subsample, u.shortfall = sample, twin, likelihood.Guarded-sample.Likelihood.Guarded
 	return nil
+}
+
+// anchored returns a copy, so that a failure leaves the summary whole.
+func (u *update) anchored(ctx context.Context, s *standIn, tables, counts infer.FlatTables) (gaps.Subsample, error) {
+	subsample := s.Subsample
+	own, err := u.open(ctx, s)
+	if err != nil {
+		return subsample, err
+	}
+	defer own.Close()
+	err = subsample.Anchor(ctx, own, tables, counts)
+	return subsample, err
 }
 
 // findChanges reports whether the rows that have come or gone are few, and within the summary's part.
 func (u *update) findChanges(p *Posterior) bool {
-	most := u.sample.Rows.Len() / 2
+	most := max(fewChanges, u.sample.Rows.Len()/2)
 	if p.Spec != u.spec || p.Model.Fit == nil || p.Incomplete.Len() > u.rows.Len()+most || u.fade > 1 {
 		return false
 	}
@@ -257,36 +297,40 @@ func (u *update) countOutside(ctx context.Context, p *Posterior) (model.Delta, e
 	return held.Minus(removed).Delta(), err
 }
 
-// expectation returns that of the changes, plus that of a subsample unless it is nil.
-func (u *update) expectation(
-	ctx context.Context, sample *gaps.Subsample, purpose gaps.Purpose,
-) (gaps.Expectation, error) {
+// expectation returns that of the changes, plus the collapsed one of a stand-in unless it is nil.
+func (u *update) expectation(ctx context.Context, older *standIn, purpose gaps.Purpose) (gaps.Expectation, error) {
 	sum := new(gaps.Combination)
-	rows, factors := []model.Rows{u.added, u.removed}, []float64{1, -1, u.fade}
-	if sample != nil {
-		rows = append(rows, sample.Rows)
-		sum.Offset = tally.AddScaled(model.Delta{}, u.fade, sample.Offset)
-	}
-	for i := range rows {
-		if rows[i].Len() == 0 {
+	factors := []float64{1, -1}
+	for i, rows := range []model.Rows{u.added, u.removed} {
+		if rows.Len() == 0 {
 			continue
 		}
-		term, err := gaps.Prepare(ctx, u.engine, u.part.Network, rows[i], purpose)
+		term, err := gaps.Prepare(ctx, u.engine, u.part.Network, rows, purpose)
 		if err != nil {
 			sum.Close()
 			return nil, err
 		}
 		sum.Add(term, factors[i])
 	}
+	if older == nil {
+		return sum, nil
+	}
+	term, err := u.open(ctx, older)
+	if err != nil {
+		sum.Close()
+		return nil, err
+	}
+	sum.Add(term, u.fade)
+	sum.Offset = tally.AddScaled(model.Delta{}, u.fade, older.Offset)
 	return sum, nil
 }
 
 // expect returns the counts of one pass over an expectation.
 func (u *update) expect(
-	ctx context.Context, sample *gaps.Subsample, purpose gaps.Purpose, tables infer.FlatTables,
+	ctx context.Context, older *standIn, purpose gaps.Purpose, tables infer.FlatTables,
 ) (infer.FlatTables, error) {
 	counts := infer.NewFlatTables(tables.Network)
-	expectation, err := u.expectation(ctx, sample, purpose)
+	expectation, err := u.expectation(ctx, older, purpose)
 	if err != nil {
 		return counts, err
 	}
@@ -298,6 +342,9 @@ func (u *update) expect(
 // samplingError estimates how far a run's fixed point is from that of all rows. It repeats the
 // last step with the twin. The two differ by √2 times the error of one, which EM then amplifies.
 func (u *update) samplingError(ctx context.Context, run *emRun) (float64, error) {
+	if u.twin == nil {
+		return 0, nil
+	}
 	tables, err := u.expect(ctx, u.twin, gaps.Collapsed, run.earlier)
 	run.em.problem.PseudoCounts(tables, tables)
 	run.em.problem.Normalise(tables)

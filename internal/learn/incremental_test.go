@@ -47,13 +47,42 @@ func (s *stream) fit() *FitResult {
 	options.Memory = &s.memory
 	result, err := s.Fit(s.t.Context(), engine, options)
 	testkit.Must(s.t, err)
-	s.apply(edit.RecordFit(s.Model, result.Expected, result.Converged))
+	input := s.Model
+	s.apply(edit.RecordFit(input, result.Expected, result.Converged))
+	result.HandOver(input, s.Model)
 	return result
 }
 
+func TestAFitsPriorsAreThoseThatARestartFinds(t *testing.T) {
+	random := nettest.Random(4)
+	truth := nettest.Shape{Nodes: 8, FewestStates: 2, MostStates: 4, MostParents: 2}.Net(random)
+	definition := truth.Network.Definition()
+	definition.Prior = &model.PriorDefinition{Learned: new(true)}
+	s := newStream(t, definition)
+	for _, fade := range []float64{1, 0.9} {
+		s.add(truth.Sample(random, 300, 0.2), fade)
+		restarted := *s.Model
+		restarted.SetLag(model.Lag{})
+		testkit.Close(t, "tables", allTables(s.Posterior), allTables(NewPosterior(&restarted)), 0)
+	}
+}
+
 func TestIncrementalFitsStayAtTheFixedPoint(t *testing.T) {
+	for name, c := range map[string]struct {
+		shape      nettest.Shape
+		rows       int
+		subsampled bool
+	}{
+		"many rows":  {nettest.Shape{Nodes: 14, FewestStates: 2, MostStates: 3, MostParents: 2}, 25_000, true},
+		"many cells": {nettest.Shape{Nodes: 14, FewestStates: 5, MostStates: 5, MostParents: 2}, 7000, false},
+	} {
+		t.Run(name, func(t *testing.T) { checkIncrementalFits(t, c.shape, c.rows, c.subsampled) })
+	}
+}
+
+func checkIncrementalFits(t *testing.T, shape nettest.Shape, stored int, subsampled bool) {
 	random := nettest.Random(3)
-	truth := nettest.Shape{Nodes: 14, FewestStates: 2, MostStates: 3, MostParents: 2}.Net(random)
+	truth := shape.Net(random)
 	sample := func(count int) [][]model.State {
 		rows := truth.Sample(random, count, 0)
 		for _, row := range rows {
@@ -65,8 +94,11 @@ func TestIncrementalFitsStayAtTheFixedPoint(t *testing.T) {
 		}
 		return rows
 	}
-	s, first := newStream(t, withAlpha(truth.Network, 1)), sample(25_000)
+	s, first := newStream(t, withAlpha(truth.Network, 1)), sample(stored)
 	s.add(first, 1)
+	if got := s.memory.summary().twin != nil; got != subsampled {
+		t.Fatalf("subsampled: %v", got)
+	}
 	incremental := 0
 	for step := range 24 {
 		var result *FitResult

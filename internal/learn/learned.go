@@ -29,10 +29,7 @@ func (p *Posterior) EstimatePriors(ctx context.Context) error {
 		return nil
 	}
 	basis := p.Basis()
-	if basis.Estimate.Load() == nil {
-		basis.Estimate.CompareAndSwap(nil, &estimate{turn: semaphore.NewWeighted(1)})
-	}
-	shared := basis.Estimate.Load().(*estimate)
+	shared := estimateOf(basis)
 	if shared.priors.Load() == nil {
 		if err := shared.compute(ctx, p.Spec, basis); err != nil {
 			return err
@@ -40,6 +37,21 @@ func (p *Posterior) EstimatePriors(ctx context.Context) error {
 	}
 	p.learned.Store(shared.priors.Load())
 	return nil
+}
+
+func estimateOf(basis *model.Basis) *estimate {
+	if basis.Estimate.Load() == nil {
+		basis.Estimate.CompareAndSwap(nil, &estimate{turn: semaphore.NewWeighted(1)})
+	}
+	return basis.Estimate.Load().(*estimate)
+}
+
+// HandOver spares the model that has recorded the fit of input its own estimate
+// of the learned priors, which is the fit's last unless something came between.
+func (r *FitResult) HandOver(input, recorded *model.Model) {
+	if r.priors != nil && recorded.Version == input.Version+1 {
+		estimateOf(recorded.Basis()).priors.CompareAndSwap(nil, r.priors)
+	}
 }
 
 func (e *estimate) compute(ctx context.Context, spec *model.Spec, basis *model.Basis) error {
@@ -196,6 +208,7 @@ func (e *em) renewPriors(ctx context.Context, run *emRun) (moved float64, err er
 	}
 	renewed := NewPosterior(p.Model)
 	renewed.learned.Store(&priors)
+	e.priors = &priors
 	if err := e.problem.GatherAlpha(ctx, renewed.Alpha); err != nil {
 		return 0, err
 	}

@@ -83,6 +83,14 @@ func (p *preparedRows) Close() {
 	p.memory.Release()
 }
 
+// Detach is infer.Expectation.Detach for what Prepare has made of rows that are no sequences.
+func Detach(expectation Expectation) int64 {
+	p := expectation.(*preparedRows)
+	bytes := p.Detach() + p.memory.Bytes()
+	p.memory.Release()
+	return bytes
+}
+
 // ExpectOnce sets counts to the expected counts of rows under the tables.
 func ExpectOnce(
 	ctx context.Context, engine *infer.Engine, rows model.Rows, purpose Purpose, tables, counts infer.FlatTables,

@@ -139,13 +139,19 @@ func (d *Design) Subsample(ctx context.Context, seed uint64) (*Subsample, error)
 		}
 	}
 	s := &Subsample{Rows: Sorted(sample)}
-	return s, s.Anchor(ctx, d.engine, d.tables, d.counts)
+	own, err := Prepare(ctx, d.engine, d.tables.Network, s.Rows, Collapsed)
+	if err != nil {
+		return nil, err
+	}
+	defer own.Close()
+	return s, s.Anchor(ctx, own, d.tables, d.counts)
 }
 
 // Anchor makes the subsample exact under other tables, given the collapsed expected counts of all rows there.
-func (s *Subsample) Anchor(ctx context.Context, engine *infer.Engine, tables, counts infer.FlatTables) error {
+// own is the collapsed Expectation of its rows.
+func (s *Subsample) Anchor(ctx context.Context, own Expectation, tables, counts infer.FlatTables) error {
 	offset := infer.NewFlatTables(tables.Network)
-	likelihood, err := ExpectOnce(ctx, engine, s.Rows, Collapsed, tables, offset)
+	likelihood, err := own.Expect(ctx, tables, offset)
 	if err != nil {
 		return err
 	}

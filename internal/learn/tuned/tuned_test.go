@@ -25,7 +25,6 @@ func TestSpreadIsAGeometricKernel(t *testing.T) {
 	testkit.Close(t, "cells", cells, want, 1e-12)
 }
 
-
 // mixed is a family of a node, an ordered parent and a label with gaps, and the counts of 200 rows.
 func mixed() (Family, []float64) {
 	f := Family{Class: Axis{12, 12, true}, Axes: []Axis{{6, 6, true}, {5, 5, true}, {3, 4, false}}}

@@ -107,6 +107,7 @@ func (f *Fitter) fitOnce(
 	if err != nil {
 		return wire.FitResult{}, err
 	}
+	fitted.HandOver(input.Model, recorded.After.Model)
 	return wire.FitResult{
 		Version: recorded.After.Version, Iterations: fitted.Iterations, Converged: fitted.Converged,
 		LogLikelihoods: wire.Numbers(fitted.LogLikelihoods), FinalLogLikelihood: wire.Number(fitted.FinalLogLikelihood),
