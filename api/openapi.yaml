@@ -42,17 +42,19 @@ info:
     | `application/json` | a list of objects, or `{"columns": [...], "data": [[...], ...]}` (pandas' `records` and `split`) |
     | `application/x-ndjson` | one object a line |
     | `application/vnd.apache.parquet` | flat columns |
-    | `application/vnd.openxmlformats-officedocument.spreadsheetml.sheet` | the first sheet, or `sheet` |
+    | `application/vnd.openxmlformats-officedocument.spreadsheetml.sheet` | the first visible sheet, or `sheet` |
 
     - **CSV** may have commas, semicolons or tabs, any line ends, quotes, blank lines, and title lines above the header.
-      A row of empty cells is a row with everything missing. An index as pandas or R writes it is skipped. Otherwise a
-      row with more or fewer cells than the header is `malformed`.
+      The routes that learn skip a line of empty cells and a last line of totals; the others answer the first as a row
+      of gaps. An index as pandas or R writes it is skipped. Otherwise a row with more or fewer cells than the header
+      is `malformed`.
     - **Text** is UTF-8 unless a byte order mark or a `charset` parameter says otherwise. Nothing is guessed.
     - **A cell** that equals a declared state is that state, even `NA`. Otherwise an empty cell, `null`, an absent key,
       `NA`, `N/A`, `NaN`, `NULL`, `?` or `*` is missing. Otherwise a number falls into its bin if the node has `cuts`.
       Otherwise it is the one state that it matches apart from surrounding space, letter case, Unicode normal form or
-      the spelling of a number (`1.0`, and JSON `1` and `true`, for `"1"` and `"true"`). Otherwise the request fails
-      with `unknown_state`. A label is never read as an index. Column names and evidence match by the same rules.
+      the spelling of a number (`1.0`, and JSON `1` and `true`, for `"1"` and `"true"`). Otherwise `nan`, `n/a`, `<NA>`
+      and a spreadsheet's error values are missing, and anything else is `unknown_state`.
+      A label is never read as an index. Column names and evidence match by the same rules.
     - **A column** that names no node is skipped and listed in `ignored_columns`. But where there is such a column while
       a node has none (in JSON: within one object), it may be a typing error, and the request fails with `unknown_node`.
       Latent nodes and named targets need no column; `ignore`, `keep` and `weight` account for theirs. Two columns that
@@ -282,7 +284,7 @@ paths:
       tags: [Models]
       summary: Write a backup, or another program's network file
       description: |
-        `json` is a complete backup, with counts and incomplete rows, which `POST /v1/models` takes back. `dot` is the
+        `json` is a complete backup, with counts and incomplete and kept rows, which `POST /v1/models` takes back. `dot` is the
         graph, for Graphviz. The other formats hold the predictive tables.
       parameters:
         - {name: format, in: query, schema: {type: string, enum: [json, bif, xmlbif, xdsl, net, dne, dsc, uai, dot], default: json}}
@@ -506,7 +508,7 @@ paths:
       summary: Run EM, as a job
       description: |
         A model's fits run one at a time, on all replicas together. Each takes all rows as they are when it begins, and
-        begins again if incomplete rows are retracted or states appended meanwhile.
+        begins again if incomplete rows are retracted, or the graph or the states change, meanwhile.
 
         With `accelerate: false` and a `start`, each iteration is exactly one textbook EM step over all rows, with
         (counts + alpha) normalised as its M-step.
@@ -704,7 +706,7 @@ paths:
                       `exact`: the answer is one table entry, and the interval that of its Beta distribution. `delta`: a
                       Beta distribution with the answer's first-order variance. `draws`: quantiles over tables drawn
                       from the posterior. `gibbs`: the same by data augmentation, for a model with incomplete rows.
-                      `gibbs_unmixed`: its chain reached its bound while still moving slowly, so intervals may be too narrow.
+                      `gibbs_unmixed`: the rows hardly determine some tables, so separate chains were run, and intervals may be too wide.
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/models/{name}/mpe:
@@ -917,7 +919,7 @@ paths:
         `lower(A=a)` and `upper(A=a)` for each state.
       parameters:
         - {name: target, in: query, schema: {$ref: "#/components/schemas/Names"}, description: "The nodes to answer. Without it, all nodes, with every cell as evidence."}
-        - {name: interval, in: query, schema: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1}, description: "Give each result credible `intervals` of this level. Each row then costs what a query with them does."}
+        - {name: interval, in: query, schema: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1}, description: "Give each result credible `intervals` of this level. Each row then costs what a query with them does; on a dynamic model, 2,000 or more predictions."}
         - $ref: "#/components/parameters/Keep"
         - $ref: "#/components/parameters/Weight"
         - $ref: "#/components/parameters/Ignore"
@@ -1248,7 +1250,7 @@ paths:
         Either token will do. `route` is a pattern, never a path, and a deleted model's series end. Counters count what
         this server has done since it started.
 
-        Each batch's complete rows are scored under the tables as they stood before it. `bayesd_log_loss_total` sums
+        Each batch's rows are scored, gaps summed out, under the tables as they stood before it. `bayesd_log_loss_total` sums
         −log P(row) and `bayesd_scored_rows_total` the weights; rows of probability zero go to
         `bayesd_impossible_rows_total` instead. The ratio of the first two rates rises when the world drifts away from
         the model.
@@ -1700,10 +1702,10 @@ components:
       required: [complete_weight, faded, fit_due, incomplete_weights, nodes]
       additionalProperties: false
       properties:
-        complete_weight: {type: number, format: double}
+        complete_weight: {type: number, format: double, description: "Of the complete rows. Each node's `counts` sum to it."}
         uneven: {type: boolean, description: "An added node, a `carry` or rounding in retractions has left a table whose total is not `complete_weight`."}
-        faded: {type: boolean}
-        fit_due: {type: boolean}
+        faded: {type: boolean, description: Retractions need weights.}
+        fit_due: {type: boolean, description: A background fit is to run.}
         incomplete_weights: {$ref: "#/components/schemas/Row", description: One per distinct incomplete row.}
         prior_lag:
           type: object
@@ -1730,7 +1732,7 @@ components:
             slack: {type: number, format: double, description: What retractions may have left in a count.}
             cells: {type: array, items: {type: integer}, description: "Numbered as in `prior_lag`."}
             lost: {$ref: "#/components/schemas/Row", description: What sums have rounded away in those cells.}
-        fitted_weights: {$ref: "#/components/schemas/Row", description: "Their weights in the fit, if rows have come or gone since."}
+        fitted_weights: {$ref: "#/components/schemas/Row", description: "The weights of the incomplete rows in the fit, if rows have come or gone since. One that only the fit still has weighs 0 in `incomplete_weights`."}
         nodes:
           type: array
           items:
