@@ -58,13 +58,8 @@ func (p partition) find(member int32) int32 {
 // join gives the set of b the name of that of a.
 func (p partition) join(a, b int32) { p[p.find(b)] = p.find(a) }
 
-func (q *Query) possibleStates(node int32) (states []int32) {
-	for state := range q.Graph.Arities[node] {
-		if q.Shape.Domains == nil || !q.Shape.Domains.Excluded(node)[state] {
-			states = append(states, state)
-		}
-	}
-	return states
+func (q *Query) possibleStates(node int32) []int32 {
+	return q.Graph.PossibleStates(node, q.Shape.Domains)
 }
 
 // widen returns each sum of a cell and a state × stride, the cell changing fastest.

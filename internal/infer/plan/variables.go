@@ -83,11 +83,7 @@ func (vs *variables) add(node int32) {
 	arity, stage := vs.graph.Arities[node], int32(0)
 	if domains := vs.shape.Domains; domains != nil && domains.Narrowed(node) {
 		arity = domains.Size[node]
-		for state, excluded := range domains.Excluded(node) {
-			if !excluded {
-				vs.states.Items = append(vs.states.Items, int32(state))
-			}
-		}
+		vs.states.Items = append(vs.states.Items, domains.States(node)...)
 	}
 	if vs.shape.Stages != nil {
 		stage = vs.shape.Stages[node]

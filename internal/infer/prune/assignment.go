@@ -1,6 +1,10 @@
 package prune
 
-import "github.com/bayesd/bayesd/internal/model"
+import (
+	"slices"
+
+	"github.com/bayesd/bayesd/internal/model"
+)
 
 // assignmentSearch looks briefly for a consistent assignment: states of a group's variables
 // under which none of its tables is 0. That shows the group to be possible at a
@@ -52,6 +56,8 @@ func (s *assignmentSearch) cost(node int32) int { return 1 + len(s.Graph.Childre
 // decided tables is 0, or back to Missing if there is none.
 func (s *assignmentSearch) advance(node int32) bool {
 	first := int32(s.States[node] + 1) // Missing wraps around to 0
+	states := s.Graph.PossibleStates(node, s.domains)
+	skipped, _ := slices.BinarySearch(states, first)
 	s.States[node], s.lines = 0, s.lines[:0]
 	s.addLine(node, node)
 	for _, child := range s.Graph.Children[node] {
@@ -59,16 +65,14 @@ func (s *assignmentSearch) advance(node int32) bool {
 	}
 	s.mostLines = max(s.mostLines, len(s.lines))
 states:
-	for state := first; state < s.Graph.Arities[node]; state++ {
+	for _, state := range states[skipped:] {
 		for _, line := range s.lines {
 			if line.cells[state*line.stride] == 0 {
 				continue states
 			}
 		}
-		if s.domains == nil || !s.domains.Excluded(node)[state] {
-			s.States[node] = model.State(state)
-			return true
-		}
+		s.States[node] = model.State(state)
+		return true
 	}
 	s.States[node] = model.Missing
 	return false

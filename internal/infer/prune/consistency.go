@@ -2,7 +2,6 @@ package prune
 
 import (
 	"context"
-	"math/bits"
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/budget"
@@ -11,29 +10,33 @@ import (
 
 // Domains is the states that each node can still have.
 type Domains struct {
-	Size     []int32 // by node
-	graph    *Graph
-	excluded []bool // by the graph's state
+	Size   []int32 // by node
+	graph  *Graph
+	states []int32 // by the graph's state: those of each node, the possible ones first
 }
 
-// Excluded returns, for each of a node's states, whether it is ruled out.
-func (d *Domains) Excluded(node int32) []bool {
-	return d.excluded[d.graph.firstState[node]:d.graph.firstState[node+1]]
+// States returns a node's possible states, in rising order.
+func (d *Domains) States(node int32) []int32 {
+	return d.states[d.graph.firstState[node]:][:d.Size[node]]
 }
 
 // Narrowed reports whether a node has lost a state.
 func (d *Domains) Narrowed(node int32) bool { return d.Size[node] < d.graph.Arities[node] }
 
-// addTo returns k with the states of those nodes that have lost some.
+// addTo returns k with the states of those nodes that have lost some, as sets of bits.
 func (d *Domains) addTo(k Key, nodes []int32) Key {
+	const perSet = 16
 	for _, node := range nodes {
 		if !d.Narrowed(node) {
 			continue
 		}
-		for state, excluded := range d.Excluded(node) {
-			if !excluded {
-				k = d.graph.with(k, node, asPossible, state)
+		states := d.States(node)
+		for len(states) > 0 {
+			number, set := states[0]/perSet, 0
+			for ; len(states) > 0 && states[0]/perSet == number; states = states[1:] {
+				set |= 1 << (uint32(states[0]) % perSet)
 			}
+			k = d.graph.with(k, node, asPossible, int(number)<<perSet|set)
 		}
 	}
 	return k
@@ -44,50 +47,67 @@ func (d *Domains) addTo(k Key, nodes []int32) Key {
 // impossible. Finding those first shrinks the buckets by one or two orders of magnitude.
 type consistency struct {
 	Domains
-	roles  []Role
-	states []model.State
+	marks  *Marks
 	queue  []int32 // tables to revise
-	queued []bool
+	barren []int32 // tables with zeros and no evidence at or below them, children first
+	flags  []flag  // by node
 	live   []uint64
 }
 
-// start queues the relevant tables that hold a zero, and reports whether there are any.
+type flag uint8
+
+const (
+	aboveEvidence flag = 1 << iota // or at it
+	waiting                        // its table can narrow any member, and is not in the queue
+)
+
+// start lists the relevant tables that hold a zero, and reports whether there are any.
 func (c *consistency) start(marks *Marks, tables Tables) (found bool) {
-	c.graph, c.roles, c.states = marks.Graph, marks.Roles, marks.States
-	for _, node := range c.graph.Order {
-		if c.roles[node]&(Relevant|Forced) != Relevant || tables.Positive(node) {
-			c.roles[node] |= harmless
-			continue
-		}
-		if !found {
-			c.reset()
+	g, roles := marks.Graph, marks.Roles
+	c.graph, c.marks, c.queue, c.barren = g, marks, c.queue[:0], c.barren[:0]
+	for _, node := range g.Order {
+		if roles[node]&(Relevant|Forced) != Relevant || tables.Positive(node) {
+			roles[node] |= harmless
+		} else {
 			found = true
 		}
-		c.enqueue(int32(node))
 	}
-	return found
-}
-
-func (c *consistency) reset() {
-	nodes := len(c.graph.Arities)
-	c.queue = c.queue[:0]
-	c.Size = append(c.Size[:0], c.graph.Arities...)
-	c.excluded = model.Resized(c.excluded, int(c.graph.firstState[nodes]))
-	c.queued = model.Resized(c.queued, nodes)
-	clear(c.excluded)
-	clear(c.queued)
+	if !found {
+		return false
+	}
+	c.Size = append(c.Size[:0], g.Arities...)
+	c.states = append(c.states[:0], g.allStates...)
+	c.flags = model.Resized(c.flags, len(roles))
+	clear(c.flags)
+	for _, node := range slices.Backward(g.Order) {
+		above := roles[node]&Forced == 0 && (roles[node]&(Observed|Soft) != 0 || c.flags[node] != 0)
+		if above {
+			for _, axis := range g.Families[node] {
+				c.flags[axis.Node] = aboveEvidence
+			}
+		}
+		switch {
+		case roles[node]&harmless != 0:
+		case above:
+			c.queue = append(c.queue, int32(node))
+		default:
+			c.barren = append(c.barren, int32(node))
+		}
+	}
+	return true
 }
 
 func (c *consistency) enqueue(table int32) {
-	if c.roles[table]&harmless == 0 && !c.queued[table] {
-		c.queued[table] = true
+	if c.flags[table]&waiting != 0 {
+		c.flags[table] &^= waiting
 		c.queue = append(c.queue, table)
 	}
 }
 
-// enforce reports whether every node has a state left.
+// enforce reports whether every node has a state left. Each row of a table has a cell above 0, so a barren table
+// can narrow only its own node. It is revised once, when its parents are settled.
 func (c *consistency) enforce(ctx context.Context, tables Supports, likelihoods []model.Likelihood) (bool, error) {
-	const tablesPerYield = 512
+	const tablesPerYield = 511
 	if !c.enterEvidence(likelihoods) {
 		return false, nil
 	}
@@ -100,128 +120,108 @@ func (c *consistency) enforce(ctx context.Context, tables Supports, likelihoods 
 			return false, nil
 		}
 	}
+	for i, table := range slices.Backward(c.barren) {
+		if err := budget.YieldEvery(ctx, i, tablesPerYield); err != nil {
+			return false, err
+		}
+		c.reviseBarren(table, tables.Support(int(table)))
+	}
 	for node, size := range c.Size {
-		if size == 1 && c.roles[node]&Observed == 0 {
-			c.roles[node] |= Observed
-			c.states[node] = model.State(slices.Index(c.Excluded(int32(node)), false))
+		if size == 1 {
+			c.marks.Roles[node] |= Observed
+			c.marks.States[node] = model.State(c.States(int32(node))[0])
 		}
 	}
 	return true, nil
 }
 
 func (c *consistency) enterEvidence(likelihoods []model.Likelihood) (possible bool) {
-	for node, role := range c.roles {
+	for node, role := range c.marks.Roles {
 		if role&Observed != 0 {
-			excluded := c.Excluded(int32(node))
-			model.Fill(excluded, true)
-			excluded[c.states[node]], c.Size[node] = false, 1
+			c.states[c.graph.firstState[node]], c.Size[node] = int32(c.marks.States[node]), 1
 		}
 	}
 	for _, likelihood := range likelihoods {
-		excluded := c.Excluded(int32(likelihood.Node))
-		for state, weight := range likelihood.Weights {
-			if weight == 0 && !excluded[state] {
-				excluded[state] = true
-				c.Size[likelihood.Node]--
-			}
-		}
-		if c.Size[likelihood.Node] == 0 {
+		node := int32(likelihood.Node)
+		left := slices.DeleteFunc(c.States(node), func(state int32) bool { return likelihood.Weights[state] == 0 })
+		if len(left) == 0 {
 			return false
 		}
+		c.Size[node] = int32(len(left))
 	}
 	return true
 }
 
+// mayNarrow reports whether revising a table can have any effect.
+func (c *consistency) mayNarrow(family []Axis, support *Support) bool {
+	if support == nil {
+		return false
+	}
+	return !support.lenient || slices.ContainsFunc(family, func(axis Axis) bool { return c.Narrowed(axis.Node) })
+}
+
 // revise excludes the states for which a table has no live cell, and reports whether it has any.
 func (c *consistency) revise(table int32, support *Support) bool {
-	if support == nil {
-		return true
-	}
 	family := c.graph.Families[table]
-	if support.lenient && !slices.ContainsFunc(family, func(axis Axis) bool { return c.Narrowed(axis.Node) }) {
-		c.queued[table] = false
+	if !c.mayNarrow(family, support) {
+		c.flags[table] |= waiting
 		return true
 	}
-	live := c.liveCells(family, support)
+	live := c.findLive(family, support)
 	if live == 0 {
 		return false
 	}
-	sets, combinations := support.sets, 1
+	first, combinations := int32(0), 1
 	for _, axis := range family {
-		if c.Size[axis.Node] > 1 && c.excludeUnsupported(axis.Node, sets) {
+		if c.Size[axis.Node] > 1 && c.narrow(axis.Node, support, first) {
 			c.enqueue(axis.Node)
 			for _, child := range c.graph.Children[axis.Node] {
 				c.enqueue(int32(child))
 			}
 		}
-		sets = sets[int(c.graph.Arities[axis.Node])*support.words:]
+		first += c.graph.Arities[axis.Node]
 		combinations *= int(c.Size[axis.Node])
 	}
-	c.queued[table] = false
 	if live == combinations {
-		c.roles[table] |= harmless
+		c.marks.Roles[table] |= harmless
+	} else {
+		c.flags[table] |= waiting
 	}
 	return true
 }
 
-// liveCells sets live to the table's cells above 0 that have no excluded state, and counts them.
-func (c *consistency) liveCells(family []Axis, support *Support) (count int) {
-	words, sets := support.words, support.sets
-	c.live = model.Resized(c.live, words)
-	live := c.live
-	model.Fill(live, ^uint64(0))
-	live[words-1] >>= (64 - support.cells%64) % 64
-	for _, axis := range family {
-		states := c.Excluded(axis.Node)
-		if size := c.Size[axis.Node]; size == 1 {
-			for i, word := range sets[slices.Index(states, false)*words:][:len(live)] {
-				live[i] &= word
-			}
-		} else if int(size) < len(states) {
-			removeExcluded(live, sets, states)
-		}
-		sets = sets[len(states)*words:]
-	}
-	for _, word := range live {
-		count += bits.OnesCount64(word)
-	}
-	return count
-}
-
-// removeExcluded does not branch on the states of a small table, since such branches are mispredicted.
-func removeExcluded(live, sets []uint64, states []bool) {
-	if len(live) == 1 {
-		for state, excluded := range states {
-			var mask uint64
-			if excluded {
-				mask = ^mask
-			}
-			live[0] &^= sets[state] & mask
-		}
+// reviseBarren also drops a table that leaves its node one state, and so is 1 wherever it can be read.
+func (c *consistency) reviseBarren(table int32, support *Support) {
+	c.marks.Roles[table] |= harmless
+	family := c.graph.Families[table]
+	if !c.mayNarrow(family, support) {
 		return
 	}
-	for state, excluded := range states {
-		if excluded {
-			for i, word := range sets[state*len(live):][:len(live)] {
-				live[i] &^= word
-			}
-		}
+	c.findLive(family, support)
+	c.narrow(table, support, 0)
+	if c.Size[table] == 1 {
+		c.marks.Roles[table] &^= Relevant
 	}
 }
 
-// excludeUnsupported excludes the states whose sets miss live, and reports whether there were any.
-func (c *consistency) excludeUnsupported(node int32, sets []uint64) bool {
-	live, states, before := c.live, c.Excluded(node), c.Size[node]
-	size := int32(0)
-	for state := range states {
-		set := sets[state*len(live):][:len(live)]
-		shared := set[0] & live[0]
-		for i := 1; i < len(live) && shared == 0 && !states[state]; i++ {
-			shared = set[i] & live[i]
+// findLive sets live to the table's cells above 0 that have no excluded state, and counts them.
+func (c *consistency) findLive(family []Axis, support *Support) int {
+	c.live = model.Resized(c.live, 2*support.words)
+	live, spare := c.live[:support.words], c.live[support.words:]
+	support.selectAll(live)
+	first := int32(0)
+	for _, axis := range family {
+		if c.Narrowed(axis.Node) {
+			support.keep(live, spare, first, c.States(axis.Node))
 		}
-		states[state] = shared == 0 // live has no cell of a state that is excluded already
-		size += int32((shared | -shared) >> 63)
+		first += c.graph.Arities[axis.Node]
 	}
-	c.Size[node] = size
-	return size < before
+	return count(live)
+}
+
+// narrow excludes the states that have no live cell, and reports whether there were any.
+func (c *consistency) narrow(node int32, support *Support, first int32) bool {
+	before := c.Size[node]
+	c.Size[node] = support.filter(c.live[:support.words], first, c.States(node))
+	return c.Size[node] < before
 }

@@ -30,6 +30,7 @@ type Graph struct {
 	UtilityAxes [][]Axis // by utility node
 
 	firstState []int32 // numbers the states of all nodes; one more entry than nodes
+	allStates  []int32 // by that number: the state of its node
 	salt       Key     // makes this network's keys differ from those of any other
 }
 
@@ -48,6 +49,9 @@ var graphs = model.Derivation[*Graph]{Build: func(network *model.Network) *Graph
 	for node := range count {
 		g.Arities[node] = int32(network.Arity(node))
 		g.firstState[node+1] = g.firstState[node] + g.Arities[node]
+		for state := range g.Arities[node] {
+			g.allStates = append(g.allStates, state)
+		}
 	}
 	var members []int
 	for node := range count {
@@ -73,6 +77,14 @@ func (g *Graph) axes(nodes []int) (axes []Axis) {
 	return axes
 }
 
+// PossibleStates returns a node's states within some domains, or all if those are nil. They must not be modified.
+func (g *Graph) PossibleStates(node int32, domains *Domains) []int32 {
+	if domains != nil {
+		return domains.States(node)
+	}
+	return g.allStates[g.firstState[node]:g.firstState[node+1]]
+}
+
 // Key identifies a set by the sum of the 128-bit hashes of its elements.
 type Key [2]uint64
 
@@ -84,7 +96,7 @@ const (
 	asWanted
 	asUtility
 	asMode
-	asPossible // a state, of a node that has impossible ones
+	asPossible // some states, of a node that has impossible ones
 	asJoint
 	asStaged
 	asObserved
@@ -92,6 +104,7 @@ const (
 )
 
 // with returns k with one more element: a node in some capacity, with a number such as its state.
+// That is below 2^28.
 func (g *Graph) with(k Key, node int32, capacity, number int) Key {
 	element := uint64(number*capacities+capacity)<<32 | uint64(node)
 	return Key{k[0] + splitmix.Scramble(g.salt[0]^element), k[1] + splitmix.Scramble(g.salt[1]^element)}
