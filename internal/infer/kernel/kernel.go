@@ -24,6 +24,8 @@ type set struct {
 	fill, multiply, add    Pair
 	sumProduct, maxProduct product
 	backward               productAdjoint
+	sumRows, divide        func(dst, src []float64)
+	weighRows              rowWeigher
 	addProducts            func(values []float64, terms *Terms)
 	divideInto             func(divisors, dividends []float64)
 	dirichlet              func(dst, variates, shares []float64, starts []uint32, rows []int32, turn int)
@@ -36,6 +38,9 @@ var portable = set{
 	sumProduct: sumProduct,
 	maxProduct: maxProduct,
 	backward:   backward,
+	sumRows:    sumRows,
+	divide:     divide,
+	weighRows:  weighRows,
 
 	addProducts: addProducts,
 	divideInto:  divideInto,

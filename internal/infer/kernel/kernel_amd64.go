@@ -12,6 +12,9 @@ func vectorKernels() (kernels set, available bool) {
 		sumProduct: sumProductAVX2,
 		maxProduct: maxProductAVX2,
 		backward:   backwardAVX2,
+		sumRows:    sumRowsAVX2,
+		divide:     divideAVX2,
+		weighRows:  weighRowsAVX2,
 
 		addProducts: addProductsAVX2,
 		divideInto:  divideIntoAVX2,
@@ -36,6 +39,15 @@ func maxProductAVX2(dst, vector, matrices []float64, places []int32, width int)
 
 //go:noescape
 func backwardAVX2(adjoint, spare, vectors, matrices, sums []float64, places []int32, rows, width int)
+
+//go:noescape
+func sumRowsAVX2(sums, tile []float64)
+
+//go:noescape
+func divideAVX2(masses, messages []float64)
+
+//go:noescape
+func weighRowsAVX2(dst, tile, weights, totals []float64, places []int32)
 
 //go:noescape
 func fillAlongAVX2(tile, other []float64, offsets []int32, scale, run int)

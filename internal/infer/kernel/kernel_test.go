@@ -41,12 +41,41 @@ func checkSet(t *testing.T, kernels set) {
 	checkPair(t, "fill", kernels.fill, func(tile, other *float64) { *tile = *other })
 	checkPair(t, "multiply", kernels.multiply, func(tile, other *float64) { *tile *= *other })
 	checkPair(t, "add", kernels.add, func(tile, other *float64) { *other += *tile })
+	for width := 1; width < 30; width++ {
+		checkRows(t, kernels, 1+width%4, width)
+		checkRows(t, kernels, 5, width)
+	}
 	for width := Lanes; width <= 40; width += Lanes {
 		for _, rows := range []int{1, 3, 17} {
 			checkChain(t, kernels, rows, width, 1)
 		}
 		checkChain(t, kernels, width-width%3, width, 3)
 	}
+}
+
+// checkRows holds the kernels on rows to their definitions, with a number beyond each result that must stay.
+func checkRows(t *testing.T, kernels set, rows, width int) {
+	t.Helper()
+	random := nettest.Random(rows * width)
+	tile, weights, places := numbers(random, rows*width), numbers(random, width), make([]int32, rows)
+	sums, weighed, totals := numbers(random, width+1), numbers(random, len(tile)+1), numbers(random, 3)
+	wantSums, wantWeighed, wantTotals := slices.Clone(sums), slices.Clone(weighed), slices.Clone(totals)
+	clear(wantSums[:width])
+	for i, x := range tile {
+		places[i/width] = int32(i / width % 2 * 2)
+		wantSums[i%width] += x
+		wantWeighed[i] = x * weights[i%width]
+		wantTotals[places[i/width]] += wantWeighed[i]
+	}
+	kernels.sumRows(sums[:width], tile)
+	kernels.weighRows(weighed, tile, weights, totals, places)
+	testkit.Close(t, "rows", slices.Concat(sums, weighed, totals), slices.Concat(wantSums, wantWeighed, wantTotals), 1e-13)
+
+	want := slices.Clone(sums)
+	floats.Div(want[:width], weights)
+	sums[width/2], weights[width/2], want[width/2] = 0, 0, 0
+	kernels.divide(sums[:width], weights)
+	testkit.Close(t, "quotients", sums, want, 0)
 }
 
 // checkChain holds the kernels on matrices to gonum, with a number beyond each result that must stay.

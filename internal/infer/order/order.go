@@ -37,12 +37,6 @@ type Problem struct {
 	Scopes Lists   // by factor: its variables
 }
 
-// Reset removes all variables and factors.
-func (p *Problem) Reset() {
-	p.Arity, p.Stage = p.Arity[:0], p.Stage[:0]
-	p.Scopes.Reset()
-}
-
 // Cells returns the number of configurations of some variables.
 func (p *Problem) Cells(variables []int32) float64 {
 	cells := 1.0

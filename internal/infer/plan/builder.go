@@ -16,6 +16,7 @@ type builder struct {
 	elimination *order.Elimination
 	plan        Plan
 	sums        int // arena cells given to sums
+	spare       int // arena cells that products may still take
 
 	step   []int32 // by variable: the number of its bucket
 	outlet int32   // the number of the bucket that takes all that is left over the outgoing variables
@@ -27,8 +28,8 @@ type builder struct {
 	tileAxis int     // the first of axes that lies within a tile
 
 	// Of the operand at hand.
-	strides  []int32 // by variable; otherwise all 0
-	narrowed bool    // it also has cells for impossible states
+	strides []int32 // by variable: the distance between possible states, negative if they are uneven; otherwise all 0
+	first   int32   // the cell of the lowest possible states
 }
 
 // item is an operand that waits for its bucket.
@@ -41,9 +42,12 @@ type item struct {
 // A tile takes axes until it has this many cells.
 const tileCells, batchedTileCells = 512, 16
 
-func (b *builder) build(ctx context.Context, vs *variables, e *order.Elimination, batched bool) (*Plan, error) {
+// build gives up to spare cells to products.
+func (b *builder) build(
+	ctx context.Context, vs *variables, e *order.Elimination, batched bool, spare int,
+) (*Plan, error) {
 	const indexesPerYield = 1 << 15
-	b.variables, b.elimination, b.sums = vs, e, 0
+	b.variables, b.elimination, b.sums, b.spare = vs, e, 0, spare
 	b.plan = Plan{
 		Mode:     vs.shape.Mode,
 		Scratch:  1,
@@ -53,13 +57,18 @@ func (b *builder) build(ctx context.Context, vs *variables, e *order.Elimination
 		Observed: b.plan.Observed[:0],
 	}
 	b.plan.Batched = batched
+	for i := range int32(counted) {
+		b.plan.Indexes = append(b.plan.Indexes, i)
+	}
+	if batched || b.plan.Gradient || b.plan.Maximise || vs.shape.Stages != nil {
+		b.spare = 0
+	}
 	if len(b.strides) < len(vs.Arity) {
 		b.strides = make([]int32, len(vs.graph.Arities))
 	}
 	b.assign()
 	for step, yielded := 0, 0; step < int(b.outlet); step++ {
-		separator := e.Separators.List(step)
-		b.addBucket(step, b.shapeBucket(e.Order[step], separator), separator)
+		b.addBucket(step)
 		if len(b.plan.Indexes)-yielded > indexesPerYield {
 			yielded = len(b.plan.Indexes)
 			if err := budget.Yield(ctx); err != nil {
@@ -68,7 +77,7 @@ func (b *builder) build(ctx context.Context, vs *variables, e *order.Elimination
 		}
 	}
 	if len(vs.shape.Outgoing) > 0 {
-		b.addBucket(int(b.outlet), b.shapeOutlet(), nil)
+		b.addOutlet()
 	}
 	b.placeSums()
 	return &b.plan, nil
@@ -87,11 +96,11 @@ func (b *builder) assign() {
 	for i, v := range b.outgoingScope() {
 		b.step[v] = b.outlet + int32(i)
 	}
-	if len(b.shape.Incoming) > 0 {
-		b.enqueue(b.firstStep(b.incomingScope()), Incoming, 0)
-	}
 	for _, node := range b.shape.Wanted {
 		b.enqueue(b.step[b.of(node)], Marginal, node)
+	}
+	if len(b.shape.Incoming) > 0 {
+		b.enqueue(b.firstStep(b.incomingScope()), Incoming, 0)
 	}
 	for _, node := range b.shape.Soft {
 		b.enqueue(b.step[b.of(node)], Weights, node)
@@ -121,11 +130,37 @@ func (b *builder) enqueue(step int32, kind Kind, node int32) {
 	b.latest[step] = int32(len(b.items))
 }
 
-func (b *builder) addBucket(step int, bucket Bucket, separator []int32) {
+// addBucket adds a variable's bucket. Axes are in elimination order in every bucket,
+// so that a message and its receiver share long runs of cells.
+func (b *builder) addBucket(step int) {
+	v, separator := b.elimination.Order[step], b.elimination.Separators.List(step)
+	b.sortByStep(separator)
+	b.axes = append(b.axes[:0], v)
+	for _, other := range separator { // too few to repay a call of copy
+		b.axes = append(b.axes, other)
+	}
+	bucket := b.tiledBucket(b.Arity[v], separator)
+	bucket.Node = b.shape.Free[v]
+	bucket.Maximises = b.shape.Maximises(bucket.Node)
+	b.addOperands(bucket, step)
+	if len(separator) > 0 && (bucket.Distributes || !bucket.Neutral) {
+		b.enqueue(b.step[separator[0]], Message, int32(step))
+	}
+}
+
+// addOutlet adds the bucket of a variable of one state, whose separator is the outgoing variables.
+func (b *builder) addOutlet() {
+	b.axes = append(b.axes[:0], b.outgoingScope()...)
+	bucket := b.tiledBucket(1, b.axes)
+	bucket.Node, bucket.Outlet, bucket.Distributes = -1, true, true
+	b.addOperands(bucket, int(b.outlet))
+}
+
+func (b *builder) addOperands(bucket *Bucket, step int) {
 	factors, ownTable := 0, false
 	bucket.Operands.From = int32(len(b.plan.Operands))
 	for at := b.latest[step]; at > 0; at = b.items[at-1].previous {
-		o := b.addOperand(b.items[at-1])
+		o := b.addOperand(bucket, &b.items[at-1])
 		if o.Factor {
 			factors++
 			ownTable = o.Kind == Table && o.Node == bucket.Node
@@ -138,16 +173,17 @@ func (b *builder) addBucket(step int, bucket Bucket, separator []int32) {
 	bucket.Neutral = factors == 1 && ownTable && !bucket.Maximises && !b.plan.Gradient
 	if !bucket.Neutral {
 		bucket.Message = b.allocate(bucket.Width)
-		b.plan.Work += float64(bucket.Size()) * float64(factors+1)
+		b.plan.Work += float64(bucket.Size() * (factors + 1))
 	}
 	if bucket.Distributes {
 		bucket.Mass = b.allocateSums(bucket.Width)
 	}
-	b.plan.Buckets = append(b.plan.Buckets, bucket)
-	b.plan.Scratch = max(b.plan.Scratch, b.tilesHeld(&bucket)*int(bucket.Tile))
-	if len(separator) > 0 && (bucket.Distributes || !bucket.Neutral) {
-		b.enqueue(b.step[separator[0]], Message, int32(step))
+	bucket.Product = Nowhere
+	if bucket.Distributes && !bucket.Neutral && bucket.Size() <= b.spare {
+		b.spare -= bucket.Size()
+		bucket.Product = b.allocate(int32(bucket.Size()))
 	}
+	b.plan.Scratch = max(b.plan.Scratch, b.tilesHeld(bucket)*int(bucket.Tile))
 }
 
 // tilesHeld returns how many of a bucket's tiles a pass holds at one time.
@@ -161,37 +197,29 @@ func (b *builder) tilesHeld(bucket *Bucket) int {
 	return 2
 }
 
-// shapeBucket chooses the axes and the tile of a variable's bucket. Axes are in elimination
-// order in every bucket, so that a message and its receiver share long runs of cells.
-func (b *builder) shapeBucket(v int32, separator []int32) Bucket {
-	b.sortByStep(separator)
-	b.axes = append(b.axes[:0], v)
-	b.axes = append(b.axes, separator...)
-
-	node := b.shape.Free[v]
-	return b.tiled(Bucket{Node: node, Arity: b.Arity[v], Maximises: b.shape.Maximises(node)}, separator)
-}
-
-// shapeOutlet is shapeBucket for a variable of one state, whose separator is the outgoing variables.
-func (b *builder) shapeOutlet() Bucket {
-	b.axes = append(b.axes[:0], b.outgoingScope()...)
-	return b.tiled(Bucket{Node: -1, Arity: 1, Outlet: true, Distributes: true}, b.axes)
-}
-
-func (b *builder) tiled(bucket Bucket, separator []int32) Bucket {
-	bucket.Width, bucket.Tile = int32(b.Cells(separator)), 1
+// tiledBucket appends a bucket over the axes at hand, and chooses its tile.
+func (b *builder) tiledBucket(arity int32, separator []int32) *Bucket {
+	b.plan.Buckets = append(b.plan.Buckets, Bucket{})
+	bucket := &b.plan.Buckets[len(b.plan.Buckets)-1]
+	indexes, width := b.plan.Indexes, int32(1)
+	for _, other := range separator {
+		indexes = append(indexes, b.shape.Free[other])
+		width *= b.Arity[other]
+	}
+	bucket.Arity, bucket.Width, bucket.Separator = arity, width, Span{int32(len(b.plan.Indexes)), int32(len(indexes))}
+	b.plan.Indexes = indexes
 	enough := int32(tileCells)
 	if b.plan.Batched {
 		enough = batchedTileCells
 	}
-	for b.tileAxis = len(b.axes); b.tileAxis > 0 && bucket.Tile < enough; b.tileAxis-- {
+	if width < enough {
+		b.tileAxis, bucket.Tile = 0, arity*width
+		return bucket
+	}
+	bucket.Tile = 1
+	for b.tileAxis = len(b.axes); bucket.Tile < enough; b.tileAxis-- {
 		bucket.Tile *= b.Arity[b.axes[b.tileAxis-1]]
 	}
-	bucket.Separator.From = int32(len(b.plan.Indexes))
-	for _, other := range separator {
-		b.plan.Indexes = append(b.plan.Indexes, b.shape.Free[other])
-	}
-	bucket.Separator.To = int32(len(b.plan.Indexes))
 	return bucket
 }
 

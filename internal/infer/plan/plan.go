@@ -32,8 +32,8 @@ func (s Span) Len() int { return int(s.To - s.From) }
 
 // Bucket eliminates one variable. Its cells are the possible states of that variable (the
 // slowest axis) by those of its separator, the variables that share a table or
-// message with it. The cells are never stored: each pass multiplies the
-// operands together one tile at a time, in the processor's nearest cache.
+// message with it. A pass multiplies the operands together one tile at a time, in the
+// processor's nearest cache. The cells are stored only while they fit in a farther one.
 type Bucket struct {
 	Node        int32
 	Arity       int32
@@ -41,12 +41,13 @@ type Bucket struct {
 	Tile        int32 // cells in a tile: all of the bucket, or a divisor of Width
 	Message     int32 // arena: what collecting sends to the parent
 	Mass        int32 // arena: a second number for each cell of the separator, such as its marginal
-	Operands    Span
-	Separator   Span // of Indexes: its nodes, the last changing fastest
-	Maximises   bool // its message is of maxima, not of sums
-	Neutral     bool // its message is all ones, because it only sums a table over its own node
-	Outlet      bool // it eliminates nothing, and its message is what is left over the shape's Outgoing
-	Distributes bool // it has a mass: it or a bucket below it has sums or a utility
+	Product     int32 // arena: where collecting leaves the cells for distributing, or Nowhere
+	Operands    Span  // a Marginal is the last
+	Separator   Span  // of Indexes: its nodes, the last changing fastest
+	Maximises   bool  // its message is of maxima, not of sums
+	Neutral     bool  // its message is all ones, because it only sums a table over its own node
+	Outlet      bool  // it eliminates nothing, and its message is what is left over the shape's Outgoing
+	Distributes bool  // it has a mass: it or a bucket below it has sums or a utility
 }
 
 // Size returns the number of cells.
@@ -81,7 +82,7 @@ type Operand struct {
 	Node     int32 // of a message, the bucket that sends it; of a utility, its place in the network's
 	Run      int32
 	Inner    Span  // of Indexes
-	Outer    Span  // of Indexes; empty if the bucket is one tile
+	Outer    Span  // of Indexes; empty if the bucket is one tile, and Indexes begins with its 0
 	Extent   int32 // one more than the last cell
 	Observed Span  // a table's observed axes
 	Gathered Span  // of Indexes: the table cells behind a table that is copied into the arena
@@ -97,6 +98,9 @@ func (p *Plan) Span(s Span) []int32 { return p.Indexes[s.From:s.To] }
 
 // HasSums reports whether the second pass adds to an operand, in the arena or in the caller's tables.
 func (p *Plan) HasSums(o *Operand) bool { return o.Sums != Nowhere || o.Kind == Table && p.Families }
+
+// OuterOffset returns what the tile with this index adds to the cells of an operand.
+func (p *Plan) OuterOffset(o *Operand, index int) int32 { return p.Indexes[int(o.Outer.From)+index] }
 
 // CellOf returns the cell of an operand that goes with a cell of its bucket.
 func (p *Plan) CellOf(b *Bucket, o *Operand, cell int) int {

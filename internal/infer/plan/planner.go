@@ -21,6 +21,8 @@ const (
 	// mostBatchedCells is the size above which one row fills the vector kernels by itself.
 	mostBatchedCells = 50_000
 	mostBatchedBytes = 32 << 20
+	// mostProductCells is as many as are sooner read back from a cache than multiplied again.
+	mostProductCells = 1 << 18
 )
 
 // Build returns a plan that takes at most limit bytes to run, or TooComplex. It is valid
@@ -31,13 +33,15 @@ func (p *Planner) Build(ctx context.Context, g *prune.Graph, s *prune.Shape, lim
 	if err != nil {
 		return nil, err
 	}
-	if need := p.memoryFor(elimination); need > float64(limit) {
+	need := p.memoryFor(elimination)
+	if need > float64(limit) {
 		return nil, TooComplex(need, limit)
 	}
+	spare := min(int(float64(limit)-need)/8/2, mostProductCells)
 	small := elimination.Cells <= mostBatchedCells
-	built, err := p.builder.build(ctx, &p.variables, elimination, s.Batched && small)
+	built, err := p.builder.build(ctx, &p.variables, elimination, s.Batched && small, spare)
 	if err == nil && built.Batched && built.Memory() > min(limit, mostBatchedBytes) {
-		return p.builder.build(ctx, &p.variables, elimination, false)
+		return p.builder.build(ctx, &p.variables, elimination, false, spare)
 	}
 	return built, err
 }

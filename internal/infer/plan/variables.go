@@ -16,9 +16,22 @@ type variables struct {
 	order.Problem
 	graph    *prune.Graph
 	shape    *prune.Shape
-	number   []int32     // by node: 1 + its variable, or 0
-	numbered []int32     // the nodes whose number is not 0
-	states   order.Lists // by variable: its possible states, or nothing if they are all
+	number   []int32   // by node: 1 + its variable, or 0
+	numbered []int32   // the nodes whose number is not 0
+	spacings []spacing // by variable
+}
+
+// spacing says that a variable's possible states are lowest, lowest + gap, ... The gap is -1 if they are uneven.
+type spacing struct{ lowest, gap int32 }
+
+func spacingOf(states []int32) spacing {
+	gap := states[1] - states[0]
+	for i := 2; i < len(states); i++ {
+		if states[i]-states[i-1] != gap {
+			return spacing{states[0], -1}
+		}
+	}
+	return spacing{states[0], gap}
 }
 
 // of returns a node's variable, or -1 if it is none.
@@ -41,11 +54,7 @@ func (vs *variables) start(g *prune.Graph, s *prune.Shape) {
 		vs.number[node] = 0
 	}
 	vs.numbered = append(vs.numbered[:0], s.Free...)
-	vs.states.Reset()
-	vs.Reset()
-	for _, node := range s.Free {
-		vs.add(node)
-	}
+	vs.addVariables()
 	if len(s.Wanted) == 1 && s.Stages == nil { // with it at the root, collecting alone answers
 		vs.Stage[vs.of(s.Wanted[0])] = 1
 	}
@@ -79,19 +88,21 @@ func (vs *variables) addScope(axes []prune.Axis) {
 	vs.Scopes.Close()
 }
 
-func (vs *variables) add(node int32) {
-	arity, stage := vs.graph.Arities[node], int32(0)
-	if domains := vs.shape.Domains; domains != nil && domains.Narrowed(node) {
-		arity = domains.Size[node]
-		vs.states.Items = append(vs.states.Items, domains.States(node)...)
+func (vs *variables) addVariables() {
+	s, count := vs.shape, len(vs.shape.Free)
+	vs.Arity, vs.Stage = model.Resized(vs.Arity, count), model.Resized(vs.Stage, count)
+	vs.spacings = model.Resized(vs.spacings, count)
+	vs.Scopes.Reset()
+	clear(vs.Stage)
+	for v, node := range s.Free {
+		vs.number[node], vs.Arity[v], vs.spacings[v] = int32(v+1), vs.graph.Arities[node], spacing{gap: 1}
+		if s.Domains != nil && s.Domains.Narrowed(node) {
+			vs.Arity[v], vs.spacings[v] = s.Domains.Size[node], spacingOf(s.Domains.States(node))
+		}
+		if s.Stages != nil {
+			vs.Stage[v] = s.Stages[node]
+		}
 	}
-	if vs.shape.Stages != nil {
-		stage = vs.shape.Stages[node]
-	}
-	vs.states.Close()
-	vs.Arity = append(vs.Arity, arity)
-	vs.Stage = append(vs.Stage, stage)
-	vs.number[node] = int32(len(vs.Arity))
 }
 
 // appendHint appends the variables in the network's default order, unless they are too few of its nodes to scan for.

@@ -24,7 +24,7 @@ func (r *Runner) collect(batch []Row, inLogs bool) error {
 		}
 		var err error
 		if int(b.Tile) == b.Size() {
-			r.fold(b, r.region(b.Message, b.Width), r.product(b, 0, &r.own), true)
+			r.fold(b, r.region(b.Message, b.Width), r.productIn(r.placeFor(b, 0, &r.own), b, 0, &r.own), true)
 			err = r.own.spend(b.Size() * len(batch))
 		} else {
 			err = r.share(b, int(b.Width/b.Tile), r.send)
@@ -49,7 +49,7 @@ func (r *Runner) send(b *plan.Bucket, from, to int, w *worker) error {
 		first := true
 		for state := range int(b.Arity) {
 			if index := state*perState + part; !r.zeroFactors(b, index, 1) {
-				r.fold(b, message, r.product(b, index, w), first)
+				r.fold(b, message, r.productIn(r.placeFor(b, index, w), b, index, w), first)
 				first = false
 			}
 			if err := w.spend(len(message)); err != nil {
@@ -83,16 +83,17 @@ func (r *Runner) zeroFactors(b *plan.Bucket, index, count int) bool {
 
 // fold sums, or takes the maximum of, consecutive pieces of a tile into message.
 func (r *Runner) fold(b *plan.Bucket, message, tile []float64, first bool) {
+	if !b.Maximises && !r.inLogs {
+		if first {
+			kernel.SumRows(message, tile)
+		} else {
+			kernel.Add.Along(tile, message, sameOffset[:1], 0, len(message))
+		}
+		return
+	}
 	if first {
 		copy(message, tile)
 		tile = tile[len(message):]
-	}
-	if len(tile) == 0 {
-		return
-	}
-	if !b.Maximises && !r.inLogs {
-		kernel.Add.Along(tile, message, sameOffset[:len(tile)/len(message)], 0, len(message))
-		return
 	}
 	for ; len(tile) > 0; tile = tile[len(message):] {
 		for i, x := range tile[:len(message)] {

@@ -42,10 +42,7 @@ func (r *Runner) Distribute() error { return r.descend(r.distributeBucket) }
 // distributeBucket uses P(cell) = product × mass ÷ message.
 func (r *Runner) distributeBucket(b *plan.Bucket) error {
 	if !b.Neutral && !r.inLogs {
-		mass := r.region(b.Mass, b.Width)
-		for i, sum := range r.region(b.Message, b.Width)[:len(mass)] {
-			mass[i] /= sum + 1e-300 // where the message is 0, so is the mass
-		}
+		kernel.Divide(r.region(b.Mass, b.Width), r.region(b.Message, b.Width))
 	}
 	if int(b.Tile) == b.Size() { // without the cost of a closure, which most buckets would not repay
 		r.distributeTile(b, tilePlace{cells: b.Width}, &r.own)
@@ -90,16 +87,33 @@ func (r *Runner) distributeTile(b *plan.Bucket, t tilePlace, w *worker) {
 	if r.zeroFactors(b, t.index, 1) {
 		return
 	}
-	tile, mass := r.product(b, t.index, w), r.region(b.Mass+t.first, t.cells)
+	tile, product := w.scratch[:int(b.Tile)*len(r.Batch)], r.placeFor(b, t.index, w)
+	if b.Product == plan.Nowhere || r.inLogs {
+		product = r.productIn(tile, b, t.index, w)
+	}
 	if r.inLogs {
 		r.leaveLogs(b, tile, t)
 	}
-	kernel.Multiply.Along(tile, mass, sameOffset[:b.Tile/t.cells], 0, len(mass))
-	for i := b.Operands.From; i < b.Operands.To; i++ {
-		if sums := r.sumsOf(int(i)); sums != nil {
-			r.apply(&kernel.Add, tile, t.index, &r.plan.Operands[i], sums, true)
+	mass, operands := r.region(b.Mass+t.first, t.cells), b.Operands
+	if o := r.marginalByRows(b); o != nil {
+		kernel.WeighRows(tile, product, mass, r.arena[o.Sums+r.plan.OuterOffset(o, t.index):], r.plan.Span(o.Inner))
+		operands.To--
+	} else {
+		kernel.WeighRows(tile, product, mass, w.unwanted[:], sameOffset[:b.Tile/t.cells])
+	}
+	for i := operands.From; i < operands.To; i++ {
+		if o := &r.plan.Operands[i]; r.plan.HasSums(o) {
+			r.apply(&kernel.Add, tile, t.index, o, r.sumsOf(int(i)), true)
 		}
 	}
+}
+
+// marginalByRows returns the operand that takes the sum of each row of a bucket's tiles, or nil.
+func (r *Runner) marginalByRows(b *plan.Bucket) *plan.Operand {
+	if r.plan.Batched || b.Outlet || r.plan.Operands[b.Operands.To-1].Kind != plan.Marginal {
+		return nil
+	}
+	return &r.plan.Operands[b.Operands.To-1]
 }
 
 // leaveLogs turns a tile of log products into probabilities given the separator.

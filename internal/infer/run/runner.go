@@ -50,9 +50,10 @@ type Runner struct {
 
 // worker is what one goroutine needs for its share of a bucket.
 type worker struct {
-	ctx     context.Context
-	scratch []float64 // some tiles
-	pacer   budget.Pacer
+	ctx      context.Context
+	scratch  []float64  // some tiles
+	unwanted [1]float64 // takes sums that nobody reads
+	pacer    budget.Pacer
 }
 
 // spend notes work on so many cells, and yields once in a while.
@@ -219,19 +220,26 @@ func (r *Runner) apply(pair *kernel.Pair, tile []float64, index int, o *plan.Ope
 	if !o.Across && scale == rows {
 		form = pair.Along
 	}
-	if o.Outer.Len() > 0 {
-		numbers = numbers[int(r.plan.Indexes[int(o.Outer.From)+index])*scale:]
-	}
-	form(tile, numbers, r.plan.Span(o.Inner), scale, int(o.Run)*rows)
+	form(tile, numbers[int(r.plan.OuterOffset(o, index))*scale:], r.plan.Span(o.Inner), scale, int(o.Run)*rows)
 }
 
 // product returns one tile of the product of a bucket's factors, in a worker's memory.
 func (r *Runner) product(b *plan.Bucket, index int, w *worker) []float64 {
-	length := int(b.Tile) * len(r.Batch)
-	tile := w.scratch[:length]
+	return r.productIn(w.scratch[:int(b.Tile)*len(r.Batch)], b, index, w)
+}
+
+// placeFor returns where collecting puts a tile.
+func (r *Runner) placeFor(b *plan.Bucket, index int, w *worker) []float64 {
+	if b.Product == plan.Nowhere {
+		return w.scratch[:int(b.Tile)*len(r.Batch)]
+	}
+	return r.region(b.Product+int32(index)*b.Tile, b.Tile)
+}
+
+func (r *Runner) productIn(tile []float64, b *plan.Bucket, index int, w *worker) []float64 {
 	if r.inLogs {
 		clear(tile)
-		r.addLogs(tile, index, b.Operands, w.scratch[length:2*length])
+		r.addLogs(tile, index, b.Operands, w.scratch[len(tile):][:len(tile)])
 		return tile
 	}
 	pair := &kernel.Fill
