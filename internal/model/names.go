@@ -172,7 +172,7 @@ func ParseNumber(text string) (float64, bool) {
 		return number, length > 0
 	}
 	for i := range len(text) {
-		if c := text[i]; (c < '0' || c > '9') && strings.IndexByte("+-.eE", c) < 0 {
+		if !decimal.IsOfNumber(text[i]) {
 			return 0, false
 		}
 	}

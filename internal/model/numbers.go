@@ -10,19 +10,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Table has a row per configuration of a node's parents, the last changing
-// fastest, and in each row a number per state.
-type Table []Row
-
-// TableOf views cells as rows of the given width, without copying them.
-func TableOf(cells []float64, width int) Table {
-	table := make(Table, len(cells)/width)
-	for i := range table {
-		table[i] = cells[i*width : (i+1)*width : (i+1)*width]
-	}
-	return table
-}
-
 // Numbers is what JSON gives as one number, one row or a whole table. At most
 // one of Row and Table is set; with neither, the value is Number.
 type Numbers struct {

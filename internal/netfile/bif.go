@@ -201,8 +201,11 @@ func (r *bifReader) probability(at int) {
 			r.property()
 		case r.Token.IsMark("{"):
 			r.Expected(`"}" before this block`)
+		case r.Accept(";"):
+			atStatement = true
 		default:
-			atStatement = r.Take().IsMark(";")
+			atStatement = false
+			r.Skip()
 		}
 	}
 }

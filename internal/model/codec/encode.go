@@ -119,6 +119,7 @@ func (e *encoder) weight(x float64) {
 
 // delta writes each cell as the number of cells skipped before it.
 func (e *encoder) delta(delta model.Delta) {
+	e.bytes = slices.Grow(e.bytes, 3*len(delta.Cells))
 	e.integer(int64(len(delta.Cells)))
 	next := uint32(0)
 	for i, cell := range delta.Cells {

@@ -123,7 +123,7 @@ func (d *Document) restore(spec *model.Spec, limits model.Limits) (m *model.Mode
 }
 
 func (d *Data) counts(network *model.Network, what string, table func(NodeData) model.Table) (model.Counts, error) {
-	var all []float64
+	all := make([]float64, 0, network.Cells())
 	for node, part := range d.Nodes {
 		cells, err := network.Flatten(node, what, table(part))
 		if err != nil {

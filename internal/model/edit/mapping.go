@@ -158,6 +158,7 @@ func (m *mapping) moveBatch(batch *model.Batch) *model.Batch {
 // over gained parents. It leaves out the nodes that are marked in skipped, which may be nil.
 func (m *mapping) moveCounts(counts model.Delta, skipped []bool) model.Delta {
 	var moved model.Delta
+	moved.Grow(len(counts.Cells))
 	for node := range m.to.Tables() {
 		former := m.formerTables(node)
 		if len(former) == 0 || skipped != nil && skipped[node] {

@@ -17,12 +17,19 @@ type Delta struct {
 // DeltaOf returns the non-zero entries of a dense vector.
 func DeltaOf(dense []float64) Delta {
 	var delta Delta
+	delta.Grow(countNonZero(dense))
 	for cell, weight := range dense {
 		if weight != 0 {
 			delta.Append(uint32(cell), weight)
 		}
 	}
 	return delta
+}
+
+// Grow makes room for so many more entries.
+func (d *Delta) Grow(entries int) {
+	d.Cells = slices.Grow(d.Cells, entries)
+	d.Weights = slices.Grow(d.Weights, entries)
 }
 
 // All yields the cells with their weights.
@@ -161,20 +168,52 @@ func (c Counts) AddTo(dst []float64, first int) {
 
 // Delta returns the non-zero weights.
 func (c Counts) Delta() Delta {
-	var delta Delta
-	for cell, weight := range c.All() {
-		delta.Append(uint32(cell), weight)
+	count := 0
+	for _, p := range c.pages() {
+		count += countNonZero(p.cells[:])
 	}
-	return delta
+	if count == 0 {
+		return Delta{}
+	}
+	// Each cell is written, and the next one takes the place of a 0. A branch would often be mispredicted.
+	cells, weights, kept := make([]uint32, count+1), make([]float64, count+1), 0
+	for first, p := range c.pages() {
+		fade := c.scale / p.scale
+		for i, weight := range &p.cells {
+			cells[kept], weights[kept] = uint32(first+i), weight*fade
+			kept += oneUnlessZero(weights[kept])
+		}
+	}
+	return Delta{cells[:kept], weights[:kept]}
+}
+
+func countNonZero(weights []float64) (count int) {
+	for _, weight := range weights {
+		count += oneUnlessZero(weight)
+	}
+	return count
+}
+
+func oneUnlessZero(weight float64) int { return int(min(math.Float64bits(weight)<<1, 1)) }
+
+// pages yields those that exist, each with its first cell.
+func (c Counts) pages() iter.Seq2[int, *page] {
+	return func(yield func(first int, p *page) bool) {
+		for first := 0; first < len(c.shelves)*shelfCells; first += pageCells {
+			if p := c.pageOf(first); p != nil && !yield(first, p) {
+				return
+			}
+		}
+	}
 }
 
 // All yields the cells of Delta with their weights, without copying them.
 func (c Counts) All() iter.Seq2[int, float64] {
 	return func(yield func(cell int, weight float64) bool) {
-		for first := 0; first < len(c.shelves)*shelfCells; first += pageCells {
-			p := c.pageOf(first)
-			for i := 0; p != nil && i < pageCells; i++ {
-				if weight := p.cells[i] * (c.scale / p.scale); weight != 0 && !yield(first+i, weight) {
+		for first, p := range c.pages() {
+			fade := c.scale / p.scale
+			for i, held := range &p.cells {
+				if weight := held * fade; weight != 0 && !yield(first+i, weight) {
 					return
 				}
 			}

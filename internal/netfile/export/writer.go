@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/decimal"
 )
 
 // writer is what the formats' writers share. The first error of out is returned when it is flushed.
@@ -35,11 +35,14 @@ func (w *writer) failed() bool {
 
 // numbers writes each number with the fewest digits that give it back exactly.
 func (w *writer) numbers(numbers []float64, separator string) {
-	for i, number := range numbers {
-		if i > 0 {
-			w.print(separator)
+	before := ""
+	for piece := range slices.Chunk(numbers, 128) {
+		text := w.out.AvailableBuffer()
+		for _, number := range piece {
+			text = decimal.Append(append(text, before...), number)
+			before = separator
 		}
-		if _, err := w.out.Write(strconv.AppendFloat(w.out.AvailableBuffer(), number, 'g', -1, 64)); err != nil {
+		if _, err := w.out.Write(text); err != nil {
 			return
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/decimal"
 )
 
 // Kind is the class of a token.
@@ -33,8 +34,9 @@ func (t Token) IsMark(text string) bool { return t.Kind == Mark && t.Text == tex
 // Syntax is what the text formats' tokens differ in.
 type Syntax struct {
 	classes [256]Kind
-	comment string // begins a comment to the end of the line; "//" also allows /* */
-	escapes bool   // a backslash escapes within quotes
+	passed  [256]bool // by Skip
+	comment string    // begins a comment to the end of the line; "//" also allows /* */
+	escapes bool      // a backslash escapes within quotes
 }
 
 // NewSyntax takes the bytes that are marks, and what Syntax holds.
@@ -47,6 +49,9 @@ func NewSyntax(marks, comment string, escapes bool) *Syntax {
 		s.classes[c] = Mark
 	}
 	s.classes['"'] = Quoted
+	for c, class := range s.classes {
+		s.passed[c] = (class == Word || class == space || c == ',') && byte(c) != comment[0]
+	}
 	return s
 }
 
@@ -56,6 +61,9 @@ type Lexer struct {
 	*Source
 	syntax *Syntax
 	Token  Token
+
+	number    float64 // that the last word begins with
+	numberEnd int     // after that number
 }
 
 // NewLexer returns a lexer at the first token.
@@ -84,7 +92,10 @@ func (l *Lexer) Seek(at int) {
 		default:
 			after := at + 1
 			if class == Word {
-				after = l.afterWord(after)
+				var length int
+				l.number, length = decimal.Prefix(text[at:])
+				l.numberEnd = at + length
+				after = l.afterWord(max(after, l.numberEnd))
 			}
 			l.Token = Token{class, text[at:after], at, after}
 			return
@@ -179,6 +190,16 @@ func (l *Lexer) Take() Token {
 	return taken
 }
 
+// Skip takes the current token, and may pass over words and commas after it, even to the middle of one.
+func (l *Lexer) Skip() {
+	const mostBytes = 1 << 10 // so that the tokens still set the pace
+	at, passed := l.Token.After, &l.syntax.passed
+	for last := min(at+mostBytes, len(l.Text)); at < last && passed[l.Text[at]]; {
+		at++
+	}
+	l.Seek(at)
+}
+
 // AtEnd reports whether the text has ended, or a fault has been found.
 func (l *Lexer) AtEnd() bool { return l.Token.Kind == end || !l.OK() }
 
@@ -231,7 +252,10 @@ func (l *Lexer) Name(what string) string {
 
 // Number takes a finite number.
 func (l *Lexer) Number() float64 {
-	number, ok := model.ParseNumber(l.Token.Text)
+	number, ok := l.number, true
+	if l.Token.Kind != Word || l.Token.After != l.numberEnd {
+		number, ok = model.ParseNumber(l.Token.Text)
+	}
 	if !ok {
 		l.Expected("a number")
 	}
@@ -282,7 +306,7 @@ func (l *Lexer) SkipValue() {
 		switch block := l.Is("{"); {
 		case block || l.Is("("):
 			for range l.group() {
-				l.Take()
+				l.Skip()
 			}
 			if block {
 				l.Accept(";")

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/model/decimal"
 )
 
 // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
@@ -28,7 +29,9 @@ func DeclaredEncoding(data []byte) string {
 type XML struct {
 	*Source
 	decoder *xml.Decoder
-	depth   int // of open elements
+	reader  *strings.Reader // which the decoder reads byte by byte
+	passed  int             // bytes that List has taken from it
+	depth   int             // of open elements
 }
 
 // Element is a start tag.
@@ -51,13 +54,9 @@ func (e Element) Attribute(name string) string {
 // ReadXML calls read inside the document's one root element, which must have the given name.
 func ReadXML(s *Source, root string, read func(*XML, Element)) {
 	// Skipped text may hold any bytes. In a name, the replacement is refused later.
-	s.Text = strings.Map(func(r rune) rune {
-		if r < ' ' && r != '\t' && r != '\n' && r != '\r' {
-			return utf8.RuneError
-		}
-		return r
-	}, s.Text)
-	x := &XML{Source: s, decoder: xml.NewDecoder(strings.NewReader(s.Text))}
+	s.Text = withoutControls(s.Text)
+	reader := strings.NewReader(s.Text)
+	x := &XML{Source: s, decoder: xml.NewDecoder(reader), reader: reader}
 	x.decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 	found := false
 	for e := range x.Children() {
@@ -70,6 +69,24 @@ func ReadXML(s *Source, root string, read func(*XML, Element)) {
 	if !found {
 		x.Malformed(0, "expected XML with the root element <%s>", root)
 	}
+}
+
+// withoutControls replaces what is not UTF-8, and the control characters that XML forbids.
+func withoutControls(text string) string {
+	forbidden := func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }
+	clean := utf8.ValidString(text)
+	for i := 0; clean && i < len(text); i++ {
+		clean = !forbidden(rune(text[i]))
+	}
+	if clean {
+		return text
+	}
+	return strings.Map(func(r rune) rune {
+		if forbidden(r) {
+			return utf8.RuneError
+		}
+		return r
+	}, text)
 }
 
 // next returns the next token, or nil at the end or after a fault.
@@ -100,7 +117,7 @@ func (x *XML) notWellFormed(err error) {
 	x.Malformed(x.offset(), "the XML is not well formed: %.200s", problem)
 }
 
-func (x *XML) offset() int { return int(x.decoder.InputOffset()) }
+func (x *XML) offset() int { return int(x.decoder.InputOffset()) + x.passed }
 
 // Children yields each child of the open element, and passes over whatever of it the loop's body leaves.
 func (x *XML) Children() iter.Seq[Element] {
@@ -132,6 +149,31 @@ func (x *XML) Content() string {
 		}
 	}
 }
+
+// List is Content, right after a start tag, for items between spaces. If they are
+// nothing but numbers, it takes them without the decoder, which is slow on long text.
+func (x *XML) List() string {
+	at := x.offset()
+	end := at
+	for end < len(x.Text) && ofList[x.Text[end]] {
+		end++
+	}
+	empty, readAhead := strings.HasSuffix(x.Text[:at], "/>"), x.reader.Len() != len(x.Text)-at
+	if empty || readAhead || !strings.HasPrefix(x.Text[end:], "</") {
+		return x.Content()
+	}
+	x.reader.Reset(x.Text[end:])
+	x.passed += end - at
+	x.next() // the end tag
+	return strings.TrimSpace(x.Text[at:end])
+}
+
+var ofList = func() (is [256]bool) {
+	for c := range is {
+		is[c] = decimal.IsOfNumber(byte(c)) || strings.IndexByte(", \t\r\n", byte(c)) >= 0
+	}
+	return is
+}()
 
 // Remark is Content for text that cannot make a file invalid: it passes over elements within it.
 func (x *XML) Remark() string {
