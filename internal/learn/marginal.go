@@ -26,6 +26,21 @@ func LogRisingFactorial(alpha, n float64) float64 {
 	return after - before
 }
 
+// risingFactorials remembers recent values of LogRisingFactorial. Most cells share their prior and a small count.
+type risingFactorials [1 << risingFactorialBits]struct{ alpha, n, value float64 }
+
+const risingFactorialBits = 9
+
+func (r *risingFactorials) of(alpha, n float64) float64 {
+	const goldenRatio = 0x9E3779B97F4A7C15
+	key := math.Float64bits(alpha)>>32 ^ math.Float64bits(n)>>22
+	entry := &r[key*goldenRatio>>(64-risingFactorialBits)]
+	if entry.alpha != alpha || entry.n != n {
+		entry.alpha, entry.n, entry.value = alpha, n, LogRisingFactorial(alpha, n)
+	}
+	return entry.value
+}
+
 // LogMarginalLikelihood returns the log probability of all rows learned, with the
 // tables integrated out. It is NaN where that has no closed form (there are
 // incomplete rows) or no meaning (a cell without prior was observed, or a prior was learned from the rows).
@@ -34,12 +49,13 @@ func (p *Posterior) LogMarginalLikelihood() (total float64) {
 		return math.NaN()
 	}
 	var alpha []float64
+	var known risingFactorials
 	for counted := range p.countedRows(p.Counts.All()) {
 		prior, counts := &p.Priors[counted.node], counted.counts
 		if prior.Learns() {
 			alpha = model.Resized(alpha, len(counts))
 			p.Alpha(alpha, counted.node, counted.row)
-			total += rowLogMarginal(alpha, counts)
+			total += rowLogMarginal(alpha, counts, &known)
 			continue
 		}
 		for state, count := range counts {
@@ -53,22 +69,22 @@ func (p *Posterior) LogMarginalLikelihood() (total float64) {
 
 // rowLogMarginal pairs the row's total with its largest cell or with the prior,
 // whichever is closer to it, so that huge terms do not cancel.
-func rowLogMarginal(alpha, counts []float64) (total float64) {
+func rowLogMarginal(alpha, counts []float64, known *risingFactorials) (total float64) {
 	top, restAlpha, restCounts := floats.MaxIdx(counts), 0.0, 0.0
 	for state, count := range counts {
 		if count > 0 && alpha[state] == 0 {
 			return math.NaN()
 		}
 		if state != top {
-			total += LogRisingFactorial(alpha[state], count)
+			total += known.of(alpha[state], count)
 			restAlpha += alpha[state]
 			restCounts += count
 		}
 	}
 	if counts[top] > restAlpha {
-		total += LogRisingFactorial(alpha[top], restAlpha)
-		return total - LogRisingFactorial(alpha[top]+counts[top], restAlpha+restCounts)
+		total += known.of(alpha[top], restAlpha)
+		return total - known.of(alpha[top]+counts[top], restAlpha+restCounts)
 	}
-	total += LogRisingFactorial(alpha[top], counts[top])
-	return total - LogRisingFactorial(alpha[top]+restAlpha, counts[top]+restCounts)
+	total += known.of(alpha[top], counts[top])
+	return total - known.of(alpha[top]+restAlpha, counts[top]+restCounts)
 }

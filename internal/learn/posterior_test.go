@@ -86,7 +86,8 @@ func TestMarginalLikelihoodIsPrequential(t *testing.T) {
 		testkit.Close(t, "log marginal likelihood",
 			[]float64{learned(t, withAlpha(truth.Network, alpha), rows).LogMarginalLikelihood()}, []float64{want}, 1e-10)
 	}
-	testkit.Close(t, "of n equal rows", []float64{rowLogMarginal([]float64{1, 1}, []float64{1e15, 0})},
+	equalRows := rowLogMarginal([]float64{1, 1}, []float64{1e15, 0}, new(risingFactorials))
+	testkit.Close(t, "of n equal rows", []float64{equalRows},
 		[]float64{-math.Log(1e15 + 1)}, 1e-12)
 	if got := learned(t, die(0), throws(1, 0)).LogMarginalLikelihood(); !math.IsNaN(got) {
 		t.Errorf("an observed cell without prior gave %v", got)

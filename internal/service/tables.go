@@ -15,6 +15,16 @@ import (
 
 // Tables returns the counts, priors and probabilities of some nodes.
 func (s *Service) Tables(ctx context.Context, p *Snapshot, params *wire.TablesParams) (*wire.TablesAnswer, error) {
+	answer, err := s.tablesAlone(ctx, p, params)
+	if err != nil {
+		return nil, err
+	}
+	answer.LogMarginalLikelihood = p.LogMarginalLikelihood()
+	return answer, nil
+}
+
+// tablesAlone leaves out the marginal likelihood, which takes a pass over the whole model.
+func (s *Service) tablesAlone(ctx context.Context, p *Snapshot, params *wire.TablesParams) (*wire.TablesAnswer, error) {
 	named, err := wire.NodesNamed(p.Network, "node", params.Node)
 	if err != nil {
 		return nil, err
@@ -30,11 +40,7 @@ func (s *Service) Tables(ctx context.Context, p *Snapshot, params *wire.TablesPa
 	if err := hold(ctx, copies*floatBytes*wire.CellsOf(p.Network, nodes)); err != nil {
 		return nil, err
 	}
-	answer := &wire.TablesAnswer{
-		Stamp:                 wire.StampOf(p.Model),
-		Network:               p.Network,
-		LogMarginalLikelihood: p.LogMarginalLikelihood(),
-	}
+	answer := &wire.TablesAnswer{Stamp: wire.StampOf(p.Model), Network: p.Network}
 	for _, node := range nodes {
 		if err := budget.Yield(ctx); err != nil {
 			return nil, err
@@ -55,7 +61,7 @@ func (s *Service) TableAsCSV(ctx context.Context, p *Snapshot, params *wire.Tabl
 	if len(params.Node) > 1 || len(params.Node) == 0 && len(p.Network.Nodes) > 1 {
 		return wire.Stream{}, model.Errorf(model.Invalid, `CSV holds one table, so name exactly one "node"`)
 	}
-	answer, err := s.Tables(ctx, p, params)
+	answer, err := s.tablesAlone(ctx, p, params)
 	if err != nil {
 		return wire.Stream{}, err
 	}

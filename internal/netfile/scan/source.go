@@ -29,7 +29,7 @@ func Decode(data []byte, charset string) (string, error) {
 				"the charset %s is unknown; use one such as utf-8 or windows-1252", model.Quote(charset))
 		}
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(named.NewDecoder()), data)
+	text, _, err := transform.Append(unicode.BOMOverride(named.NewDecoder()), make([]byte, 0, len(data)), data)
 	if err != nil || bytes.IndexByte(text[:min(len(text), 16)], 0) >= 0 {
 		return "", &model.Error{Code: model.Malformed, Line: 1,
 			Detail: "line 1: the file is not text; unpack a compressed file, " + model.CharsetAdvice}
