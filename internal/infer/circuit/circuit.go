@@ -76,6 +76,7 @@ type Pass struct {
 	values  []float64
 	shifts  map[*stage]*[kernel.Draws]float64 // of the stages that are in logarithms
 	piece   kernel.Terms
+	totals  [kernel.Draws]float64
 	pacer   budget.Pacer
 }
 
@@ -192,22 +193,21 @@ func (p *Pass) addProducts(ctx context.Context, terms kernel.Terms) error {
 // marginal scales a stage's sums to the exact marginal, and normalises them.
 func (p *Pass) marginal(s *stage) []float64 {
 	marginal := s.marginal.of(p.values)
-	var totals [kernel.Draws]float64
-	for state, scale := range s.scales {
-		slot := kernel.Slot(marginal, int32(state))
-		for draw := range slot {
-			slot[draw] *= scale
-			totals[draw] += slot[draw]
-		}
-	}
-	for draw, total := range &totals {
-		totals[draw] = 1 / total
-	}
-	for state := range s.scales {
-		slot := kernel.Slot(marginal, int32(state))
-		for draw, scale := range &totals {
-			slot[draw] *= scale
-		}
-	}
+	kernel.Multiply.Across(marginal, s.scales, everyState[:len(s.scales)], 1, kernel.Draws)
+	clear(p.totals[:])
+	kernel.Add.Along(marginal, p.totals[:], sameSlot[:len(s.scales)], 0, kernel.Draws)
+	kernel.DivideInto(p.totals[:], ones)
+	kernel.Multiply.Along(marginal, p.totals[:], sameSlot[:len(s.scales)], 0, kernel.Draws)
 	return marginal
 }
+
+// Offsets for the kernels.
+var (
+	sameSlot   [model.MaxStates]int32
+	everyState = func() (states [model.MaxStates]int32) {
+		for state := range states {
+			states[state] = int32(state)
+		}
+		return states
+	}()
+)

@@ -17,6 +17,9 @@ var (
 	AddProducts = fastest.addProducts
 	// DivideInto sets divisors[i] = dividends[i] ÷ divisors[i] for whole slots. 0 ÷ 0 is 0.
 	DivideInto = fastest.divideInto
+	// Extremes keeps, for each of some slots, the least of its numbers so far in one slot of ends, and the
+	// greatest in the next.
+	Extremes = fastest.extremes
 	// Dirichlet fills a slot for each cell of some rows, which have so many cells each: its variates over
 	// the row's Σ share × variate. A row has one more share and start, for its other cells together.
 	// A start is Window × the place of a cycle, plus a place in the cycle, from which turn more are skipped.
@@ -59,6 +62,15 @@ func addProducts(values []float64, terms *Terms) {
 func divideInto(divisors, dividends []float64) {
 	for i, x := range dividends[:len(divisors)] {
 		divisors[i] = x / (divisors[i] + tiny)
+	}
+}
+
+func extremes(ends, slots []float64) {
+	for slot := range int32(len(slots) / Draws) {
+		least, greatest := Slot(ends, 2*slot), Slot(ends, 2*slot+1)
+		for draw, x := range Slot(slots, slot) {
+			least[draw], greatest[draw] = min(least[draw], x), max(greatest[draw], x)
+		}
 	}
 }
 

@@ -69,6 +69,27 @@ slot:
 	VZEROUPPER
 	RET
 
+#define WIDEN(at, Y) \
+	VMOVUPD at(SI), Y            \
+	VMINPD  at(DI), Y, Y9        \
+	VMOVUPD Y9, at(DI)           \
+	VMAXPD  (256+at)(DI), Y, Y9  \
+	VMOVUPD Y9, (256+at)(DI)
+
+TEXT ·extremesAVX2(SB), NOSPLIT, $0-48
+	MOVQ ends_base+0(FP), DI
+	MOVQ slots_base+24(FP), SI
+	MOVQ slots_len+32(FP), CX
+
+slot:
+	EACH(WIDEN)
+	ADDQ $512, DI
+	ADDQ $256, SI
+	SUBQ $const_Draws, CX
+	JGT  slot
+	VZEROUPPER
+	RET
+
 #define ZERO(at, Y) VXORPD Y, Y, Y
 #define ADD_SHARE(at, Y) VMULPD at(AX), Y8, Y9; VADDPD Y9, Y, Y
 #define INVERT(at, Y) VDIVPD Y, Y10, Y

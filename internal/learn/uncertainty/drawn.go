@@ -2,7 +2,7 @@ package uncertainty
 
 import (
 	"context"
-	"math"
+	"slices"
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
@@ -11,19 +11,20 @@ import (
 	"github.com/bayesd/bayesd/internal/parallel"
 )
 
-// mostDrawnBytes bounds a worker's memory for drawn answers. Past it, states take turns.
-const mostDrawnBytes = 64 << 20
-
 var resolution = circuit.Resolution{Common: 3000, Rare: 100}
 
-var drawsFor = func(a *drawnAnswers) int { return wholeBlocks(float64(DrawsFor(a.query.Interval))) }
+var drawsFor = func(a *drawnAnswers) (fewest, most int) {
+	return 512, 1024
+}
 
 // drawnAnswers is a query that is answered under each of many drawn sets of tables.
 type drawnAnswers struct {
 	*intervals
 	circuit *circuit.Circuit
 	tables  []drawnTable // those of the circuit
-	draws   int
+	workers []drawingWorker
+	tails   *tails
+	draws   int // so far
 	// The states of the open targets are numbered end to end.
 	firstState []int32 // by node
 	states     int
@@ -36,14 +37,7 @@ func (w *intervals) fillFromDraws(ctx context.Context) error {
 	if err := a.prepare(ctx, &memory); err != nil {
 		return err
 	}
-	a.draws = drawsFor(a)
-	perTurn := int(mostDrawnBytes / tailBytes(a.query.Interval, a.draws))
-	for first := 0; first < a.states; first += perTurn {
-		if err := a.fillTurn(ctx, first, min(perTurn, a.states-first)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return a.fill(ctx, &memory)
 }
 
 // prepare builds the circuit, and what its tables are drawn from.
@@ -75,76 +69,93 @@ func (a *drawnAnswers) prepare(ctx context.Context, memory *budget.Reservation) 
 	return nil
 }
 
-func wholeBlocks(draws float64) int { return strata * int(math.Ceil(draws/strata-1e-9)) }
-
-// fillTurn finds the intervals of so many states.
-func (a *drawnAnswers) fillTurn(ctx context.Context, first, count int) error {
-	const sharedWork = 5e4 // that repays waking another core
-	level, passes := a.query.Interval, a.draws/kernel.Draws
-	bytes := int64(count)*tailBytes(level, a.draws) + a.circuit.PassBytes()
-	workers := min(parallel.Cores(), passes, 1+a.circuit.Work()*passes/sharedWork)
-	workers = max(min(workers, int(a.engine.QueryBytes()/bytes)), 1)
-	memory, err := budget.Reserve(ctx, int64(workers)*bytes)
+// fill finds the intervals from a few blocks of draws, and again from more if any turns out skewed.
+func (a *drawnAnswers) fill(ctx context.Context, memory *budget.Reservation) error {
+	a.tails = newTails(a.states, a.query.Interval)
+	fewest, most := drawsFor(a)
+	skew, err := a.fillFrom(ctx, fewest, memory)
 	if err != nil {
 		return err
 	}
-	defer memory.Release()
-	drawn := make([][]tails, workers)
-	err = parallel.Workers(ctx, workers, func(ctx context.Context, worker int) error {
-		drawn[worker] = newTails(count, level, a.draws)
-		pass, sampler := a.circuit.NewPass(), a.stratified(ctx, a.tables, level)
-		from, to := parallel.Share(passes, worker, workers)
-		for number := from; number < to; number++ {
-			draw := func(dst []float64, table int) error { return sampler.drawRatios(dst, table, number*kernel.Draws) }
-			visit := func(node int32, marginal []float64) {
-				addMarginal(drawn[worker], int(a.firstState[node])-first, marginal)
-			}
-			if err := pass.Run(ctx, draw, visit); err != nil {
-				return err
-			}
-		}
-		return nil
+	// The standard error of an end is about 0.7 × skew ÷ √draws of the width.
+	const plainSkew = 1.25
+	if draws := min(wholeBlocks(float64(fewest)*min(skew*skew/plainSkew/plainSkew, 64)), most); draws > fewest {
+		_, err = a.fillFrom(ctx, draws, memory)
+	}
+	return err
+}
+
+// fillFrom draws until there are so many in all, and sets the intervals. It returns the largest skew among them.
+func (a *drawnAnswers) fillFrom(ctx context.Context, draws int, memory *budget.Reservation) (float64, error) {
+	const sharedWork = 5e4 // that repays waking another core
+	size, passBytes := a.tails.blockDraws(), a.circuit.PassBytes()
+	first, blocks := a.draws/size, (draws-a.draws)/size
+	workers := min(parallel.Cores(), blocks, 1+a.circuit.Work()*(draws-a.draws)/kernel.Draws/sharedWork)
+	workers = max(min(workers, int(a.engine.QueryBytes()/passBytes)), len(a.workers), 1)
+	if err := memory.Grow(ctx, int64(workers-len(a.workers))*passBytes+a.tails.bytes(draws-a.draws)); err != nil {
+		return 0, err
+	}
+	a.workers = append(a.workers, make([]drawingWorker, workers-len(a.workers))...)
+	a.tails.extend(draws)
+	a.draws = draws
+	err := parallel.EachAmong(ctx, workers, blocks, func(ctx context.Context, worker, block int) error {
+		return a.drawBlock(ctx, &a.workers[worker], (first+block)*size)
 	})
 	if err != nil {
-		return err
+		return 0, err
 	}
-	return a.setIntervals(ctx, first, drawn)
+	return a.setIntervals(ctx)
 }
 
-// addMarginal adds the draws of a target's states to the tails from first on, as far as there are any.
-func addMarginal(drawn []tails, first int, marginal []float64) {
-	for state := max(-first, 0); state < min(len(marginal)/kernel.Draws, len(drawn)-first); state++ {
-		own := &drawn[first+state]
-		for _, probability := range kernel.Slot(marginal, int32(state)) {
-			if probability < own.low || probability > own.high { // spares most calls
-				own.add(probability)
-			}
-		}
-	}
+// drawingWorker is one goroutine's memory.
+type drawingWorker struct {
+	pass    *circuit.Pass
+	sampler *StratifiedSampler
 }
 
-// setIntervals takes each worker's tails of the states from first on.
-func (a *drawnAnswers) setIntervals(ctx context.Context, first int, drawn [][]tails) error {
-	var pacer budget.Pacer
-	for _, position := range a.open {
-		from, marginal := int(a.firstState[a.query.Targets[position]])-first, a.answer.Marginals[position]
-		for state := max(-from, 0); state < min(len(marginal), len(drawn[0])-from); state++ {
-			all := &drawn[0][from+state]
-			for _, other := range drawn[1:] {
-				all.merge(&other[from+state])
-			}
-			if len(all.values) == 0 { // the evidence leaves the target only one state
-				continue
-			}
-			lower, upper := all.interval(a.query.Interval, a.draws)
-			if marginal[state] == 1 && lower > 1-1e-12 { // rounding must not make a certain state uncertain
-				lower, upper = 1, 1
-			}
-			a.answer.Lower[position][state], a.answer.Upper[position][state] = min(lower, 1), min(upper, 1)
-			if err := pacer.Visit(ctx, len(drawn)*cap(all.values)); err != nil {
-				return err
-			}
+// drawBlock answers the draws of the tails' block that begins with one.
+func (a *drawnAnswers) drawBlock(ctx context.Context, w *drawingWorker, first int) error {
+	if w.pass == nil {
+		w.pass, w.sampler = a.circuit.NewPass(), a.stratified(ctx, a.tables, a.query.Interval)
+	}
+	w.sampler.ctx = ctx
+	for draw := first; draw < first+a.tails.blockDraws(); draw += kernel.Draws {
+		ratios := func(dst []float64, table int) error { return w.sampler.drawRatios(dst, table, draw) }
+		visit := func(node int32, marginal []float64) { a.tails.addSlots(draw, int(a.firstState[node]), marginal) }
+		if err := w.pass.Run(ctx, ratios, visit); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// setIntervals returns the largest skew: how many times further one end lies from the answer than the other.
+func (a *drawnAnswers) setIntervals(ctx context.Context) (float64, error) {
+	const negligibleWidth, sharedDraws = 1e-9, 1e5
+	workers := min(parallel.Cores(), 1+a.states*a.draws/a.tails.group/sharedDraws)
+	skews := make([]float64, workers)
+	err := parallel.Workers(ctx, workers, func(ctx context.Context, worker int) error {
+		var pacer budget.Pacer
+		reader, skew := a.tails.reader(), 1.0
+		from, to := parallel.Share(len(a.open), worker, workers)
+		for _, position := range a.open[from:to] {
+			first := int(a.firstState[a.query.Targets[position]])
+			for state, probability := range a.answer.Marginals[position] {
+				lower, upper := reader.interval(first + state)
+				if lower > upper || probability == 1 && lower > 1-1e-12 { // it was never drawn, or is certain
+					continue
+				}
+				a.answer.Lower[position][state], a.answer.Upper[position][state] = lower, upper
+				if below, above := probability-lower, upper-probability; upper-lower > negligibleWidth {
+					skew = max(skew, max(below, above)/max(min(below, above), 0))
+				}
+				if err := pacer.Visit(ctx, len(reader.least)/4); err != nil {
+					return err
+				}
+			}
+		}
+		skews[worker] = skew
+		return nil
+	})
+	return slices.Max(skews), err
 }

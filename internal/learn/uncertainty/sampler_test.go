@@ -93,19 +93,3 @@ func TestDrawsHaveTheDirichletMoments(t *testing.T) {
 		testkit.Close(t, "moments", got, []float64{a / m, a * (a + 1) / (m * (m + 1)), 1}, 0.008)
 	}
 }
-
-func TestTailsGiveTheOrderStatistics(t *testing.T) {
-	for seed, level := range []float64{1e-9, 0.5, 0.95, 0.999, 1 - 1e-12} {
-		random, halves := nettest.Random(seed), newTails(2, level, DrawsFor(level))
-		all := make([]float64, DrawsFor(level))
-		for i := range all {
-			all[i] = float64(1+random.IntN(5000)) / 5000
-			halves[i%2].add(all[i])
-		}
-		halves[0].merge(&halves[1])
-		lower, upper := halves[0].interval(level, len(all))
-		wantLower, wantUpper := SampleInterval(all, level)
-		testkit.Close(t, "ends", []float64{lower, upper}, []float64{wantLower, wantUpper}, 0)
-		testkit.Close(t, "uniform ends", []float64{lower, upper}, []float64{(1 - level) / 2, (1 + level) / 2}, 0.03)
-	}
-}

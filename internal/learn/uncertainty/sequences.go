@@ -19,14 +19,15 @@ func OfSteps(
 	ctx context.Context, engine *infer.Engine, p *learn.Posterior,
 	sequences model.Rows, question dynamic.Question, marginals [][]float64, level float64,
 ) (StepIntervals, error) {
-	draws, cells := DrawsFor(level), int64(0)
+	draws, cells := DrawsFor(level), 0
 	for _, own := range marginals {
-		cells += int64(len(own))
+		cells += len(own)
 	}
-	if _, err := budget.Reserve(ctx, 2*8*cells); err != nil {
+	if _, err := budget.Reserve(ctx, 2*8*int64(cells)); err != nil {
 		return StepIntervals{}, err
 	}
-	memory, err := budget.Reserve(ctx, cells*tailBytes(level, draws)+8*int64(p.Network.Cells()))
+	drawn := newTails(cells, level)
+	memory, err := budget.Reserve(ctx, drawn.bytes(draws)+8*int64(p.Network.Cells()))
 	if err != nil {
 		return StepIntervals{}, err
 	}
@@ -35,10 +36,7 @@ func OfSteps(
 	if err != nil {
 		return StepIntervals{}, err
 	}
-	drawn := make([][]tails, len(marginals))
-	for target, own := range marginals {
-		drawn[target] = newTails(len(own), level, draws)
-	}
+	drawn.extend(draws)
 	tables := infer.NewFlatTables(p.Network)
 	asked := dynamic.Model{Engine: engine, Network: p.Network, Tables: tables}
 	for index := range draws {
@@ -52,24 +50,29 @@ func OfSteps(
 		if err != nil {
 			return StepIntervals{}, err
 		}
-		err = eachTails(ctx, drawn, func(own *tails, target, cell int) { own.add(answers.Marginals[target][cell]) })
+		err = eachCell(ctx, marginals, 1, func(number, target, cell int) {
+			drawn.add(index, number, answers.Marginals[target][cell])
+		})
 		answers.Release()
 		if err != nil {
 			return StepIntervals{}, err
 		}
 	}
-	found := StepIntervals{shapedLike(marginals), shapedLike(marginals)}
-	return found, eachTails(ctx, drawn, func(own *tails, target, cell int) {
-		found.Lower[target][cell], found.Upper[target][cell] = own.interval(level, draws)
+	found, reader := StepIntervals{shapedLike(marginals), shapedLike(marginals)}, drawn.reader()
+	return found, eachCell(ctx, marginals, draws/drawn.group, func(number, target, cell int) {
+		found.Lower[target][cell], found.Upper[target][cell] = reader.interval(number)
 	})
 }
 
-func eachTails(ctx context.Context, drawn [][]tails, visit func(own *tails, target, cell int)) error {
+// eachCell numbers the cells of the marginals end to end. A visit takes some work, as Pacer.Visit counts it.
+func eachCell(ctx context.Context, marginals [][]float64, work int, visit func(number, target, cell int)) error {
 	var pacer budget.Pacer
-	for target := range drawn {
-		for cell := range drawn[target] {
-			visit(&drawn[target][cell], target, cell)
-			if err := pacer.Visit(ctx, 1); err != nil {
+	number := 0
+	for target := range marginals {
+		for cell := range marginals[target] {
+			visit(number, target, cell)
+			number++
+			if err := pacer.Visit(ctx, work); err != nil {
 				return err
 			}
 		}

@@ -45,7 +45,7 @@ type rowBounds struct {
 	level float64
 	pacer budget.Pacer
 	known map[[2]float64][2]float64 // tables repeat a few pairs of Beta parameters
-	drawn []tails
+	drawn []float64
 }
 
 // Costs for budget.Pacer, in cells.
@@ -137,18 +137,14 @@ func (b *rowBounds) fillFromCompletions(ctx context.Context, lower, upper []floa
 
 // mixture returns the interval of a cell from its pseudo-count and its row's total in each completion.
 func (b *rowBounds) mixture(own, totals []float64, cell int) (bounds [2]float64) {
-	if b.drawn == nil {
-		b.drawn = newTails(1, b.level, DrawsFor(b.level))
-	}
-	drawn, random := &b.drawn[0], b.random(cell, 0)
-	drawn.reset()
-	pair := make([]float64, 2)
-	for index := range DrawsFor(b.level) {
+	b.drawn = model.Resized(b.drawn, DrawsFor(b.level))
+	pair, random := make([]float64, 2), b.random(cell, 0)
+	for index := range b.drawn {
 		i := index % len(own)
 		pair[0], pair[1] = own[i], max(totals[i]-own[i], 0)
 		drawRows(random, pair, 2, func(row []float64, _ int) { model.Fill(row, 0.5) })
-		drawn.add(pair[0])
+		b.drawn[index] = pair[0]
 	}
-	bounds[0], bounds[1] = drawn.interval(b.level, DrawsFor(b.level))
+	bounds[0], bounds[1] = SampleInterval(b.drawn, b.level)
 	return bounds
 }
