@@ -49,14 +49,14 @@ func betaQuantile(a, b, p float64) float64 {
 	return solveBeta(a, b, p)
 }
 
-// solveBeta is Newton's method on the logarithm of the nearer tail, as a function of
+// solveBeta is Halley's method on the logarithm of the nearer tail, as a function of
 // t = logit(x), in which it is concave. gonum's own inverse fails far out in the tails.
 func solveBeta(a, b, p float64) float64 {
-	const lowest, highest, closeEnough = -700, 37, 1e-7 // the last step leaves an error of about its square
-	const mostSteps = 200
+	const lowest, highest, mostSteps = -700, 37, 200
+	closeEnough := 1e-3 * min(math.Sqrt(1/a+1/b), 1) // the last step leaves an error of about its cube
 	logBeta, goal, direction := mathext.Lbeta(a, b), math.Log(min(p, 1-p)), math.Copysign(1, 0.5-p)
 	low, high := float64(lowest), float64(highest)
-	t := min(max(math.Log(a/b)+mathext.NormalQuantile(p)*math.Sqrt(1/a+1/b), low), high)
+	t := min(max(roughLogit(a, b, p), low), high)
 	for range mostSteps {
 		x := 1 / (1 + math.Exp(-t))
 		tail := mathext.RegIncBeta(a, b, x)
@@ -68,11 +68,13 @@ func solveBeta(a, b, p float64) float64 {
 		if direction < 0 {
 			tail = 1 - tail
 		}
-		step := direction * (goal - math.Log(tail)) * tail / math.Exp(a*t+(a+b)*math.Log1p(-x)-logBeta)
-		if !(t+step >= low && t+step <= high) {
-			step = (low+high)/2 - t
-		}
+		slope := direction * math.Exp(a*t+(a+b)*math.Log1p(-x)-logBeta) / tail
+		step := (goal - math.Log(tail)) / slope
+		step /= min(max(1+step*(a-(a+b)*x-slope)/2, 0.5), 2)
 		t += step
+		if !(t >= low && t <= high) {
+			t, step = (low+high)/2, (high-low)*1e6 // a halving converges far more slowly
+		}
 		if math.Abs(step) <= closeEnough {
 			break
 		}
@@ -81,4 +83,10 @@ func solveBeta(a, b, p float64) float64 {
 		return 0
 	}
 	return 1 / (1 + math.Exp(-t))
+}
+
+// roughLogit is the Cornish-Fisher expansion of the quantile of logit(x), whose cumulants are polygamma functions.
+func roughLogit(a, b, p float64) float64 {
+	u, v, z := 1/max(a-0.5, a/2), 1/max(b-0.5, b/2), mathext.NormalQuantile(p)
+	return math.Log(v/u) + z*math.Sqrt(u+v) + (v-u)*(z*z-1)/6
 }

@@ -37,26 +37,35 @@ func (w *intervals) fillByDelta(ctx context.Context) error {
 type deltaMethod struct {
 	*intervals
 	families, withState infer.FlatTables // family posteriors given the evidence, and given a state of the target too
-	row                 []float64
+	rows                []reachedRow
+	counts              []float64 // the pseudo-counts of the rows, end to end
 }
+
+// reachedRow is a row of a table that learns, whose parents' states are possible given the evidence.
+type reachedRow struct{ node, firstCell int32 }
 
 func (d *deltaMethod) fillTarget(ctx context.Context, position int) error {
 	p, target, marginal := d.posterior, d.query.Targets[position], d.answer.Marginals[position]
 	selector := slices.Repeat([]float64{1}, len(marginal))
 	evidence := d.query.Evidence
 	evidence.Likelihoods = append(slices.Clip(evidence.Likelihoods), model.Likelihood{Node: target, Weights: selector})
-	question := infer.Question{Evidence: evidence, Targets: []int{target}, Families: true, Possible: true, HeldTables: 2}
+	question := infer.Question{Evidence: evidence, Targets: []int{target}, Families: true, Possible: true, HeldTables: 4}
 	prepared, err := d.engine.Prepare(ctx, p.Network, p, question)
 	if err != nil {
 		return err
 	}
 	defer prepared.Close()
-	d.families, d.withState = prepared.NewTables(), prepared.NewTables()
+	d.families = prepared.NewTables()
 	if err := prepared.Families(p, d.families); err != nil {
 		return err
 	}
+	if err := d.listRows(prepared.Nodes()); err != nil {
+		return err
+	}
+	d.withState = prepared.NewTables()
+	lower, upper := d.answer.Lower[position], d.answer.Upper[position]
 	for state, q := range marginal {
-		if q <= 0 || q >= 1 {
+		if q <= 0 || q >= 1 || len(marginal) == 2 && state != rarer(marginal) {
 			continue
 		}
 		if err := budget.Yield(ctx); err != nil {
@@ -67,7 +76,7 @@ func (d *deltaMethod) fillTarget(ctx context.Context, position int) error {
 		if err := prepared.Families(p, d.withState); err != nil {
 			return err
 		}
-		variance, err := d.relativeVariance(prepared.Nodes())
+		variance, err := d.relativeVariance()
 		if err != nil {
 			return err
 		}
@@ -76,9 +85,49 @@ func (d *deltaMethod) fillTarget(ctx context.Context, position int) error {
 		if n <= 0 {
 			return errTooFewData
 		}
-		if n < model.MaxCount {
-			lower, upper := betaInterval(q*n, (1-q)*n, d.query.Interval)
-			d.answer.Lower[position][state], d.answer.Upper[position][state] = lower, upper
+		if n >= model.MaxCount {
+			continue
+		}
+		lower[state], upper[state] = betaInterval(q*n, (1-q)*n, d.query.Interval)
+		if len(marginal) == 2 {
+			lower[1-state], upper[1-state] = 1-upper[state], 1-lower[state]
+		}
+	}
+	return nil
+}
+
+// rarer returns the less probable of two states, whose probability has the more digits.
+func rarer(marginal []float64) int {
+	if marginal[1] < marginal[0] {
+		return 1
+	}
+	return 0
+}
+
+// listRows fails if thin cells have too much of a family's posterior.
+func (d *deltaMethod) listRows(nodes []int32) error {
+	for _, node := range nodes {
+		if !d.posterior.Priors[node].Learns() {
+			continue
+		}
+		family, width, thinMass := d.families.Table(int(node)), d.posterior.Network.Arity(int(node)), 0.0
+		for first := 0; first < len(family); first += width {
+			given := family[first:][:width]
+			if model.Sum(given) == 0 {
+				continue
+			}
+			d.rows = append(d.rows, reachedRow{node, int32(first)})
+			d.counts = append(d.counts, given...)
+			counts := d.counts[len(d.counts)-width:]
+			d.posterior.PseudoCounts(counts, int(node), first/width)
+			for state, count := range counts {
+				if count < thinCount {
+					thinMass += given[state]
+				}
+			}
+		}
+		if thinMass > mostThinShare {
+			return errTooFewData
 		}
 	}
 	return nil
@@ -86,49 +135,30 @@ func (d *deltaMethod) fillTarget(ctx context.Context, position int) error {
 
 // relativeVariance returns variance ÷ q², which is Σ θ(g − ḡ)² ÷ (m + 1) over each
 // table row of total pseudo-count m, where g is the derivative of log q by θ.
-func (d *deltaMethod) relativeVariance(nodes []int32) (float64, error) {
-	var total rowVariance
-	for _, node := range nodes {
-		if !d.posterior.Priors[node].Learns() {
-			continue
-		}
-		total.thinMass = 0
-		for row := range d.posterior.Network.TableRows(int(node)) {
-			d.addRow(&total, int(node), row)
-		}
-		if total.thinMass > mostThinShare {
-			return 0, errTooFewData
+func (d *deltaMethod) relativeVariance() (float64, error) {
+	total, thin, rest := 0.0, 0.0, d.counts
+	for _, row := range d.rows {
+		node := int(row.node)
+		width := d.posterior.Network.Arity(node)
+		given := d.families.Table(node)[row.firstCell:][:width]
+		withState := d.withState.Table(node)[row.firstCell:][:width]
+		counts := rest[:width]
+		rest = rest[width:]
+		m, mean := model.Sum(counts), model.Sum(withState)-model.Sum(given)
+		for state, theta := range d.posterior.Table(node)[row.firstCell:][:width] {
+			if theta == 0 || theta == 1 {
+				continue
+			}
+			deviation := (withState[state]-given[state])/theta - mean
+			variance := theta * deviation * deviation / (m + 1)
+			total += variance
+			if counts[state] < thinCount {
+				thin += variance
+			}
 		}
 	}
-	if total.thinVariance > mostThinShare*total.variance {
+	if thin > mostThinShare*total {
 		return 0, errTooFewData
 	}
-	return total.variance, nil
-}
-
-type rowVariance struct{ variance, thinVariance, thinMass float64 }
-
-func (d *deltaMethod) addRow(total *rowVariance, node, row int) {
-	width := d.posterior.Network.Arity(node)
-	given := d.families.Table(node)[row*width:][:width]
-	withState := d.withState.Table(node)[row*width:][:width]
-	reached := model.Sum(given)
-	if reached == 0 {
-		return
-	}
-	d.row = model.Resized(d.row, width)
-	d.posterior.PseudoCounts(d.row, node, row)
-	m, mean := model.Sum(d.row), model.Sum(withState)-reached
-	for state, theta := range d.posterior.Table(node)[row*width:][:width] {
-		if theta == 0 || theta == 1 {
-			continue
-		}
-		deviation := (withState[state]-given[state])/theta - mean
-		variance := theta * deviation * deviation / (m + 1)
-		total.variance += variance
-		if d.row[state] < thinCount {
-			total.thinVariance += variance
-			total.thinMass += given[state]
-		}
-	}
+	return total, nil
 }

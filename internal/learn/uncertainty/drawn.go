@@ -2,6 +2,7 @@ package uncertainty
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/budget"
@@ -13,9 +14,7 @@ import (
 
 var resolution = circuit.Resolution{Common: 3000, Rare: 100}
 
-var drawsFor = func(a *drawnAnswers) (fewest, most int) {
-	return 512, 1024
-}
+var drawsFor = (*drawnAnswers).drawRange
 
 // drawnAnswers is a query that is answered under each of many drawn sets of tables.
 type drawnAnswers struct {
@@ -67,6 +66,23 @@ func (a *drawnAnswers) prepare(ctx context.Context, memory *budget.Reservation) 
 		}
 	}
 	return nil
+}
+
+// drawRange returns the draws that symmetric answers need, and those that skewed ones may have: twice as many,
+// or as many as cost 25 plain queries. Narrow and wide intervals need more for the same precision.
+func (a *drawnAnswers) drawRange() (fewest, most int) {
+	const plainQueries, mostBlocks = 25, 32
+	// In the unit of infer.Result.Work.
+	const perRequest, perState, perSlot, perDrawnState = 3e5, 250, 10, 100
+	level := a.query.Interval
+	blocks := 2 * max(min(0.05/(1-level), 100), min(0.8/level, 8), 1)
+	if a.completions != nil { // draws of gaps are not stratified
+		blocks *= 2
+	}
+	plain := perRequest + a.answer.Work + perState*float64(a.states)
+	perBlock := float64(perSlot*a.circuit.Work()+perDrawnState*a.states) * strata / kernel.Draws
+	affordable := math.Floor(min(plainQueries*plain/perBlock, mostBlocks))
+	return wholeBlocks(blocks * strata), wholeBlocks(max(2*blocks, affordable) * strata)
 }
 
 // fill finds the intervals from a few blocks of draws, and again from more if any turns out skewed.

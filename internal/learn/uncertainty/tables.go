@@ -44,7 +44,7 @@ type rowBounds struct {
 	*Sampler
 	level float64
 	pacer budget.Pacer
-	known map[[2]float64][2]float64 // tables repeat a few pairs of Beta parameters
+	known map[[2]uint64][2]float64 // tables repeat a few pairs of Beta parameters
 	drawn []float64
 }
 
@@ -86,13 +86,14 @@ func (b *rowBounds) beta(own, others float64) (lower, upper float64) {
 	if own+others == 0 {
 		return math.NaN(), math.NaN()
 	}
-	bounds, found := b.known[[2]float64{own, others}]
+	key := [2]uint64{math.Float64bits(own), math.Float64bits(others)} // floats hash more slowly
+	bounds, found := b.known[key]
 	if !found {
 		if b.known == nil || len(b.known) == mostKnown {
-			b.known = map[[2]float64][2]float64{}
+			b.known = map[[2]uint64][2]float64{}
 		}
 		bounds[0], bounds[1] = betaInterval(own, others, b.level)
-		b.known[[2]float64{own, others}] = bounds
+		b.known[key] = bounds
 	}
 	return bounds[0], bounds[1]
 }
