@@ -83,6 +83,14 @@ func TestCommandsAnswerAlikeOnFilesAndOnAServer(t *testing.T) {
 	}
 }
 
+func TestCompleteRowsRefreshTheFitInAFile(t *testing.T) {
+	workIn(t, nil)
+	expect(t, "update lawn.json - -o lawn.json", "Rain,Wet\n"+strings.Repeat("yes,\n", 1000), 0, `"rows":1000`)
+	expect(t, "update lawn.json - -o lawn.json", "Rain,Wet\n"+strings.Repeat("yes,no\n", 10), 0, `"rows":10`)
+	// Rows without Wet say nothing of it, so its table is (1 + 10, 9) / 20.
+	expect(t, "query lawn.json --given Rain=yes --target Wet --format table", "", 0, "0.550")
+}
+
 func TestLearnReportsColumnsAndWritesTheModel(t *testing.T) {
 	workIn(t, nil)
 	rows := "cause,day,\"ef\x1bfect\"\n" + strings.Repeat("a,2024-01-31,x\nb,2024-02-01,y\n", 30)

@@ -109,6 +109,10 @@ func (c *updateCommand) Run(s *session) error {
 	var added receipt
 	err := s.save(c.Output, "", "--output a suffix that is", func() (err error) {
 		answer, err = s.sendRows(&c.modelFlags, &c.rowFlags, "samples", &added)
+		if err == nil && added.Job == nil && added.Fit.Stale && s.local != nil { // no server will refresh a file
+			added.Job = new(job)
+			_, err = s.fetch(request{path: s.route("fit"), prefer: atOnce}, added.Job)
+		}
 		if err != nil || added.Job == nil {
 			return err
 		}

@@ -164,6 +164,7 @@ type receipt struct {
 	LogLoss     *float64          `json:"log_loss"`
 	AddedStates ordered[[]string] `json:"added_states"`
 	Job         *job              `json:"job"`
+	Fit         model.FitStatus   `json:"fit"`
 }
 
 func (r *receipt) show(p *page) {
