@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	priceStep = 1.4 // from one sweep to the next
-	relief    = 30  // by which the price falls between rounds, to let the graph grow in another way
+	priceStep = 1.25 // from one sweep to the next, as it rises
+	priceFall = 2    // and as it falls
+	relief    = 30   // by which the price falls between rounds, to let the graph grow in another way
 	// trifle is a part of the score, in nats, for which no arrow is given up.
 	trifle = 10
 	// orderTrials is about how many greedy orders each sweep tries against its own.
@@ -38,6 +39,7 @@ type search struct {
 	capped bool    // no change may take the cells past the limit
 
 	best      graph.DAG
+	bestOrder []int32
 	bestScore float64
 }
 
@@ -72,6 +74,11 @@ func (s *search) startWithin(ctx context.Context, dag graph.DAG, cells float64) 
 		s.current[child] = s.known(r)
 	}
 	return nil
+}
+
+func (s *search) returnToBest(ctx context.Context) error {
+	s.buckets.reset(s.bestOrder, s.best)
+	return s.startWithin(ctx, s.best, math.MaxFloat64)
 }
 
 // reorder lays out the buckets of a graph in the best order that it finds, and returns their cells.
@@ -134,7 +141,7 @@ func (s *search) round(ctx context.Context) error {
 	s.capped = true
 	needed := s.price
 	for s.price*s.limit > trifle {
-		s.price /= priceStep * priceStep
+		s.price /= priceFall
 		if err := s.sweep(ctx); err != nil {
 			return err
 		}

@@ -66,12 +66,14 @@ func (b Bound) Fit(ctx context.Context, p *score.Problem, dag graph.DAG, report 
 	if err != nil {
 		return nil, err
 	}
-	for i, share := range []float64{frugalShare, 1} {
+	shares := []float64{frugalShare, 1, 1, 1}[:min(4, 2+1000/p.Nodes)] // more tries where much is lost, if they are cheap
+	for i, share := range shares {
 		if s.bestScore >= unbounded*(1+slightLoss) {
 			break
 		}
 		s.limit = share * b.Limit
-		if err := b.runRounds(ctx, s, report.Part(float64(i)/2, float64(i+1)/2)); err != nil {
+		part := 1 / float64(len(shares))
+		if err := b.runRounds(ctx, s, report.Part(float64(i)*part, float64(i+1)*part)); err != nil {
 			return nil, err
 		}
 	}
@@ -99,7 +101,9 @@ func (b Bound) runRounds(ctx context.Context, s *search, report work.Progress) e
 		if cells > b.Limit {
 			s.limit *= max(0.25, 0.9*b.Limit/cells)
 		} else if total := s.score(); total > s.bestScore {
-			s.best, s.bestScore = slices.Clone(s.dag), total
+			s.best, s.bestOrder, s.bestScore = slices.Clone(s.dag), slices.Clone(s.buckets.order), total
+		} else if err := s.returnToBest(ctx); err != nil {
+			return err
 		}
 		report(float64(round+1) / float64(rounds))
 	}
