@@ -47,6 +47,14 @@ def test_partial_fit_learns_a_class_that_the_first_batch_lacked():
         copy.partial_fit([["x"]], [8])
 
 
+def test_partial_fit_leaves_no_fit_to_the_background(blobs):
+    rows, labels = blobs
+    patchy = rows.copy()
+    patchy[::4, 0] = np.nan
+    classifier = BayesdClassifier().fit(patchy, labels).partial_fit(rows, labels)
+    assert not classifier.model_.definition()["fit"]["stale"]
+
+
 def test_weights_count_and_unseen_labels_are_gaps():
     classifier = BayesdClassifier().fit([["x"], ["y"]], [False, True], sample_weight=[100, 900])
     np.testing.assert_allclose(classifier.predict_proba([["new"], [np.nan]]), [[0.1, 0.9]] * 2, atol=0.01)

@@ -104,7 +104,9 @@ class BayesdClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         rows = self._features(X, reset=False)
         rows[self.target_] = _codes(_labels(y, rows), self.classes_)
         weight = _add_weights(rows, sample_weight)
-        self.model_.learn(rows, weight=weight, unknown="missing")
+        receipt = self.model_.learn(rows, weight=weight, unknown="missing")
+        if receipt.get("fit", {}).get("stale"):  # or a fit in the background would change the predictions later
+            self.model_.fit()
         return self
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
