@@ -150,7 +150,7 @@ func (e *Engine) LeaveOneOut(
 				marginal[state] = 0
 			}
 		}
-		normalise(marginal, marginal)
+		model.Normalise(marginal, marginal)
 	}
 	return marginals, nil
 }

@@ -204,7 +204,9 @@ func (q *PreparedQuery) Answer(tables Tables) (Result, error) {
 	}
 	result := Result{Marginals: q.observedMarginals(), Work: q.work()}
 	position := w.positions(targets)
-	w.runner.EachMarginal(func(node int32, marginal []float64) { normalise(result.Marginals[position[node]], marginal) })
+	w.runner.EachMarginal(func(node int32, marginal []float64) {
+		model.Normalise(result.Marginals[position[node]], marginal)
+	})
 	if q.question.Joint {
 		result.Joint = q.joint(w.runner.Joint())
 	}
@@ -254,7 +256,7 @@ func (q *PreparedQuery) joint(free []float64) []float64 {
 		size *= arity
 	}
 	joint := make([]float64, size)
-	normalise(free, free)
+	model.Normalise(free, free)
 	for i, cell := range cells {
 		joint[cell] = free[i]
 	}

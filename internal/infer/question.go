@@ -130,11 +130,3 @@ func blankMarginals(g *prune.Graph, targets []int) [][]float64 {
 	}
 	return marginals
 }
-
-// normalise divides rather than scales, so that a certain state gets exactly 1.
-func normalise(dst, weights []float64) {
-	sum := model.Sum(weights)
-	for i, weight := range weights {
-		dst[i] = weight / sum
-	}
-}

@@ -38,7 +38,7 @@ func (e *Engine) Predict(
 			for state := range own {
 				own[state] = marginal[state*rows+i]
 			}
-			normalise(own, own)
+			model.Normalise(own, own)
 		}
 	}
 	question := rowQuestion{targets: targets}

@@ -221,7 +221,7 @@ func (p *Posterior) likelihoodBeyond(
 					entries[state], counted.counts[state] = 0, 0
 				}
 			}
-			gaps.NormaliseRow(entries)
+			model.Normalise(entries, entries)
 		}
 		held.Cells, held.Weights = held.Cells[:0], held.Weights[:0]
 		for state, count := range counted.counts {

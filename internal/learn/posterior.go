@@ -124,7 +124,7 @@ func (p *Posterior) normalise(cells []float64, node, firstRow int) {
 		return
 	}
 	for at := 0; at < len(cells); at += width {
-		if row := cells[at : at+width]; !gaps.NormaliseRow(row) {
+		if row := cells[at : at+width]; !model.Normalise(row, row) {
 			gaps.Default(row, prior, firstRow+at/width, width)
 		}
 	}

@@ -67,53 +67,10 @@ type Answers struct {
 	LogLikelihoods []float64   // by row
 }
 
-// Evidence is what a question says about some nodes.
-type Evidence struct {
-	Observed    []Assignment // at most one per node
-	Likelihoods []Likelihood // "one of these states" is a likelihood of ones and zeros; several on a node multiply
-	Do          []Assignment // of nodes with no other evidence
-}
-
-// Assignment gives a node one state, which is not Missing.
-type Assignment struct {
-	Node  int
-	State State
-}
-
-// Likelihood weighs each state of a node by a finite number ≥ 0.
-type Likelihood struct {
-	Node    int
-	Weights []float64
-}
-
-// Resized returns a slice of the given length that reuses the memory of s if it
-// can. Its contents are arbitrary.
-func Resized[T any](s []T, length int) []T {
-	if length <= cap(s) {
-		return s[:length]
-	}
-	return make([]T, length, max(length, cap(s)+cap(s)/2))
-}
-
 // AppendRow appends the states that so many nodes have in one row.
 func (b *Block) AppendRow(states []State, row, nodes int) []State {
 	for node := range nodes {
 		states = append(states, b.Cells[node*b.Stride+row])
 	}
 	return states
-}
-
-// Sum is for rows of tables, which are too short to repay a call to vector code.
-func Sum(row []float64) (total float64) {
-	for _, x := range row {
-		total += x
-	}
-	return total
-}
-
-// Fill sets every element of s.
-func Fill[T any](s []T, value T) {
-	for i := range s {
-		s[i] = value
-	}
 }

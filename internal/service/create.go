@@ -8,9 +8,11 @@ import (
 
 	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
 	"github.com/bayesd/bayesd/internal/netfile"
+	"github.com/bayesd/bayesd/internal/store"
 )
 
 // File is a definition, a backup or another program's network file.
@@ -147,3 +149,29 @@ func (s *Service) readNetworkFile(
 	}
 	return params.Name, edit.Create(spec), nil
 }
+
+// placement says where a job is to put the model that it makes.
+type placement struct {
+	name string // "" for nowhere
+	wire.ReplaceParams
+	condition *wire.Condition
+}
+
+// createLearned creates a model together with its first rows.
+func (s *Service) createLearned(
+	ctx context.Context, place placement, spec *model.Spec, batch *model.Batch,
+) (*Snapshot, error) {
+	if err := learn.CheckFittable(ctx, s.engine, batch); err != nil {
+		return nil, err
+	}
+	creation := place.condition.Guard(place.Creating(edit.CreateLearned(spec, batch, s.Limits.Model())))
+	result, err := s.store.Commit(ctx, store.Write{Model: place.name, Edit: creation})
+	if err != nil {
+		return nil, err
+	}
+	s.Metrics.Ingested(place.name, batch.Rows, learn.Score{})
+	return result.After, nil
+}
+
+// untrained returns a model without data that is in no store.
+func untrained(spec *model.Spec) *Snapshot { return learn.NewPosterior(&model.Model{Spec: spec}) }

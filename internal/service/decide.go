@@ -2,12 +2,10 @@ package service
 
 import (
 	"context"
-	"slices"
 
 	"github.com/bayesd/bayesd/internal/analysis"
 	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/learn"
-	"github.com/bayesd/bayesd/internal/model"
 )
 
 // Decide returns the best policies for the open decisions, and how sure the data makes the first.
@@ -54,24 +52,4 @@ func (s *Service) Decide(ctx context.Context, p *Snapshot, request *wire.DecideR
 		answer.ExpectedLoss.Add(first.States[state], risk.ExpectedLoss)
 	}
 	return answer, nil
-}
-
-// withTables returns the named nodes, or else all that have a table, which a decision has not.
-func withTables(network *model.Network, named wire.NodeList) ([]int, error) {
-	for _, node := range named {
-		if err := network.CheckHasTable(node); err != nil {
-			return nil, err
-		}
-	}
-	if len(named) > 0 {
-		return named, nil
-	}
-	if len(network.Decisions) == 0 {
-		return named.OrAll(network)[:network.Tables()], nil
-	}
-	if len(network.Decisions) == len(network.Nodes) {
-		return nil, model.Errorf(model.Invalid, "the model has no chance node, and so no table")
-	}
-	isDecision := func(node int) bool { return network.Nodes[node].Decision }
-	return slices.DeleteFunc(slices.Clone(named.OrAll(network)), isDecision), nil
 }

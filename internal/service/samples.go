@@ -10,7 +10,6 @@ import (
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
-	"github.com/bayesd/bayesd/internal/store"
 )
 
 // Learn adds rows to a model, and waits for the fit if any are incomplete.
@@ -156,29 +155,3 @@ func (s *Service) count(
 	answer := wire.BatchAnswer{Rows: batch.Rows, IncompleteRows: batch.IncompleteRows, Reading: wire.ReadingOf(summary)}
 	return &countedRows{seen, batch, score, answer}, nil
 }
-
-// placement says where a job is to put the model that it makes.
-type placement struct {
-	name string // "" for nowhere
-	wire.ReplaceParams
-	condition *wire.Condition
-}
-
-// createLearned creates a model together with its first rows.
-func (s *Service) createLearned(
-	ctx context.Context, place placement, spec *model.Spec, batch *model.Batch,
-) (*Snapshot, error) {
-	if err := learn.CheckFittable(ctx, s.engine, batch); err != nil {
-		return nil, err
-	}
-	creation := place.condition.Guard(place.Creating(edit.CreateLearned(spec, batch, s.Limits.Model())))
-	result, err := s.store.Commit(ctx, store.Write{Model: place.name, Edit: creation})
-	if err != nil {
-		return nil, err
-	}
-	s.Metrics.Ingested(place.name, batch.Rows, learn.Score{})
-	return result.After, nil
-}
-
-// untrained returns a model without data that is in no store.
-func untrained(spec *model.Spec) *Snapshot { return learn.NewPosterior(&model.Model{Spec: spec}) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"slices"
 
 	"github.com/bayesd/bayesd/internal/api/wire"
 	"github.com/bayesd/bayesd/internal/budget"
@@ -84,4 +85,24 @@ func (s *Service) addIntervals(ctx context.Context, p *Snapshot, answer *wire.Ta
 		}
 	}
 	return nil
+}
+
+// withTables returns the named nodes, or else all that have a table, which a decision has not.
+func withTables(network *model.Network, named wire.NodeList) ([]int, error) {
+	for _, node := range named {
+		if err := network.CheckHasTable(node); err != nil {
+			return nil, err
+		}
+	}
+	if len(named) > 0 {
+		return named, nil
+	}
+	if len(network.Decisions) == 0 {
+		return named.OrAll(network)[:network.Tables()], nil
+	}
+	if len(network.Decisions) == len(network.Nodes) {
+		return nil, model.Errorf(model.Invalid, "the model has no chance node, and so no table")
+	}
+	isDecision := func(node int) bool { return network.Nodes[node].Decision }
+	return slices.DeleteFunc(slices.Clone(named.OrAll(network)), isDecision), nil
 }

@@ -96,21 +96,9 @@ func (p *Problem) Normalise(tables infer.FlatTables) {
 			continue
 		}
 		for at := 0; at < len(table); at += width {
-			if !NormaliseRow(table[at : at+width]) {
+			if row := table[at : at+width]; !model.Normalise(row, row) {
 				copy(table[at:at+width], defaults[at:])
 			}
 		}
 	}
-}
-
-// NormaliseRow divides a row by its sum, unless that is 0.
-func NormaliseRow(row []float64) (done bool) {
-	total := model.Sum(row)
-	if total <= 0 {
-		return false
-	}
-	for state := range row {
-		row[state] /= total
-	}
-	return true
 }

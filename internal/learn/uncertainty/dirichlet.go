@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/bayesd/bayesd/internal/learn/gaps"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -41,7 +40,7 @@ func drawDirichlet(random *rand.Rand, row []float64) {
 		}
 	}
 	draw(random, row)
-	gaps.NormaliseRow(row)
+	model.Normalise(row, row)
 }
 
 func drawGammas(random *rand.Rand, row []float64) {
