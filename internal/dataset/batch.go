@@ -130,8 +130,8 @@ func (w *worker) putKept(f *field, cells *table.Column, first, rows int) (good i
 			return good, err
 		}
 		end := good + 1
-		for end < rows && len(cell) < 256 && bytes.Equal(cells.Cell(first+end), cell) {
-			end++
+		if len(cell) < 256 {
+			end += cells.Repeats(cell, cells.Rows[first+end:first+rows])
 		}
 		if end > good+1 {
 			kept.PadTo(w.block.Len + good + 1)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/parallel"
 )
 
 // Predictions are those for some rows, with the truth.
@@ -56,9 +57,16 @@ type Evaluator struct {
 	result           Result
 	losses, baseline lossSums
 	tenths           [10]tenthSums
-	scores           [][2]sketch // by state: its probabilities where it is not the true one, and where it is
+	scores           [][2]sketch  // by state: its probabilities where it is not the true one, and where it is
+	weighed          []weighedRow // of the predictions at hand
+	usual            model.State  // the most probable state of their baseline
 	pacer            budget.Pacer
 	memory           budget.Reservation
+}
+
+type weighedRow struct {
+	row    int
+	weight float64
 }
 
 type lossSums struct{ weight, right, logLoss, brier, squares float64 }
@@ -82,6 +90,7 @@ func (e *Evaluator) Add(ctx context.Context, p *Predictions) error {
 		return err
 	}
 	states := len(e.node.States)
+	e.weighed, e.usual = e.weighed[:0], model.State(floats.MaxIdx(p.Baseline))
 	for row, truth := range p.Truth {
 		switch {
 		case truth == model.Missing:
@@ -98,6 +107,29 @@ func (e *Evaluator) Add(ctx context.Context, p *Predictions) error {
 			return err
 		}
 	}
+	const fewestShared = 1 << 12
+	workers := min(parallel.Cores(), 1+len(e.weighed)*states/fewestShared)
+	return parallel.EachAmong(ctx, workers, states, func(ctx context.Context, _, state int) error {
+		return e.addScores(ctx, p, state)
+	})
+}
+
+// addScores shows a state's sketches its probability in each row that has weight.
+func (e *Evaluator) addScores(ctx context.Context, p *Predictions, state int) error {
+	sides := e.scores[state] // a copy, so that the cores write to no common line of their caches
+	defer func() { e.scores[state] = sides }()
+	for i, own := range e.weighed {
+		side := 0
+		if state == int(p.Truth[own.row]) {
+			side = 1
+		}
+		sides[side].add(point{p.Marginals[own.row*len(e.scores)+state], own.weight})
+		if i%sides[0].size == sides[0].size-1 {
+			if err := budget.Yield(ctx); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }
 
@@ -107,7 +139,7 @@ func (e *Evaluator) reserve(ctx context.Context, more int) error {
 	rows, states := e.result.Rows+int64(more), int64(len(e.scores))
 	falseStates := states * e.scores[0][0].bytes(rows)
 	trueStates := min(2*rows*pointBytes, falseStates)
-	bytes := falseStates + trueStates + bytesPerOutcome*min(rows, states*states)
+	bytes := falseStates + trueStates + bytesPerOutcome*min(rows, states*states) + 2*pointBytes*int64(more)
 	return e.memory.Cover(ctx, bytes)
 }
 
@@ -127,35 +159,32 @@ func (e *Evaluator) compare(p *Predictions, row int, marginal []float64) {
 	if p.Numbers != nil {
 		number = p.Numbers[row]
 	}
-	e.losses.add(e.node, marginal, truth, number, weight)
-	e.baseline.add(e.node, p.Baseline, truth, number, weight)
+	e.losses.add(e.node, marginal, Outcome{truth, predicted}, number, weight)
+	e.baseline.add(e.node, p.Baseline, Outcome{truth, e.usual}, number, weight)
 	e.result.Confusion[Outcome{truth, predicted}] += weight
 	tenth.weight += weight
 	tenth.probability += weight * marginal[predicted]
 	if predicted == truth {
 		tenth.right += weight
 	}
-	for state, probability := range marginal {
-		side := 0
-		if state == int(truth) {
-			side = 1
-		}
-		e.scores[state][side].add(point{probability, weight})
-	}
+	e.weighed = append(e.weighed, weighedRow{row, weight})
 }
 
-func (s *lossSums) add(node *model.Node, marginal []float64, truth model.State, number, weight float64) {
+func (s *lossSums) add(node *model.Node, marginal []float64, outcome Outcome, number, weight float64) {
+	truth := outcome.Truth
 	s.weight += weight
-	if floats.MaxIdx(marginal) == int(truth) {
+	if outcome.Predicted == truth {
 		s.right += weight
 	}
 	s.logLoss -= weight * math.Log(marginal[truth])
+	squares := 0.0
 	for state, distance := range marginal {
 		if state == int(truth) {
 			distance--
 		}
-		s.brier += weight * distance * distance
+		squares += distance * distance
 	}
+	s.brier += weight * squares
 	if len(node.Values) > 0 {
 		if math.IsNaN(number) {
 			number = node.Values[truth]

@@ -1,7 +1,6 @@
 package evaluation
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -60,11 +59,6 @@ func (s *sketch) points() []point {
 	return all
 }
 
-func sorted(points []point) []point {
-	slices.SortFunc(points, func(a, b point) int { return cmp.Compare(a.score, b.score) })
-	return points
-}
-
 // appendPoint adds a point that is not below the last.
 func appendPoint(points []point, p point) []point {
 	if last := len(points) - 1; last >= 0 && points[last].score == p.score {
@@ -76,11 +70,19 @@ func appendPoint(points []point, p point) []point {
 
 func merged(a, b []point) []point {
 	both := make([]point, 0, len(a)+len(b))
-	for len(a)+len(b) > 0 {
-		if len(a) == 0 || len(b) > 0 && b[0].score < a[0].score {
-			a, b = b, a
+	i, j := 0, 0
+	for i < len(a) && j < len(b) {
+		heads, fromB := [2]point{a[i], b[j]}, 0
+		if heads[1].score < heads[0].score { // which is compiled without a branch
+			fromB = 1
 		}
-		both, a = appendPoint(both, a[0]), a[1:]
+		both = appendPoint(both, heads[fromB])
+		i, j = i+1-fromB, j+fromB
+	}
+	for _, rest := range [][]point{a[i:], b[j:]} {
+		for _, p := range rest {
+			both = appendPoint(both, p)
+		}
 	}
 	return both
 }

@@ -2,7 +2,11 @@
 // A format finds the columns and cells of a body, and passes them to a Consumer, which knows what they mean.
 package table
 
-import "context"
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+)
 
 const (
 	// MaxRecordBytes bounds one row of CSV or JSON.
@@ -115,6 +119,20 @@ type Column struct {
 func (c *Column) Cell(row int) []byte {
 	i := c.Rows[row]
 	return c.Text[c.Bounds[i]+1 : c.Bounds[i+1]]
+}
+
+// Repeats returns how many of some rows' cells, from the first on, equal a padded one.
+func (c *Column) Repeats(cell []byte, rows []uint32) int {
+	text, bounds := c.Text[:cap(c.Text)], c.Bounds
+	head, mask := binary.LittleEndian.Uint64(cell[:8]), uint64(1)<<(8*len(cell))-1
+	for count, i := range rows {
+		start, end := int(bounds[i]+1), int(bounds[i+1])
+		if end-start != len(cell) || (binary.LittleEndian.Uint64(text[start:start+8])^head)&mask != 0 ||
+			len(cell) > 8 && !bytes.Equal(text[start:end], cell) {
+			return count
+		}
+	}
+	return len(rows)
 }
 
 // Padded returns text with the capacity for size bytes, or its own, and their Padding.

@@ -56,11 +56,12 @@ func (w *walker) traceSegment(state int) (int, error) {
 	for index := len(w.marks) - 2; index >= 0; index-- {
 		number := w.kindAt[w.from+index]
 		k := &w.kinds[number]
-		w.writeStates(w.cellsAt(w.from+index), k.out, state)
-		if w.marks[index+1].chained > 0 {
-			state = bestBefore(w.message(index).cells, k.matrix[state:], k.padded)
+		if steps := int(w.marks[index+1].chained); steps > 0 {
+			index -= steps - 1
+			state = w.traceChain(k.pattern, index, steps, state)
 			continue
 		}
+		w.writeStates(w.cellsAt(w.from+index), k.out, state)
 		mass := w.belief.cells[:k.outCells]
 		clear(mass)
 		mass[state] = 1
@@ -70,6 +71,28 @@ func (w *walker) traceSegment(state int) (int, error) {
 		state = floats.MaxIdx(w.belief.cells[:k.inCells])
 	}
 	return state, budget.Yield(w.ctx)
+}
+
+// traceChain is traceSegment for the steps of one chain, from the one with an index on.
+func (w *walker) traceChain(p *pattern, first, steps, state int) int {
+	path := w.places[first:][:steps]
+	state = traceBack(path, w.cells[w.marks[first].at:], w.matrices, p.inCells, p.padded, state)
+	cells := w.sequences.Cells[(w.from+first)*w.nodes:]
+	for step, state := range path {
+		w.writeStates(cells[step*w.nodes:], p.out, int(state))
+	}
+	return state
+}
+
+// traceBack replaces the place of each step's matrix by the state that leaves the step, from the last, and returns
+// the state that enters the first. The messages that enter the steps lie a width apart.
+func traceBack(places []int32, messages, matrices []float64, rows, width, state int) int {
+	for step := len(places) - 1; step >= 0; step-- {
+		column := matrices[int(places[step])+state:]
+		places[step] = int32(state)
+		state = bestBefore(messages[step*width:][:rows], column, width)
+	}
+	return state
 }
 
 // writeStates sets the cells of some nodes to a joint state of them, the last changing fastest.

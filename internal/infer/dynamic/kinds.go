@@ -33,12 +33,12 @@ type sorter struct {
 	*shortcut
 	index model.RowIndex
 	row   []model.State
-	due   int // the position of the next yield
+	pacer budget.Pacer
 }
 
 func (s *sorter) sortSequence(ctx context.Context, sequence int) error {
 	from, to := s.span(sequence)
-	for position := from; position < to; position++ {
+	for position := from; position < to; {
 		var role model.State
 		if position == from && !s.network.Dynamics.Continues(s.cellsAt(from-1)) {
 			role = opens
@@ -55,27 +55,31 @@ func (s *sorter) sortSequence(ctx context.Context, sequence int) error {
 		}
 		s.kindAt[position] = *known - 1
 		s.kinds[*known-1].steps++
-		position = s.sortKnown(position+1, min(to-1, s.due)) - 1
-		if position+1 >= s.due {
-			s.due = position + max(cellsPerYield/len(s.row), 1)
-			if err := budget.Yield(ctx); err != nil {
-				return err
-			}
+		next := s.sortKnown(position+1, min(to-1, position+cellsPerYield/len(s.row)))
+		if err := s.pacer.Spend(ctx, 16*(next-position)*len(s.row)); err != nil {
+			return err
 		}
+		position = next
 	}
 	return nil
 }
 
 // sortKnown sorts steps without a role up to one that the shortcut does not know, and returns that one's position.
 func (s *sorter) sortKnown(from, to int) int {
-	cells, nodes, kindAt, kinds, shortcut := s.sequences.Cells, s.nodes, s.kindAt, s.kinds, s.shortcut
-	for ; from < to; from++ {
-		number := *shortcut.at(cells, from*nodes, 0) - 1
-		if number < 0 {
+	if s.known == nil {
+		return from
+	}
+	for size := 8; from < to; size = min(2*size, 1024) { // so that little is lost where unknown steps are many
+		kindAt := s.kindAt[from:min(from+size, to)]
+		clear(kindAt)
+		for _, d := range s.digits {
+			d.addTo(kindAt, s.sequences.Cells[from*s.nodes+d.distance:], s.nodes)
+		}
+		sorted := s.translate(kindAt, s.kinds)
+		from += sorted
+		if sorted < len(kindAt) {
 			break
 		}
-		kindAt[from] = number
-		kinds[number].steps++
 	}
 	return from
 }
@@ -102,6 +106,32 @@ type shortcut struct {
 
 // digit is a cell at some distance from a step's first. A gap is its 0.
 type digit struct{ distance, weight int }
+
+// addTo adds the digit of each of some steps, whose cells lie a stride apart, to its number.
+// It is not inlined, because in its caller the loop runs out of registers.
+//
+//go:noinline
+func (d digit) addTo(numbers []int32, cells []model.State, stride int) {
+	for step := range numbers {
+		numbers[step] += int32(cells[step*stride]+1) * int32(d.weight)
+	}
+}
+
+// translate replaces numbers by their kinds and counts those, up to one that is not known. It returns how many they were.
+//
+//go:noinline
+func (c *shortcut) translate(numbers []int32, kinds []kind) int {
+	known := c.known
+	for step, number := range numbers {
+		found := known[number] - 1
+		if found < 0 {
+			return step
+		}
+		numbers[step] = found
+		kinds[found].steps++
+	}
+	return len(numbers)
+}
 
 func (s *series) newShortcut() *shortcut {
 	const mostNumbers = 1 << 17
