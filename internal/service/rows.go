@@ -142,7 +142,10 @@ func (s *Service) answerRows(
 			return err
 		}
 		answer := wire.ResultsAnswer{Stamp: wire.StampOf(p.Model), Reading: wire.ReadingOf(spool.Summary)}
-		return answer.Write(w, !question.onlyTotals, results)
+		if question.onlyTotals {
+			return answer.Write(w, "", results)
+		}
+		return answer.Write(w, "results", results)
 	}
 	return wire.Stream{Ignored: spool.IgnoredColumns, Write: write, Close: closeSpool}, nil
 }
@@ -167,15 +170,17 @@ func (q *rowQuestion) writeResults(ctx context.Context, w io.Writer) (*wire.Scor
 	if err != nil || q.Question != output.Score {
 		return nil, err
 	}
-	return sumScores(q.totals), nil
+	sum := new(wire.ScoreTotals)
+	for _, part := range q.totals { // in order, so that the sum is the same on any number of cores
+		sum.Add(part)
+	}
+	return sum, nil
 }
 
 func (q *rowQuestion) answerBlock(ctx context.Context, index int, rows *table.Block, answers *model.Answers) error {
 	if err := q.spool.Load(index, rows); err != nil {
 		return err
 	}
-	answers.Failed = model.Resized(answers.Failed, rows.Len)
-	clear(answers.Failed)
 	if q.steps != nil {
 		q.steps.Copy(index, &rows.Block, answers)
 	} else if err := q.answer(ctx, &rows.Block, answers); err != nil {
@@ -202,19 +207,4 @@ func scoreBlock(rows *model.Block, answers *model.Answers) wire.ScoreTotals {
 		}
 	}
 	return totals
-}
-
-// sumScores adds in order, so that the sum is the same on any number of cores.
-func sumScores(parts []wire.ScoreTotals) *wire.ScoreTotals {
-	sum := new(wire.ScoreTotals)
-	for _, part := range parts {
-		sum.LogLikelihood += part.LogLikelihood
-		sum.Rows += part.Rows
-		sum.ImpossibleRows += part.ImpossibleRows
-		sum.TooComplexRows += part.TooComplexRows
-	}
-	if sum.ImpossibleRows > 0 || sum.TooComplexRows > 0 {
-		sum.LogLikelihood = wire.Number(math.NaN())
-	}
-	return sum
 }

@@ -97,8 +97,9 @@ func (s *Service) Forecast(
 	list := func(w io.Writer) error { return forecasts.Write(ctx, w, format) }
 	stream := wire.Stream{Ignored: spool.IgnoredColumns, Write: list}
 	if format == output.JSON {
-		answer := &wire.ForecastAnswer{Stamp: wire.StampOf(p.Model), Reading: wire.ReadingOf(spool.Summary)}
-		stream.Write = func(w io.Writer) error { return answer.Write(w, list) }
+		answer := &wire.ResultsAnswer{Stamp: wire.StampOf(p.Model), Reading: wire.ReadingOf(spool.Summary)}
+		results := func(w io.Writer) (*wire.ScoreTotals, error) { return nil, list(w) }
+		stream.Write = func(w io.Writer) error { return answer.Write(w, "forecasts", results) }
 	}
 	return stream, nil
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"io"
+	"math"
 
 	"github.com/bayesd/bayesd/internal/dataset"
 	"github.com/bayesd/bayesd/internal/dataset/output"
@@ -67,7 +68,7 @@ func ReadingOf(summary dataset.Summary) Reading {
 	return Reading{summary.IgnoredColumns, summary.UnknownCells, summary.SkippedLines}
 }
 
-// ResultsAnswer is the JSON object around the results of rows.
+// ResultsAnswer is the JSON object around the results of rows, or around forecasts.
 type ResultsAnswer struct {
 	Stamp
 	Reading
@@ -81,13 +82,24 @@ type ScoreTotals struct {
 	TooComplexRows int64  `json:"too_complex_rows"`
 }
 
-// Write writes the answer's own members, then "results" if perRow, then the totals
+// Add adds those of more rows. There is no log-likelihood once a row has none.
+func (t *ScoreTotals) Add(more ScoreTotals) {
+	t.LogLikelihood += more.LogLikelihood
+	t.Rows += more.Rows
+	t.ImpossibleRows += more.ImpossibleRows
+	t.TooComplexRows += more.TooComplexRows
+	if t.ImpossibleRows > 0 || t.TooComplexRows > 0 {
+		t.LogLikelihood = Number(math.NaN())
+	}
+}
+
+// Write writes the answer's own members, then the list under its key unless that is "", then the totals
 // unless they are nil. results writes the list, and is given nil if that is not wanted.
-func (a *ResultsAnswer) Write(w io.Writer, perRow bool, results func(list io.Writer) (*ScoreTotals, error)) error {
+func (a *ResultsAnswer) Write(w io.Writer, key string, results func(list io.Writer) (*ScoreTotals, error)) error {
 	head := openObject(a)
 	var list io.Writer
-	if perRow {
-		head = append(head, `,"results":`...)
+	if key != "" {
+		head = append(head, `,"`+key+`":`...)
 		list = w
 	}
 	if _, err := w.Write(head); err != nil {

@@ -4,7 +4,6 @@ package stepwise
 
 import (
 	"context"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -177,12 +176,11 @@ func (a *Answers) byRow(dst, byStep [][]float64, index, rows int) [][]float64 {
 func (a *Answers) ScoreTotals() *wire.ScoreTotals {
 	totals := new(wire.ScoreTotals)
 	for number, own := range a.sequences.List {
-		totals.Rows += int64(own.Steps)
-		totals.ImpossibleRows += int64(a.gathered.Starts[number] + 1 + own.Steps - a.FailedFrom[number])
-		totals.LogLikelihood += wire.Number(own.Weight * a.LogLikelihoods[number])
-	}
-	if totals.ImpossibleRows > 0 {
-		totals.LogLikelihood = wire.Number(math.NaN())
+		totals.Add(wire.ScoreTotals{
+			LogLikelihood:  wire.Number(own.Weight * a.LogLikelihoods[number]),
+			Rows:           int64(own.Steps),
+			ImpossibleRows: int64(a.gathered.Starts[number] + 1 + own.Steps - a.FailedFrom[number]),
+		})
 	}
 	return totals
 }
