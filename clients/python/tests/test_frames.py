@@ -2,6 +2,7 @@ import collections
 import datetime
 import decimal
 import gzip
+import io
 import pickle
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 
 import bayesd
+from bayesd._frames import rows_body
 
 DAYS = ["2024-01-31", "2024-02-01", "2024-02-01", None]
 
@@ -92,6 +94,23 @@ def test_long_text_keeps_the_labels_and_gaps_that_come_late(client, dtype, top):
     assert (receipt["rows"], receipt["incomplete_rows"]) == (len(cells), cells.count(None) + cells.count(""))
     counts = collections.Counter(cells)
     assert model.tables()["A"].counts.to_numpy().tolist() == [[counts[state] for state in states]]
+
+
+def test_a_long_frame_of_labels_is_parquet_that_others_read():
+    random = np.random.default_rng(1)
+    sizes = [1, 2, 3, 4, 15, 16, 255, 256, 70_000] * 2
+    codes = {f"é{i}": (random.integers(-1, size, 120_003), size) for i, size in enumerate(sizes)}
+    rows = pd.DataFrame({n: pd.Categorical.from_codes(c, [f"ü{s}" for s in range(k)]) for n, (c, k) in codes.items()})
+    rows["text"] = rows["é2"].astype("string")
+    read = pd.read_parquet(io.BytesIO(b"".join(rows_body(rows).open())))
+    pd.testing.assert_frame_equal(read.astype("string"), rows.astype("string").fillna(""))
+
+
+def test_long_labels_beside_numbers_arrive_whole(lawn):
+    rows = lawn.simulate(20_000, seed=1).astype({"Wet": "string"}).assign(weight=0.5)
+    lawn.learn(rows, weight="weight")
+    counts = pd.crosstab(rows["Rain"], rows["Wet"]) / 2
+    assert lawn.tables()["Wet"].counts.to_numpy().tolist() == counts.to_numpy().tolist()
 
 
 def test_columns_of_nothing_but_gaps(lawn):

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, cast
 
+import numpy as np
 import pandas as pd
 
 from ._drawing import draw
@@ -21,24 +22,31 @@ class Network:
         self.shape = [
             [node.get(key) for key in ("name", "states", "parents", "previous")] for node in definition["nodes"]
         ]
+        self._levels: dict[str, pd.Index[Any]] = {}
 
     def configurations(self, nodes: Sequence[str], previous: Sequence[str] = ()) -> "pd.Index[Any]":
         """Labels the rows of a table over these nodes, the last changing fastest."""
-        levels = [self.states[name] for name in [*previous, *nodes]]
+        levels = [self._level(name) for name in [*previous, *nodes]]
         names = [*(f"{name}[t-1]" for name in previous), *nodes]
         if not levels:
             return pd.RangeIndex(1)
         if len(levels) == 1:
-            return pd.Index(levels[0], name=names[0])
-        return pd.MultiIndex.from_product(levels, names=names)
+            return levels[0].rename(names[0])
+        codes = np.indices([len(level) for level in levels]).reshape(len(levels), -1)
+        return pd.MultiIndex(cast(Any, levels), list(codes), names=names, verify_integrity=False)
+
+    def _level(self, name: str) -> "pd.Index[Any]":
+        if name not in self._levels:
+            self._levels[name] = pd.Index(self.states[name])
+        return self._levels[name]
 
     def table(self, name: str, rows: Sequence[Sequence[float | None] | None]) -> pd.DataFrame:
         """Labels a node's table, or as `Rain@0` that of its first step."""
         first_step = name not in self.nodes
         node = self.nodes[name.removesuffix("@0") if first_step else name]
         index = self.configurations(node.get("parents", []), [] if first_step else node.get("previous", []))
-        cells = [row or [math.nan] * len(node["states"]) for row in rows]
-        return pd.DataFrame(cells, index, pd.Index(node["states"], name=node["name"]), dtype=float)
+        cells = np.array([row or [math.nan] * len(node["states"]) for row in rows], float)
+        return pd.DataFrame(cells, index, self._level(node["name"]).rename(node["name"]), copy=False)
 
 
 def by_name(numbers: Mapping[str, float | None], name: str) -> "pd.Series[float]":
