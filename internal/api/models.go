@@ -20,7 +20,7 @@ func getModel(c *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return asJSON(c.service.Describe(p), nil)
+	return reply{Receipt: wire.Receipt{Model: new(c.service.Describe(p))}}, nil
 }
 
 func patchModel(c *call) (reply, error) {

@@ -36,7 +36,7 @@ func (s *sender) send(r reply) error {
 		s.stamp = r.Stamp
 	}
 	if described := r.Model; described != nil {
-		r.stream = func(w io.Writer) error { return wire.Write(w, described) }
+		r.stream = func(w io.Writer) error { return wire.WriteModel(w, described) }
 	}
 	s.reply = r
 	switch {

@@ -2,7 +2,6 @@ package model
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,24 +20,6 @@ func TableOf(cells []float64, width int) Table {
 		table[i] = cells[i*width : (i+1)*width : (i+1)*width]
 	}
 	return table
-}
-
-// MarshalJSONTo implements json.MarshalerTo. It writes what the library would, in less time.
-func (t Table) MarshalJSONTo(out *jsontext.Encoder) error {
-	if err := out.WriteToken(jsontext.BeginArray); err != nil {
-		return err
-	}
-	text := make([]byte, 0, 128)
-	for i, row := range t {
-		if i == 0 || !slices.Equal(row, t[i-1]) {
-			text = decimal.AppendList(append(text[:0], '['), row)
-			text = append(text, ']')
-		}
-		if err := out.WriteValue(text); err != nil {
-			return err
-		}
-	}
-	return out.WriteToken(jsontext.EndArray)
 }
 
 // UnmarshalJSONFrom implements json.UnmarshalerFrom. Whatever is not rows of one width, of

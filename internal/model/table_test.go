@@ -1,7 +1,6 @@
 package model
 
 import (
-	"math"
 	"reflect"
 	"strings"
 	"testing"
@@ -9,20 +8,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"pgregory.net/rapid"
 )
-
-func TestTablesAreWrittenAsTheLibraryDoes(t *testing.T) {
-	number := rapid.OneOf(rapid.Float64Range(1e-9, 1), rapid.Float64Range(1e-300, math.MaxFloat64), rapid.Just(0.0))
-	rapid.Check(t, func(t *rapid.T) {
-		width := rapid.IntRange(1, 3).Draw(t, "width")
-		table := TableOf(rapid.SliceOf(number).Draw(t, "cells"), width)
-		got, err := json.Marshal(table)
-		want, _ := json.Marshal([]Row(table))
-		var back Table
-		if err != nil || string(got) != string(want) || json.Unmarshal(got, &back) != nil || !reflect.DeepEqual(back, table) {
-			t.Fatalf("%s is written as %s, and read as %v: %v", want, got, back, err)
-		}
-	})
-}
 
 // Each text is a right one with a few pieces replaced.
 func TestTablesAreReadAsListsOfRowsAre(t *testing.T) {

@@ -141,7 +141,10 @@ func (r *netReader) potential(at int) {
 }
 
 func netNumbers(t *table, value scan.Field) (numbers []float64) {
-	for range value.Items() {
+	for depth := range value.Items() {
+		if depth > 0 {
+			numbers = value.AppendRun(numbers, t.size())
+		}
 		numbers = t.add(numbers, value.Number())
 	}
 	value.Expect(";")

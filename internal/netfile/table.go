@@ -210,6 +210,7 @@ func (t *table) refuseFunction(at int, function string) {
 // numbersOf appends the numbers up to a semicolon, with or without commas, to a list of the table's.
 func (t *table) numbersOf(l *scan.Lexer, numbers []float64) []float64 {
 	for !l.Token.IsMark("}") && l.Until(";") {
+		numbers = l.AppendRun(numbers, t.size())
 		numbers = t.add(numbers, l.Number())
 		l.Accept(",")
 	}

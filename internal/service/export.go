@@ -49,7 +49,7 @@ func backup(ctx context.Context, p *Snapshot) (wire.Stream, error) {
 	}
 	return wire.Stream{
 		Filename: p.Name + ".json",
-		Write:    func(w io.Writer) error { return wire.Write(yielding{ctx, w}, codec.Backup(p.Model)) },
+		Write:    func(w io.Writer) error { return wire.WriteModel(yielding{ctx, w}, new(codec.Backup(p.Model))) },
 	}, nil
 }
 

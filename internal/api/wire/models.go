@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"io"
 	"net/http"
 
 	"github.com/bayesd/bayesd/internal/model"
@@ -10,6 +11,9 @@ import (
 
 // Model is a definition, the description of a model, or its backup.
 type Model = codec.Document
+
+// WriteModel is Write for a Model, whose tables it spells faster.
+func WriteModel(w io.Writer, m *Model) error { return codec.WriteJSON(w, m, encoding) }
 
 // Patch is a change of a model's definition.
 type Patch = edit.Patch

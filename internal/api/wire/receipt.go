@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
@@ -31,7 +32,11 @@ const receiptFormat = 1
 // Stored returns the receipt as the database keeps it.
 func (r Receipt) Stored() []byte {
 	if r.Model != nil {
-		r.Body = Encode(r.Model)
+		var text bytes.Buffer
+		if err := WriteModel(&text, r.Model); err != nil {
+			panic(err) // as Encode does
+		}
+		r.Body = text.Bytes()
 	}
 	return Encode(storedReceipt{receiptFormat, r})
 }

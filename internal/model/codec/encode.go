@@ -2,11 +2,10 @@
 package codec
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"slices"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/model/edit"
@@ -153,10 +152,10 @@ func (e *encoder) batch(batch *model.Batch) {
 }
 
 func (e *encoder) definition(definition *model.Definition) {
-	var text []byte
-	text, e.err = json.Marshal(definition)
-	e.integer(int64(len(text)))
-	e.bytes = append(e.bytes, text...)
+	var text bytes.Buffer
+	e.err = WriteJSON(&text, definition)
+	e.integer(int64(text.Len()))
+	e.bytes = append(e.bytes, text.Bytes()...)
 }
 
 // changedDefinition writes a definition with only its changed nodes, then the number of all, and the place of each.

@@ -263,6 +263,31 @@ func (l *Lexer) Number() float64 {
 	return number
 }
 
+// AppendRun takes some plain numbers, each with its comma or a space, as long as another follows
+// and the list is shorter than most. It is quicker than taking them as tokens.
+func (l *Lexer) AppendRun(numbers []float64, most int) []float64 {
+	const longestRun = 32 // so that the tokens still set the pace
+	text, at := l.Text, l.Token.At
+	for range min(longestRun, most-len(numbers)) {
+		number, length := decimal.Prefix(text[at:])
+		next := at + length
+		if next < len(text) && text[next] == ',' {
+			next++
+		}
+		for next < len(text) && l.syntax.classes[text[next]] == space {
+			next++
+		}
+		if length == 0 || next == at+length || next == len(text) || text[next]-'0' > 9 {
+			break
+		}
+		numbers, at = append(numbers, number), next
+	}
+	if at > l.Token.At {
+		l.Seek(at)
+	}
+	return numbers
+}
+
 // Count takes a whole number that is not negative.
 func (l *Lexer) Count(what string) int {
 	count, err := strconv.Atoi(l.Token.Text)
