@@ -167,3 +167,13 @@ func TestAPatchMayRepeatTheNameButNotChangeIt(t *testing.T) {
 	s.ok("PATCH "+coin, `{"name": "coin", "title": "A coin"}`).holds(`"title":"A coin"`)
 	s.do("PATCH "+coin, `{"name": "other"}`).refused(model.Invalid, "copy")
 }
+
+func TestStatesChangeWhereANodeHasNoListToMove(t *testing.T) {
+	s := newSite(t)
+	s.ok("POST /v1/models", `{"name": "m", "prior": {"alpha": [1, 2]}, "nodes": [
+		{"name": "A", "states": ["x", "y"], "values": []}, {"name": "D", "kind": "decision", "states": ["a", "b", "c"]}]}`)
+	s.ok("PATCH /v1/models/m", `{"nodes": [{"name": "A", "states": ["y", "x"]}]}`)
+	s.ok("PATCH /v1/models/m", `{"nodes": [{"name": "D", "states": ["c", "b", "a"]}]}`)
+	s.ok("PATCH /v1/models/m", `{"nodes": [{"name": "D", "states": ["c", "b", "a", "d"]}]}`)
+	s.ok("GET /v1/models/m/tables", "").holds(`"alpha":[[2,1]]`)
+}

@@ -48,7 +48,7 @@ func (g givenMove) follow(inherited *model.PriorDefinition, inheritedIsNew bool)
 		return nil
 	}
 	node := g.definition
-	if node.Values != nil && g.patch.Values == nil {
+	if len(node.Values) > 0 && g.patch.Values == nil {
 		if node.Values, err = g.moveList(node.Values, g.formerStates(g.node), `list of "values"`); err != nil {
 			return err
 		}
@@ -62,7 +62,7 @@ func (g givenMove) follow(inherited *model.PriorDefinition, inheritedIsNew bool)
 		node.Strength = &model.Numbers{Row: list}
 	}
 	switch {
-	case g.patch.givesForm():
+	case g.patch.givesForm() || node.Kind == model.DecisionNode:
 	case node.Table != nil:
 		node.Table, err = g.moveGivenTable(node.Table, `"table"`)
 	case node.Prior != nil && node.Prior.Tuning != nil:
