@@ -1662,7 +1662,7 @@ components:
       description: >-
         Beside `learned`, on a node of 1 to 4 parents and at most 2,097,152 cells: how its smoothed counts are weighed so
         that it predicts one parent, the class. A search with `target` writes it. It follows changes of states and of the
-        parents' order, and is dropped when the node gains or loses a parent.
+        parents' order, and is dropped when the node gains or loses a parent, or the model becomes dynamic.
       required: [levels]
       additionalProperties: false
       properties:

@@ -61,7 +61,8 @@ func CheckFittable(ctx context.Context, engine *infer.Engine, batch *model.Batch
 func (p *Posterior) Fit(ctx context.Context, engine *infer.Engine, options FitOptions) (*FitResult, error) {
 	options.MaxIterations = max(options.MaxIterations, 1)
 	options.Accelerate = options.Accelerate && options.MaxIterations > 1
-	if err := p.EstimatePriors(ctx); err != nil {
+	p, err := p.withFirstPriors(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if earlier := options.Memory.summary(); earlier != nil {
@@ -173,7 +174,7 @@ func (p *Posterior) newEM(
 	if err != nil {
 		return nil, err
 	}
-	e := &em{posterior: p, problem: problem, options: options, outside: outside}
+	e := &em{posterior: p, problem: problem, options: options, outside: outside, observed: p.observed}
 	e.complete = model.DeltaOf(problem.Complete.Cells)
 	if err := e.takePriors(ctx, p); err != nil {
 		return nil, err

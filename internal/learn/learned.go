@@ -3,6 +3,7 @@ package learn
 import (
 	"context"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
@@ -163,6 +164,22 @@ func (o *observations) estimatePriors(ctx context.Context, expected model.Delta)
 		}
 	}
 	return priors, nil
+}
+
+// withFirstPriors returns the posterior with the learned priors that EM starts under. Before the first fit, tuned
+// tables are taken from the pending rows too, as they will be after it, and what has been observed is kept for that.
+func (p *Posterior) withFirstPriors(ctx context.Context) (*Posterior, error) {
+	if p.Model.Fit != nil || !slices.ContainsFunc(p.Priors, func(prior model.Prior) bool { return prior.Tuning != nil }) {
+		return p, p.EstimatePriors(ctx)
+	}
+	observed, err := observe(ctx, p.Spec, p.Counts, p.Incomplete)
+	if err != nil {
+		return nil, err
+	}
+	priors, err := observed.estimatePriors(ctx, model.Delta{})
+	first := &Posterior{Model: p.Model, observed: observed}
+	first.learned.Store(&priors)
+	return first, err
 }
 
 // settlePriors estimates the learned priors from a run's counts. Unless that leaves the

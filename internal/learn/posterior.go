@@ -21,6 +21,7 @@ type Posterior struct {
 	allocate sync.Once
 	nodes    []derivedNode
 	learned  atomic.Pointer[[]prior.Prior] // by node
+	observed *observations                 // see withFirstPriors
 
 	derivedCells atomic.Int64
 	reserved     atomic.Bool // by a request that is running

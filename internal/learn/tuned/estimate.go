@@ -73,7 +73,7 @@ func (f Family) Estimate(counts []float64, withShifts bool) Estimate {
 	}
 	result.LogBase = make([]float64, len(e.last.pooled))
 	for cell, probability := range e.last.pooled {
-		result.LogBase[cell] = math.Log(probability)
+		result.LogBase[cell] = quickLog(probability)
 	}
 	return result
 }
@@ -171,20 +171,23 @@ func (e *estimator) chooseSmoothing() {
 
 func (e *estimator) leftOutLikelihood() (sum float64) {
 	e.apply()
-	product := 1.0 // of the many entries of one row, which spares their logarithms
+	const mostMultiplied, tiny = 8, 1e-100
+	product := 1.0 // of the many entries of few rows, which spares their logarithms
 	for i, entry := range e.entries {
 		probability := e.leftByClass(i, 0, min(1, entry.Count), e.leftPooled(i))
-		switch {
-		case entry.Count != 1:
-			sum += entry.Count * math.Log(probability)
-		case product < 1e-100:
-			sum += math.Log(product)
-			product = probability
-		default:
+		rows := int(entry.Count)
+		if rows > mostMultiplied || float64(rows) != entry.Count {
+			sum += entry.Count * quickLog(probability)
+			continue
+		}
+		for range rows {
 			product *= probability
+			if product < tiny {
+				sum, product = sum+quickLog(product), 1
+			}
 		}
 	}
-	return sum + math.Log(product)
+	return sum + quickLog(product)
 }
 
 func (e *estimator) leftPooled(entry int) float64 {
@@ -249,7 +252,7 @@ func (e *estimator) ratios() []float64 {
 	ratios := make([]float64, 0, len(e.last.byClass))
 	for byClass := range slices.Chunk(e.last.byClass, len(e.last.pooled)) {
 		for cell, probability := range byClass {
-			ratios = append(ratios, math.Log(probability/e.last.pooled[cell]))
+			ratios = append(ratios, quickLog(probability/e.last.pooled[cell]))
 		}
 	}
 	return ratios
@@ -260,7 +263,7 @@ func (e *estimator) shifts(ratios []float64) []float64 {
 	for i, at := range e.places {
 		for after := range e.compared {
 			class := e.classAfter(i, after)
-			left := math.Log(e.last.leftByClass[i*e.compared+after] / e.last.leftPooled[i])
+			left := quickLog(e.last.leftByClass[i*e.compared+after] / e.last.leftPooled[i])
 			shifts[class*len(e.entries)+i] = left - ratios[class*len(e.last.pooled)+at.row*len(e.shares)+at.state]
 		}
 	}

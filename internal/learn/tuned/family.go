@@ -3,7 +3,6 @@
 package tuned
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -61,16 +60,20 @@ func AddRepeated(dst []float64, factor float64, src []float64, classes int) {
 
 // Softmax sets dst to the normalised exponentials of logs, and returns the logarithm of their sum.
 func Softmax(dst, logs []float64) float64 {
-	top, sum := floats.Max(logs), 0.0
+	top, sum := logs[0], 0.0
+	for _, log := range logs[1:] {
+		top = max(top, log)
+	}
+	dst = dst[:len(logs)]
 	for i, log := range logs {
-		dst[i] = 1
-		if log != top {
-			dst[i] = math.Exp(log - top)
-		}
+		dst[i] = quickExp(log - top)
 		sum += dst[i]
 	}
-	floats.Scale(1/sum, dst)
-	return top + math.Log(sum)
+	scale := 1 / sum
+	for i := range dst {
+		dst[i] *= scale
+	}
+	return top + quickLog(sum)
 }
 
 // Normalise turns rows of logarithms into probabilities, all above 0.

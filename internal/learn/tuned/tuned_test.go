@@ -86,3 +86,11 @@ func TestPriorAndCountsGiveTheTable(t *testing.T) {
 	}
 	testkit.Close(t, "table", cells, table.probabilities, 1e-12)
 }
+
+func TestQuickFunctionsAgreeWithPackageMath(t *testing.T) {
+	for x := -680.0; x <= 0; x += 0.0137 {
+		exp := math.Exp(x)
+		testkit.Close(t, "errors", []float64{quickExp(x)/exp - 1, quickLog(exp) - x, quickLog(1/exp) + x},
+			[]float64{0, 0, 0}, 1e-12)
+	}
+}

@@ -20,6 +20,9 @@ func Append(dst []byte, x float64) []byte {
 		}
 		return strconv.AppendUint(dst, uint64(whole), 10)
 	}
+	if isFraction(-x) {
+		return appendFraction(append(dst, '-'), -x)
+	}
 	if math.IsNaN(x) || math.IsInf(x, 0) {
 		return append(dst, "null"...)
 	}

@@ -44,7 +44,7 @@ func (g givenMove) carry(current *model.Model, predict Predictor) error {
 // follow reorders and repeats what the patch does not give again. inherited is
 // the model's prior, which becomes the node's own if it no longer fits.
 func (g givenMove) follow(inherited *model.PriorDefinition, inheritedIsNew bool) (err error) {
-	if g.sources[g.node] == added || g.keepsTable(g.node) {
+	if g.sources[g.node] == added || g.keepsTable(g.node) && !g.outgrowsTuning() {
 		return nil
 	}
 	node := g.definition

@@ -6,6 +6,12 @@ import (
 	"github.com/bayesd/bayesd/internal/model"
 )
 
+// outgrowsTuning reports whether the node has a tuning that no longer serves, as when the model becomes dynamic.
+func (g givenMove) outgrowsTuning() bool {
+	prior := g.definition.Prior
+	return prior != nil && prior.Tuning != nil && !g.to.MayBeTuned(g.node)
+}
+
 // moveTuning returns nil, which leaves the plain learned prior, unless the node has the parents that it had.
 func (g givenMove) moveTuning(tuning *model.Tuning) *model.Tuning {
 	former, parents := g.from.Nodes[g.sources[g.node]].Parents, g.to.Nodes[g.node].Parents

@@ -25,6 +25,7 @@ func TestATuningFollowsItsTable(t *testing.T) {
 		`{"name": "U", "rename_states": {"v": "u"}}`: tuning(levels, `[[2, 3], [6, 7]]`),
 		`{"name": "X", "parents": ["U", "Y"]}`: tuning(
 			`"levels": [{"parent": 1, "exponent": 0.5}, {"parent": 0, "exponent": 2}]`, `[[1, 2], [5, 6], [3, 4], [7, 8]]`),
+		`{"name": "W", "previous": ["W"]}`:     `null`,
 		`{"name": "X", "parents": ["Y"]}`:      `null`,
 		`{"name": "X", "parents": ["Y", "W"]}`: `null`,
 	} {

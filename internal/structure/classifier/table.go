@@ -178,7 +178,19 @@ func (t *table) build() {
 func (t *table) sumRows(byRow []float64, class int) {
 	byEntry, numbers := part(t.scores, class, t.classes), part(byRow, class, t.classes)
 	clear(byEntry)
-	for row, e := range t.entryOf[:len(numbers)] {
+	entryOf := t.entryOf[:len(numbers)]
+	const few = 32 // entries, whose additions would each wait for the last
+	if len(byEntry) <= few {
+		var sums [few][4]float64
+		for row, e := range entryOf {
+			sums[uint32(e)%few][row%4] += numbers[row]
+		}
+		for e := range byEntry {
+			byEntry[e] = floats.Sum(sums[e][:])
+		}
+		return
+	}
+	for row, e := range entryOf {
 		byEntry[e] += numbers[row]
 	}
 }
@@ -242,8 +254,8 @@ func (t *table) rigidity(rates []float64) float64 {
 }
 
 // withoutGaps returns cells as a network has them: without the rows in which a parent is a gap.
-func (t *table) withoutGaps(cells []float64) (kept []float64) {
-	states := t.axes[0].states
+func (t *table) withoutGaps(cells []float64) []float64 {
+	states, kept := t.axes[0].states, make([]float64, 0, len(cells))
 	for row := range len(cells) / states {
 		rest, gap := row, false
 		for _, a := range t.axes[1:] {
@@ -267,11 +279,10 @@ func (t *table) finish() []float64 {
 
 // tuning returns what leads from the counts to the probabilities.
 func (t *table) tuning(d *data) *model.Tuning {
-	tuning := &model.Tuning{
-		Ordered: t.axes[0].ordered(), Rigidity: rounded(max(1, t.rigidity(d.label.shares()))), Rows: rounded(d.total),
-	}
+	tuning := &model.Tuning{Ordered: t.axes[0].ordered(), Rows: d.total}
+	tuning.Rigidity = rounded(max(1, t.rigidity(d.label.shares())), hundredths)
 	for depth, l := range t.levels {
-		level := model.TuningLevel{Ordered: d.label.ordered(), Exponent: rounded(l.exponent)}
+		level := model.TuningLevel{Ordered: d.label.ordered(), Exponent: rounded(l.exponent, thousandths)}
 		if depth > 0 {
 			level.Parent, level.Ordered = len(t.levels)-depth, t.axes[depth].ordered()
 		}
@@ -285,17 +296,19 @@ func (t *table) tuning(d *data) *model.Tuning {
 	for _, l := range t.levels {
 		tuned.AddRepeated(t.logs, 1, l.offsets.cells(), t.classes)
 	}
-	tuning.Offsets, tuning.Ratios = t.roundedTable(t.logs), t.roundedTable(last.Ratios)
+	tuning.Offsets, tuning.Ratios = t.roundedTable(t.logs, thousandths), t.roundedTable(last.Ratios, hundredths)
 	return tuning
 }
 
-func (t *table) roundedTable(cells []float64) model.Table {
+func (t *table) roundedTable(cells []float64, parts float64) model.Table {
 	cells = t.withoutGaps(cells)
 	for i, number := range cells {
-		cells[i] = rounded(number)
+		cells[i] = rounded(number, parts)
 	}
 	return model.TableOf(cells, t.axes[0].states)
 }
 
-// rounded keeps three decimals, since a definition is stored and sent as text. Adding 0 makes 0 of −0.
-func rounded(number float64) float64 { return math.Round(1000*number)/1000 + 0 }
+const hundredths, thousandths = 100, 1000
+
+// rounded keeps so many parts of 1, since a definition is stored and sent as text. Adding 0 makes 0 of −0.
+func rounded(number, parts float64) float64 { return math.Round(parts*number)/parts + 0 }
