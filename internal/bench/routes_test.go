@@ -6,6 +6,8 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +23,10 @@ import (
 	"github.com/bayesd/bayesd/internal/testkit"
 )
 
-var bodyCells = flag.Int("cells", 1_000_000, "in each body of rows of BenchmarkRoutes")
+var (
+	bodyCells  = flag.Int("cells", 1_000_000, "in each body of rows of BenchmarkRoutes")
+	onlyListed = flag.Bool("listed", false, "run only the cases of BenchmarkRoutes that docs/performance.md lists")
+)
 
 // BenchmarkRoutes times every route in every format, the subcommands and the Python package, each on a new
 // server with its default settings. It ends with a table in Markdown. x-floor is the time over that of a floor:
@@ -35,10 +40,13 @@ func BenchmarkRoutes(b *testing.B) {
 	for size, network := range []func(*testing.B) network{small, large} {
 		b.Run([]string{"small", "large"}[size], func(b *testing.B) {
 			s := newSuite(network(b), *bodyCells)
+			if *onlyListed {
+				s.cases = s.listed(b)
+			}
 			for _, c := range s.cases {
 				b.Run(c.name, func(b *testing.B) {
-					row, listed := figures[c.name]
-					if !listed {
+					row, known := figures[c.name]
+					if !known {
 						names = append(names, c.name)
 					}
 					row[size] = s.measure(b, c)
@@ -90,6 +98,9 @@ func TestEveryRouteAndCommandHasACase(t *testing.T) {
 	for subject := range lacking {
 		t.Errorf("%s has no case", subject)
 	}
+	if len(s.listed(t)) == 0 {
+		t.Error("docs/performance.md lists no case")
+	}
 }
 
 // suite is the cases on one network.
@@ -132,6 +143,22 @@ func newSuite(n network, cells int) *suite {
 		add()
 	}
 	return s
+}
+
+// listed returns the cases of the table in docs/performance.md, in its order.
+func (s *suite) listed(tb testing.TB) (cases []benchCase) {
+	page, err := os.ReadFile("../../docs/performance.md")
+	testkit.Must(tb, err)
+	_, section, _ := strings.Cut(string(page), "\n## Routes\n")
+	section, _, _ = strings.Cut(section, "\n## ")
+	for _, row := range regexp.MustCompile("(?m)^\\| `(\\S+)` \\|").FindAllStringSubmatch(section, -1) {
+		at := slices.IndexFunc(s.cases, func(c benchCase) bool { return c.name == row[1] })
+		if at < 0 {
+			tb.Fatalf("docs/performance.md lists %s, which is no case", row[1])
+		}
+		cases = append(cases, s.cases[at])
+	}
+	return cases
 }
 
 func (s *suite) reset(tb testing.TB, base string) {
