@@ -46,7 +46,7 @@ type column struct {
 	stray     *stray    // the first of them
 	uncoded   []float64 // by row: the number, where the cell is Uncoded
 	currency  rune      // of the first amount of money, or 0
-	ambiguity error     // of the first number whose comma may separate thousands, or of a second currency
+	ambiguity string    // about the first number whose comma may separate thousands, or a second currency
 
 	outcome
 }
@@ -110,8 +110,8 @@ func (c *column) parse() {
 		s := &c.spellings[c.parsed]
 		number, ok, err := s.cell.Number()
 		switch {
-		case err != nil && c.ambiguity == nil:
-			c.ambiguity = err
+		case err != nil && c.ambiguity == "":
+			c.ambiguity = err.Error()
 		case ok:
 			s.number = number
 			c.noteCurrency(s.cell.Text)
@@ -131,8 +131,8 @@ func (c *column) noteCurrency(text string) {
 		case sign < utf8.RuneSelf && sign != '$' || !unicode.Is(unicode.Sc, sign):
 		case c.currency == 0:
 			c.currency = sign
-		case c.currency != sign && c.ambiguity == nil:
-			c.ambiguity = fmt.Errorf("it holds amounts in %c and in %c; convert them to one currency", c.currency, sign)
+		case c.currency != sign && c.ambiguity == "":
+			c.ambiguity = fmt.Sprintf("it holds amounts in %c and in %c; convert them to one currency", c.currency, sign)
 		}
 	}
 }

@@ -78,8 +78,8 @@ func (c *column) decideNumbers(ctx context.Context, rows *model.Block, role role
 			model.Quote(c.stray.text), c.stray.row+1)
 		c.problem.Row = int64(c.stray.row + 1)
 		return nil
-	case c.ambiguity != nil:
-		c.problem = refuse(c.name, "cannot be binned, since %v", c.ambiguity)
+	case c.ambiguity != "":
+		c.problem = refuse(c.name, "cannot be binned, since %s", c.ambiguity)
 		return nil
 	}
 	numbers, words := c.numbers(ctx)
