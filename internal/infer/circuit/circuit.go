@@ -9,6 +9,7 @@ package circuit
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer/kernel"
@@ -80,9 +81,21 @@ type Pass struct {
 	pacer   budget.Pacer
 }
 
-// NewPass returns a Pass that takes PassBytes.
+// idleValues spares passes the cost of fresh pages, which is that of several runs.
+var idleValues = sync.Pool{New: func() any { return new([]float64) }}
+
+// NewPass returns a Pass that takes PassBytes until it is closed.
 func (c *Circuit) NewPass() *Pass {
-	return &Pass{circuit: c, values: make([]float64, c.PassBytes()/8), shifts: map[*stage]*[kernel.Draws]float64{}}
+	values := model.Resized(*idleValues.Get().(*[]float64), int(c.slots)*kernel.Draws)
+	return &Pass{circuit: c, values: values, shifts: map[*stage]*[kernel.Draws]float64{}}
+}
+
+// Close gives the pass's memory to later ones, unless it is too large to keep outside the memory budget.
+func (p *Pass) Close() {
+	const mostKept = 4 << 20
+	if cap(p.values) <= mostKept {
+		idleValues.Put(new(p.values))
+	}
 }
 
 // Run answers under kernel.Draws sets of tables. It calls visit

@@ -1,5 +1,7 @@
 package kernel
 
+import "math"
+
 // Draws is the number of sets of tables that are worked on at once. A slot is one number for each.
 const Draws = 32
 
@@ -17,9 +19,8 @@ var (
 	AddProducts = fastest.addProducts
 	// DivideInto sets divisors[i] = dividends[i] ÷ divisors[i] for whole slots. 0 ÷ 0 is 0.
 	DivideInto = fastest.divideInto
-	// Extremes keeps, for each of some slots, the least of its numbers so far in one slot of ends, and the
-	// greatest in the next.
-	Extremes = fastest.extremes
+	// Summarise adds each of some slots to its summary.
+	Summarise = fastest.summarise
 	// Dirichlet fills a slot for each cell of some rows, which have so many cells each: its variates over
 	// the row's Σ share × variate. A row has one more share and start, for its other cells together.
 	// A start is Window × the place of a cycle, plus a place in the cycle, from which turn more are skipped.
@@ -65,11 +66,31 @@ func divideInto(divisors, dividends []float64) {
 	}
 }
 
-func extremes(ends, slots []float64) {
-	for slot := range int32(len(slots) / Draws) {
-		least, greatest := Slot(ends, 2*slot), Slot(ends, 2*slot+1)
-		for draw, x := range Slot(slots, slot) {
-			least[draw], greatest[draw] = min(least[draw], x), max(greatest[draw], x)
+// Root is the function ((x − Origin) × Scale)^¼.
+type Root struct{ Origin, Scale float64 }
+
+// Invert returns the x that has a root.
+func (r Root) Invert(root float64) float64 { return r.Origin + root*root*root*root/r.Scale }
+
+// Summary is what is kept of many slots.
+type Summary struct {
+	Least, Greatest [Draws]float64
+	Powers          [4][Lanes]float64 // the first four of each number's root less 1, in partial sums
+}
+
+// SummaryBytes is the size of a Summary.
+const SummaryBytes = 8 * (2*Draws + 4*Lanes)
+
+func summarise(summaries []Summary, roots []Root, slots []float64) {
+	for i := range len(slots) / Draws {
+		s := &summaries[i]
+		for draw, x := range Slot(slots, int32(i)) {
+			s.Least[draw], s.Greatest[draw] = min(s.Least[draw], x), max(s.Greatest[draw], x)
+			excess, power := math.Sqrt(math.Sqrt((x-roots[i].Origin)*roots[i].Scale))-1, 1.0
+			for exponent := range s.Powers {
+				power *= excess
+				s.Powers[exponent][draw%Lanes] += power
+			}
 		}
 	}
 }

@@ -69,24 +69,52 @@ slot:
 	VZEROUPPER
 	RET
 
-#define WIDEN(at, Y) \
-	VMOVUPD at(SI), Y            \
-	VMINPD  at(DI), Y, Y9        \
-	VMOVUPD Y9, at(DI)           \
-	VMAXPD  (256+at)(DI), Y, Y9  \
-	VMOVUPD Y9, (256+at)(DI)
+// Y10 is 1. Y11 and Y12 are the root's origin and scale, and then Y11 to Y14 the sums of the powers.
+#define SUMMARISE(at, Y) \
+	VMOVUPD at(SI), Y                        \
+	VMINPD  (Summary_Least+at)(DI), Y, Y9    \
+	VMOVUPD Y9, (Summary_Least+at)(DI)       \
+	VMAXPD  (Summary_Greatest+at)(DI), Y, Y9 \
+	VMOVUPD Y9, (Summary_Greatest+at)(DI)    \
+	VSUBPD  Y11, Y, Y                        \
+	VMULPD  Y12, Y, Y                        \
+	VSQRTPD Y, Y
 
-TEXT ·extremesAVX2(SB), NOSPLIT, $0-48
-	MOVQ ends_base+0(FP), DI
-	MOVQ slots_base+24(FP), SI
-	MOVQ slots_len+32(FP), CX
+#define ROOT(at, Y) VSQRTPD Y, Y; VSUBPD Y10, Y, Y
+
+#define ADD_POWERS(at, Y) \
+	VADDPD Y, Y11, Y11  \
+	VMULPD Y, Y, Y8     \
+	VADDPD Y8, Y12, Y12 \
+	VMULPD Y, Y8, Y8    \
+	VADDPD Y8, Y13, Y13 \
+	VMULPD Y, Y8, Y8    \
+	VADDPD Y8, Y14, Y14
+
+#define EACH_POWER(DO) DO(0, Y11); DO(32, Y12); DO(64, Y13); DO(96, Y14)
+#define LOAD_POWER(at, Y) VMOVUPD (Summary_Powers+at)(DI), Y
+#define STORE_POWER(at, Y) VMOVUPD Y, (Summary_Powers+at)(DI)
+
+TEXT ·summariseAVX2(SB), NOSPLIT, $0-72
+	MOVQ summaries_base+0(FP), DI
+	MOVQ roots_base+24(FP), BX
+	MOVQ slots_base+48(FP), SI
+	MOVQ slots_len+56(FP), CX
+	CONSTANT(0x3ff0000000000000, Y10)
 
 slot:
-	EACH(WIDEN)
-	ADDQ $512, DI
-	ADDQ $256, SI
-	SUBQ $const_Draws, CX
-	JGT  slot
+	VBROADCASTSD Root_Origin(BX), Y11
+	VBROADCASTSD Root_Scale(BX), Y12
+	EACH(SUMMARISE)
+	EACH(ROOT)
+	EACH_POWER(LOAD_POWER)
+	EACH(ADD_POWERS)
+	EACH_POWER(STORE_POWER)
+	ADDQ         $Summary__size, DI
+	ADDQ         $Root__size, BX
+	ADDQ         $256, SI
+	SUBQ         $const_Draws, CX
+	JGT          slot
 	VZEROUPPER
 	RET
 

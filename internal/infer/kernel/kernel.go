@@ -28,7 +28,7 @@ type set struct {
 	weighRows              rowWeigher
 	addProducts            func(values []float64, terms *Terms)
 	divideInto             func(divisors, dividends []float64)
-	extremes               func(ends, slots []float64)
+	summarise              func(summaries []Summary, roots []Root, slots []float64)
 	dirichlet              func(dst, variates, shares []float64, starts []uint32, rows []int32, turn int)
 }
 
@@ -45,7 +45,7 @@ var portable = set{
 
 	addProducts: addProducts,
 	divideInto:  divideInto,
-	extremes:    extremes,
+	summarise:   summarise,
 	dirichlet:   dirichlet,
 }
 

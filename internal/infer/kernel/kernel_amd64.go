@@ -18,7 +18,7 @@ func vectorKernels() (kernels set, available bool) {
 
 		addProducts: addProductsAVX2,
 		divideInto:  divideIntoAVX2,
-		extremes:    extremesAVX2,
+		summarise:   summariseAVX2,
 		dirichlet:   dirichletAVX2,
 	}, cpu.X86.HasAVX2
 }
@@ -30,7 +30,7 @@ func addProductsAVX2(values []float64, terms *Terms)
 func divideIntoAVX2(divisors, dividends []float64)
 
 //go:noescape
-func extremesAVX2(ends, slots []float64)
+func summariseAVX2(summaries []Summary, roots []Root, slots []float64)
 
 //go:noescape
 func dirichletAVX2(dst, variates, shares []float64, starts []uint32, rows []int32, turn int)

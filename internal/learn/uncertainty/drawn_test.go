@@ -97,15 +97,15 @@ func TestStratifiedDrawsGiveTheIntervalsOfManyPlainOnes(t *testing.T) {
 	}
 }
 
-func TestDrawnIntervalsDependOnNeitherCoresNorBatches(t *testing.T) {
+func TestDrawnIntervalsDependOnNeitherCoresNorMemory(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	p, query := sparseCase(t, 1, model.PriorDefinition{Alpha: &model.Numbers{Number: 0.01}})
 	runtime.GOMAXPROCS(3)
 	want, err := Query(t.Context(), engine, p, query)
 	testkit.Must(t, err)
 	runtime.GOMAXPROCS(1)
-	unbatched := infer.NewEngine(infer.Options{QueryBytes: 32 << 10})
-	got, err := Query(t.Context(), unbatched, p, query)
+	small := infer.NewEngine(infer.Options{QueryBytes: 32 << 10})
+	got, err := Query(t.Context(), small, p, query)
 	testkit.Must(t, err)
 	testkit.Close(t, "ends", slices.Concat(slices.Concat(got.Lower, got.Upper)...),
 		slices.Concat(slices.Concat(want.Lower, want.Upper)...), 1e-12)
@@ -119,5 +119,19 @@ func TestRowsWithoutDataLeaveAnAnswerOpen(t *testing.T) {
 		answer, err := Query(t.Context(), engine, learned(t, definition, nil), diagnosis)
 		testkit.Must(t, err)
 		testkit.Close(t, "ends", slices.Concat(answer.Lower[0], answer.Upper[0]), []float64{0, 0, 1, 1}, 1e-6)
+	}
+}
+
+// The answer is the first row of B's table, which the query reaches only through a certain finding.
+func TestRemoteTailsAreThoseOfTheBetaDistribution(t *testing.T) {
+	p := learned(t, diamond, slices.Repeat([][]model.State{{0, 0, 0, 0}}, 3))
+	query := learn.Query{Targets: []int{1}}
+	query.Likelihoods = []model.Likelihood{{Node: 0, Weights: []float64{1, 0}}}
+	for _, query.Interval = range []float64{0.1, 0.999, 0.9999} {
+		got, err := Query(t.Context(), engine, p, query)
+		testkit.Must(t, err)
+		lower, upper := math.Pow((1-query.Interval)/2, 0.25), math.Pow((1+query.Interval)/2, 0.25) // of Beta(4, 1)
+		testkit.Close(t, got.IntervalMethod, []float64{got.Lower[0][0], got.Upper[0][0]}, []float64{lower, upper},
+			0.1*(upper-lower))
 	}
 }

@@ -30,7 +30,8 @@ func drawnCellBytes(workers int) int64 { return 2 * int64(30+4*workers) }
 // Either way, nearly every draw gives all to one state, and to each as often.
 const leastTotal = 0.02
 
-func (s *Sampler) newDrawnTable(ctx context.Context, node int, cells []int32, pacer *budget.Pacer) (drawnTable, error) {
+func (s *Sampler) newDrawnTable(ctx context.Context, node int, cells []int32) (drawnTable, error) {
+	var pacer budget.Pacer
 	p, width := s.posterior, s.posterior.Network.Arity(node)
 	t := drawnTable{node: node, cells: cells}
 	for i, cell := range cells {

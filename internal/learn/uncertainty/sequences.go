@@ -6,6 +6,7 @@ import (
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/infer/dynamic"
+	"github.com/bayesd/bayesd/internal/infer/kernel"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -26,8 +27,8 @@ func OfSteps(
 	if _, err := budget.Reserve(ctx, 2*8*int64(cells)); err != nil {
 		return StepIntervals{}, err
 	}
-	drawn := newTails(cells, level)
-	memory, err := budget.Reserve(ctx, drawn.bytes(draws)+8*int64(p.Network.Cells()))
+	drawn := newSummaries(marginals, level)
+	memory, err := budget.Reserve(ctx, drawn.bytes(draws)+8*int64(kernel.Draws*cells+p.Network.Cells()))
 	if err != nil {
 		return StepIntervals{}, err
 	}
@@ -37,6 +38,7 @@ func OfSteps(
 		return StepIntervals{}, err
 	}
 	drawn.extend(draws)
+	slots := make([]float64, kernel.Draws*cells)
 	tables := infer.NewFlatTables(p.Network)
 	asked := dynamic.Model{Engine: engine, Network: p.Network, Tables: tables}
 	for index := range draws {
@@ -51,7 +53,11 @@ func OfSteps(
 			return StepIntervals{}, err
 		}
 		err = eachCell(ctx, marginals, 1, func(number, target, cell int) {
-			drawn.add(index, number, answers.Marginals[target][cell])
+			slot := kernel.Slot(slots, int32(number))
+			slot[index%kernel.Draws] = answers.Marginals[target][cell]
+			if (index+1)%kernel.Draws == 0 {
+				drawn.add(index, number, slot[:])
+			}
 		})
 		answers.Release()
 		if err != nil {

@@ -67,13 +67,14 @@ func (g gammaShape) tabulate() {
 // start returns where a cell's variates of a block begin, as kernel.Dirichlet takes it. Cells differ by their key.
 func (g gammaShape) start(key uint64, block int) uint32 {
 	number := (int(key%cycles) ^ block) % cycles
-	return uint32(g.cycle(number)*strata) + uint32(splitmix.Scramble(key+uint64(block))%strata)
+	rotation := uint32(splitmix.Scramble(key+uint64(block))%strata) &^ (kernel.Lanes - 1) // aligned loads are faster
+	return uint32(g.cycle(number)*strata) + rotation
 }
 
 // gammaQuantile is Newton's method from a lower bound. The log of the distribution function is concave in
 // log x, so it never overshoots. From a neighbouring quantile that is many times quicker than gonum's inverse.
 func gammaQuantile(shape, p, below float64) float64 {
-	if shape >= 32 { // its cube root is all but normal (Wilson and Hilferty, 1931)
+	if shape >= 10 { // its cube root is all but normal (Wilson and Hilferty, 1931)
 		root := 1 - 1/(9*shape) + mathext.NormalQuantile(p)/math.Sqrt(9*shape)
 		return shape * root * root * root
 	}

@@ -41,7 +41,6 @@ func (s *Sampler) Stratified(ctx context.Context, nodes []int32, level float64) 
 	var tables []drawnTable
 	var cells []int32
 	var memory budget.Reservation
-	var pacer budget.Pacer
 	number := map[int]int{}
 	for _, node := range nodes {
 		if !s.posterior.Priors[node].Learns() {
@@ -54,7 +53,7 @@ func (s *Sampler) Stratified(ctx context.Context, nodes []int32, level float64) 
 		for len(cells) < size {
 			cells = append(cells, int32(len(cells)))
 		}
-		t, err := s.newDrawnTable(ctx, int(node), cells[:size], &pacer)
+		t, err := s.newDrawnTable(ctx, int(node), cells[:size])
 		if err != nil {
 			return nil, err
 		}
