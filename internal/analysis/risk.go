@@ -19,16 +19,16 @@ type Risk struct {
 
 // measureRisks evaluates all options under each drawn set of tables, keeping the policies of best.
 func (d *decider) measureRisks(best *infer.PreparedDiagram) error {
-	draws, count := uncertainty.DrawsFor(d.problem.Interval), len(d.Options)
+	sampler, err := uncertainty.NewSampler(d.ctx, d.engine, d.Posterior, d.problem.Seed)
+	if err != nil {
+		return err
+	}
+	draws, count := sampler.StratifiedDraws(d.problem.Interval), len(d.Options)
 	memory, err := budget.Reserve(d.ctx, 8*int64(draws)*int64(count+1))
 	if err != nil {
 		return err
 	}
 	defer memory.Release()
-	sampler, err := uncertainty.NewSampler(d.ctx, d.engine, d.Posterior, d.problem.Seed)
-	if err != nil {
-		return err
-	}
 	drawn, workers := make([]float64, draws*count), parallel.Cores() // by draw, then by option
 	err = parallel.Workers(d.ctx, workers, func(ctx context.Context, worker int) error {
 		from, to := parallel.Share(draws, worker, workers)

@@ -44,11 +44,12 @@ func compareCircuit(
 ) int {
 	t.Helper()
 	engine, random := NewEngine(DefaultOptions), nettest.Random(1)
+	question := Question{Evidence: asked.Evidence, Targets: asked.Targets}
 	var sets []nettest.Net
 	var exact [][][]float64
 	for draw := range kernel.Draws {
 		sets = append(sets, shaken(random, net, min(float64(draw), 1)*deviation))
-		result, err := engine.Ask(t.Context(), net.Network, sets[draw], Question{Evidence: asked.Evidence, Targets: asked.Targets})
+		result, err := engine.Ask(t.Context(), net.Network, sets[draw], question)
 		testkit.Must(t, err)
 		exact = append(exact, result.Marginals)
 	}
@@ -116,9 +117,9 @@ func TestACircuitOutlastsThousandsOfFindings(t *testing.T) {
 
 func TestASampleOfCellsFollowsEvenRareStates(t *testing.T) {
 	random := nettest.Random(3)
-	net := shaken(random, nettest.Shape{Nodes: 22, FewestStates: 3, MostStates: 4, MostParents: 3}.Net(random), 3)
+	net := shaken(random, nettest.Shape{Nodes: 30, FewestStates: 3, MostStates: 4, MostParents: 3}.Net(random), 3)
 	asked := DrawnQuestion{Targets: net.Order, Resolution: everyCell}
-	asked.Observed = []model.Assignment{{Node: net.Order[21]}, {Node: net.Order[20]}, {Node: net.Order[19]}}
+	asked.Observed = []model.Assignment{{Node: net.Order[29]}, {Node: net.Order[28]}, {Node: net.Order[27]}}
 	whole, rarest := compareCircuit(t, net, net, asked, 0.3, func(_, _ []float64) {}), 1.0
 	asked.Resolution = circuit.Resolution{Common: 1000, Rare: 100}
 	sampled := compareCircuit(t, net, net, asked, 0.3, func(got, want []float64) {

@@ -158,7 +158,7 @@ func (b *builder) listReads(bucket *plan.Bucket, s *stage) {
 	}
 }
 
-// addTerms adds the cells that are kept for one cell of the separator. They name places among what each read has reached.
+// addTerms adds the cells that are kept for one cell of the separator. They name places in each read's reached.
 func (b *builder) addTerms(bucket *plan.Bucket, s *stage, separator reach, slot int32) {
 	model.Fill(b.lifts, separator.lift/separator.mass)
 	for i := range b.reads {

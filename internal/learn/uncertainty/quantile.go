@@ -10,8 +10,17 @@ import (
 // width for a normal posterior, and 4% for one as skewed as an exponential.
 const usualDraws = 2048
 
-// DrawsFor returns the number of draws behind an interval. Tails beyond 95% need more for the same precision.
-func DrawsFor(level float64) int { return wholeBlocks(usualDraws * min(max(0.05/(1-level), 1), 25)) }
+// drawsFor returns the number of independent draws behind an interval.
+// Tails beyond 95% need more for the same precision.
+func drawsFor(level float64) int { return wholeBlocks(usualDraws * min(max(0.05/(1-level), 1), 25)) }
+
+// StratifiedDraws is drawsFor for a StratifiedSampler, which needs half as many unless gaps are drawn too.
+func (s *Sampler) StratifiedDraws(level float64) int {
+	if s.completions != nil {
+		return drawsFor(level)
+	}
+	return wholeBlocks(float64(drawsFor(level)) / 2)
+}
 
 func wholeBlocks(draws float64) int { return strata * int(math.Ceil(draws/strata-1e-9)) }
 

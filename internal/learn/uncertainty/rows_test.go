@@ -22,7 +22,8 @@ func TestRowsGetTheIntervalsOfTheirQueries(t *testing.T) {
 	var answers model.Answers
 	testkit.Must(t, Predictor(engine, p, targets, 0.9)(t.Context(), nettest.Block(rows), &answers))
 	for i, row := range rows {
-		want, err := Query(t.Context(), engine, p, learn.Query{Evidence: nettest.Observing(row), Targets: targets, Interval: 0.9})
+		query := learn.Query{Evidence: nettest.Observing(row), Targets: targets, Interval: 0.9}
+		want, err := Query(t.Context(), engine, p, query)
 		testkit.Must(t, err)
 		for j := range targets {
 			got := slices.Concat(answers.Lower[j][2*i:][:2], answers.Upper[j][2*i:][:2])

@@ -20,7 +20,19 @@ func OfSteps(
 	ctx context.Context, engine *infer.Engine, p *learn.Posterior,
 	sequences model.Rows, question dynamic.Question, marginals [][]float64, level float64,
 ) (StepIntervals, error) {
-	draws, cells := DrawsFor(level), 0
+	sampler, err := NewSampler(ctx, engine, p, 0)
+	if err != nil {
+		return StepIntervals{}, err
+	}
+	nodes := make([]int32, len(p.Network.Nodes))
+	for node := range nodes {
+		nodes[node] = int32(node)
+	}
+	stratified, err := sampler.Stratified(ctx, nodes, level)
+	if err != nil {
+		return StepIntervals{}, err
+	}
+	draws, cells := sampler.StratifiedDraws(level), 0
 	for _, own := range marginals {
 		cells += len(own)
 	}
@@ -33,20 +45,15 @@ func OfSteps(
 		return StepIntervals{}, err
 	}
 	defer memory.Release()
-	sampler, err := NewSampler(ctx, engine, p, 0)
-	if err != nil {
-		return StepIntervals{}, err
-	}
 	drawn.extend(draws)
 	slots := make([]float64, kernel.Draws*cells)
 	tables := infer.NewFlatTables(p.Network)
 	asked := dynamic.Model{Engine: engine, Network: p.Network, Tables: tables}
 	for index := range draws {
 		for node := range p.Network.Nodes {
-			if err := budget.Yield(ctx); err != nil {
+			if err := stratified.Draw(index, node, tables.Table(node)); err != nil {
 				return StepIntervals{}, err
 			}
-			sampler.Draw(index, node, tables.Table(node))
 		}
 		answers, err := asked.Predict(ctx, sequences, question)
 		if err != nil {

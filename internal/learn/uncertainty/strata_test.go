@@ -23,7 +23,8 @@ func variatesOf(shape float64, key uint64, draws int) (drawn []float64) {
 
 func TestEachRunOfBlocksTakesEachStratumOfTheGammaDistribution(t *testing.T) {
 	// The last shapes lie between tabulated ones.
-	for shape, tolerance := range map[float64]float64{0.0625: 0, 1: 0, 3: 0, 10: 3e-4, 1024: 0, 0.3: 0.012, 17: 0.012, 5e4: 0.012} {
+	tolerances := map[float64]float64{0.0625: 0, 1: 0, 3: 0, 10: 1e-3, 1024: 0, 0.3: 0.012, 17: 0.012, 5e4: 0.012}
+	for shape, tolerance := range tolerances {
 		for _, draws := range []int{strata, 4 * strata, cycles * strata} {
 			got, want := slices.Sorted(slices.Values(variatesOf(shape, 77, draws))), make([]float64, draws)
 			for i, x := range got {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/infer/kernel"
@@ -71,22 +73,24 @@ func (s *StratifiedSampler) Draw(index, node int, dst []float64) error {
 		gaps.Default(dst, prior, 0, s.posterior.Network.Arity(node))
 		return s.pacer.Visit(s.ctx, len(dst))
 	}
-	return s.drawOne(s.number[node], index, func(at int, probability, _ float64) { dst[at] = probability })
+	return s.drawOne(dst, 1, s.number[node], index)
 }
 
 // drawRatios is a circuit.Drawer for the draws from first on, which is a multiple of kernel.Draws.
 func (s *StratifiedSampler) drawRatios(dst []float64, table, first int) error {
-	if t := &s.tables[table]; !t.dependsOnGaps && !s.computed {
+	t := &s.tables[table]
+	if !t.dependsOnGaps && !s.computed {
 		kernel.Dirichlet(dst, variates[:], t.shares, s.startsFor(table, first), t.rows, first%strata)
 		return s.pacer.Visit(s.ctx, len(t.shares))
 	}
 	for draw := range kernel.Draws {
-		err := s.drawOne(table, first+draw, func(at int, probability, share float64) {
-			dst[at*kernel.Draws+draw] = probability / share
-		})
-		if err != nil {
+		if err := s.drawOne(dst[draw:], kernel.Draws, table, first+draw); err != nil {
 			return err
 		}
+	}
+	predictive := s.posterior.Table(t.node)
+	for at, cell := range t.cells {
+		floats.Scale(1/predictive[cell], kernel.Slot(dst, int32(at))[:])
 	}
 	return nil
 }
@@ -102,48 +106,50 @@ func (s *StratifiedSampler) startsFor(table, index int) []uint32 {
 	return s.starts[table]
 }
 
-// drawOne calls set with each cell's place among a table's, its probability in one draw, and its predictive one.
-func (s *StratifiedSampler) drawOne(table, index int, set func(at int, probability, share float64)) error {
+// drawOne writes the probabilities of a table's cells in one draw, each so many numbers after the last.
+func (s *StratifiedSampler) drawOne(dst []float64, step, table, index int) error {
 	t := &s.tables[table]
 	s.parts = append(s.parts[:0], t.counts...)
 	if t.dependsOnGaps {
 		s.complete(t, index)
 	}
-	starts, at, first := s.startsFor(table, index), 0, 0
+	if s.computed {
+		s.computeGammas(t, index)
+	} else {
+		s.lookUpGammas(t, s.startsFor(table, index), index)
+	}
+	at, rest := 0, s.parts
 	for _, cells := range t.rows {
-		row, total := s.parts[first:][:cells+1], 0.0
-		if t.dependsOnGaps {
-			raise(row, t.shares[first:])
+		scale := 1 / model.Sum(rest[:cells+1])
+		for _, x := range rest[:cells] {
+			dst[at] = x * scale
+			at += step
 		}
-		for i, count := range row {
-			row[i] = s.gamma(t, first+i, count, starts[first+i], index)
-			total += row[i]
-		}
-		for i, x := range row[:cells] {
-			set(at+i, x/total, t.shares[first+i])
-		}
-		at, first = at+int(cells), first+len(row)
+		rest = rest[cells+1:]
 	}
 	return s.pacer.Visit(s.ctx, len(s.parts))
 }
 
-// gamma returns a part's variate, whose shape is its pseudo-count in this draw. Only that of 0 is 0.
-func (s *StratifiedSampler) gamma(t *drawnTable, part int, count float64, start uint32, index int) float64 {
-	if count == 0 {
-		return 0
+// lookUpGammas replaces the parts' pseudo-counts by variates of those shapes. Only that of 0 is 0.
+func (s *StratifiedSampler) lookUpGammas(t *drawnTable, starts []uint32, index int) {
+	for part, count := range s.parts {
+		at := kernel.VariateAt(starts[part], index)
+		if count != t.counts[part] {
+			at += nearestShape(count).cycle(0) - t.shapes[part].cycle(0)
+		}
+		if count > 0 {
+			s.parts[part] = count*variates[at] + smallestDraw
+		}
 	}
-	if s.computed {
-		s.source.Seed(t.keys[part], infer.Stream(t.keys[part], uint64(index)))
-		return drawGamma(rand.New(&s.source), count) + smallestDraw
-	}
-	at := kernel.VariateAt(start, index)
-	if count != t.counts[part] {
-		at += nearestShape(count).cycle(0) - t.shapes[part].cycle(0)
-	}
-	return count*variates[at] + smallestDraw
 }
 
-// complete adds to a table's parts the counts that the incomplete rows have in a draw.
+// computeGammas is lookUpGammas with independent variates.
+func (s *StratifiedSampler) computeGammas(t *drawnTable, index int) {
+	s.source.Seed(t.keys[0], infer.Stream(t.keys[0], uint64(index)))
+	drawGammas(rand.New(&s.source), s.parts)
+}
+
+// complete adds to a table's parts the counts that the incomplete rows have in a draw, and raises them.
 func (s *StratifiedSampler) complete(t *drawnTable, index int) {
 	p := s.posterior
 	offset, width := p.FirstCell(t.node, 0), p.Network.Arity(t.node)
@@ -163,6 +169,7 @@ func (s *StratifiedSampler) complete(t *drawnTable, index int) {
 				parts[cells] += counts.Weights[next]
 			}
 		}
+		raise(parts, t.shares[part:])
 		at, part = at+len(own), part+len(parts)
 	}
 }

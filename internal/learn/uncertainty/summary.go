@@ -81,7 +81,7 @@ func (s *summaries) reader() *intervalReader {
 	return &intervalReader{summaries: s, z: mathext.NormalQuantile(inside), share: 1 - math.Pow(inside, float64(s.group))}
 }
 
-// interval returns a probability's equal-tailed interval, once all draws have been added. Without any it is from 1 to 0.
+// interval returns a probability's equal-tailed interval, once all draws are added. Without any it is from 1 to 0.
 func (r *intervalReader) interval(number int) (lower, upper float64) {
 	var powers [4]float64
 	r.least, r.greatest = r.least[:0], r.greatest[:0]

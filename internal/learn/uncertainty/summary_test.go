@@ -35,7 +35,7 @@ func TestSummariesGiveTheEndsOfBetaDistributions(t *testing.T) {
 				{Alpha: 0.1, Beta: 0.1}, {Alpha: 0.1, Beta: 500},
 			} {
 				beta.Src = nettest.Random(answers)
-				drawn, draws := newSummaries([][]float64{slices.Repeat([]float64{beta.Mean()}, answers)}, level), DrawsFor(level)
+				drawn, draws := newSummaries([][]float64{slices.Repeat([]float64{beta.Mean()}, answers)}, level), drawsFor(level)
 				drawn.extend(draws)
 				slots := make([]float64, 4*kernel.Draws)
 				for draw := 0; draw < draws; draw += kernel.Draws {

@@ -138,7 +138,7 @@ func (b *rowBounds) fillFromCompletions(ctx context.Context, lower, upper []floa
 
 // mixture returns the interval of a cell from its pseudo-count and its row's total in each completion.
 func (b *rowBounds) mixture(own, totals []float64, cell int) (bounds [2]float64) {
-	b.drawn = model.Resized(b.drawn, DrawsFor(b.level))
+	b.drawn = model.Resized(b.drawn, drawsFor(b.level))
 	pair, random := make([]float64, 2), b.random(cell, 0)
 	for index := range b.drawn {
 		i := index % len(own)
