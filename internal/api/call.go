@@ -22,6 +22,7 @@ type call struct {
 	body     body
 	sender   sender
 	transfer transfer
+	room     service.Room
 }
 
 // snapshot returns the version of the route's model that the answer, even a refusal, will be about.

@@ -7,7 +7,7 @@ func query(c *call) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return c.asPage(c.service.Query(c.ctx, p, request))
+	return c.asPage(c.service.Query(c.ctx, p, request, &c.room))
 }
 
 func mpe(c *call) (reply, error) {

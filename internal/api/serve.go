@@ -31,7 +31,9 @@ func (s *server) handler(r route) http.HandlerFunc {
 		c.transfer.end()
 		account.Close()
 		observe(c.sender.status, time.Since(began))
-		*c = call{body: body{buffer: reusable(c.body.buffer)}, sender: sender{buffer: reusable(c.sender.buffer)}}
+		*c = call{
+			body: body{buffer: reusable(c.body.buffer)}, sender: sender{buffer: reusable(c.sender.buffer)}, room: c.room,
+		}
 		calls.Put(c)
 		if !whole {
 			abort(response, request)

@@ -65,7 +65,12 @@ func (e *Engine) Stats() Stats {
 // plan returns the plan for a shape, which may be the planner's own. Most shapes
 // never come again, so a plan is cached only when it is built a second time.
 func (e *Engine) plan(ctx context.Context, planner *plan.Planner, g *prune.Graph, s *prune.Shape) (*plan.Plan, error) {
-	key := s.Key(g)
+	return e.planByKey(ctx, planner, g, s, s.Key(g))
+}
+
+func (e *Engine) planByKey(
+	ctx context.Context, planner *plan.Planner, g *prune.Graph, s *prune.Shape, key prune.Key,
+) (*plan.Plan, error) {
 	sighted := e.sighted[key[0]%uint64(len(e.sighted))].Swap(key[1]) == key[1]
 	e.cacheLock.Lock()
 	cached, found := e.cache.Get(key)

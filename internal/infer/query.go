@@ -34,6 +34,11 @@ const dearWork = 1e8
 
 // Ask answers a question exactly.
 func (e *Engine) Ask(ctx context.Context, network *model.Network, tables Tables, question Question) (Result, error) {
+	if question.wantsMost(network) {
+		if result, answered, err := e.askWhole(ctx, network, tables, &question); answered || err != nil {
+			return result, err
+		}
+	}
 	q, err := e.prepare(ctx, network, tables, question, purpose{once: true})
 	if err != nil {
 		return Result{}, err
@@ -203,10 +208,7 @@ func (q *PreparedQuery) Answer(tables Tables) (Result, error) {
 		return Result{}, err
 	}
 	result := Result{Marginals: q.observedMarginals(), Work: q.work()}
-	position := w.positions(targets)
-	w.runner.EachMarginal(func(node int32, marginal []float64) {
-		model.Normalise(result.Marginals[position[node]], marginal)
-	})
+	w.readMarginals(targets, result.Marginals)
 	if q.question.Joint {
 		result.Joint = q.joint(w.runner.Joint())
 	}
@@ -218,7 +220,7 @@ func (q *PreparedQuery) Answer(tables Tables) (Result, error) {
 
 // observedMarginals returns the targets' marginals, which are zeros where they are not observed.
 func (q *PreparedQuery) observedMarginals() [][]float64 {
-	marginals := blankMarginals(q.w.graph, q.question.Targets)
+	marginals := q.question.Room.blank(q.w.graph, q.question.Targets)
 	for i, node := range q.question.Targets {
 		if q.w.pruner.Is(node, prune.Observed) {
 			marginals[i][q.w.pruner.States[node]] = 1

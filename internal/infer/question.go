@@ -23,6 +23,7 @@ type Question struct {
 	// What the caller holds while it asks, which the memory budget is to cover too.
 	HeldTables int // sets of tables for PreparedQuery.Nodes
 	HeldBytes  int64
+	Room       *Room // for Result.Marginals, or nil
 }
 
 // Result answers a Question.
@@ -118,15 +119,29 @@ func (q *Question) weigh(marks *prune.Marks, byNode [][]float64) (logScale float
 	return logScale
 }
 
-func blankMarginals(g *prune.Graph, targets []int) [][]float64 {
+// Room is memory for marginals that serves one question after another. The nil Room allocates each time.
+type Room struct {
+	marginals [][]float64
+	cells     []float64
+}
+
+// blank returns zeros for each state of some nodes, in place of what it returned before.
+func (r *Room) blank(g *prune.Graph, nodes []int) [][]float64 {
+	if r == nil {
+		return blankMarginals(g, nodes)
+	}
+	clear(r.cells) // the rest of its capacity has been cleared before
 	states := 0
-	for _, node := range targets {
+	for _, node := range nodes {
 		states += int(g.Arities[node])
 	}
-	marginals, cells := make([][]float64, len(targets)), make([]float64, states)
-	for i, node := range targets {
+	r.marginals, r.cells = model.Resized(r.marginals, len(nodes)), model.Resized(r.cells, states)
+	cells := r.cells
+	for i, node := range nodes {
 		arity := g.Arities[node]
-		marginals[i], cells = cells[:arity:arity], cells[arity:]
+		r.marginals[i], cells = cells[:arity:arity], cells[arity:]
 	}
-	return marginals
+	return r.marginals
 }
+
+func blankMarginals(g *prune.Graph, nodes []int) [][]float64 { return new(Room).blank(g, nodes) }

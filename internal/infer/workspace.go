@@ -124,7 +124,17 @@ func (w *workspace) solve(p *plan.Plan, rows []run.Row, visit func() error) erro
 	return w.runner.Solve(w.ctx, p, rows, visit)
 }
 
-// positions returns, by node, each target's position among the targets.
+// readMarginals writes the marginals of those targets that the runner has distributed to.
+func (w *workspace) readMarginals(targets []int, marginals [][]float64) {
+	position := w.positions(targets)
+	w.runner.EachMarginal(func(node int32, marginal []float64) {
+		if i := int(position[node]); i < len(targets) && targets[i] == int(node) {
+			model.Normalise(marginals[i], marginal)
+		}
+	})
+}
+
+// positions returns, by node, each target's position among the targets. Those of other nodes are arbitrary.
 func (w *workspace) positions(targets []int) []int32 {
 	w.position = model.Resized(w.position, len(w.graph.Arities))
 	for i, node := range targets {

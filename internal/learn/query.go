@@ -17,6 +17,7 @@ type Query struct {
 	Sampling    bool    // estimate from Samples samples, in place of the exact answer
 	Samples     int
 	Seed        uint64
+	Room        *infer.Room // for the marginals, or nil
 }
 
 // Answer answers a Query. Lists of lists go by target, then by state.
@@ -31,6 +32,7 @@ type Answer struct {
 func (p *Posterior) Query(ctx context.Context, engine *infer.Engine, query Query) (*Answer, error) {
 	question := infer.Question{
 		Evidence: query.Evidence, Targets: query.Targets, Joint: query.Joint, LogEvidence: query.LogEvidence,
+		Room: query.Room,
 	}
 	answer := new(Answer)
 	var err error

@@ -7,6 +7,7 @@ import (
 
 	"github.com/bayesd/bayesd/internal/analysis"
 	"github.com/bayesd/bayesd/internal/api/wire"
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/learn"
@@ -14,8 +15,13 @@ import (
 	"github.com/bayesd/bayesd/internal/model"
 )
 
-// Query returns the posterior predictive distribution of some nodes.
-func (s *Service) Query(ctx context.Context, p *Snapshot, request *wire.QueryRequest) (*wire.QueryAnswer, error) {
+// Room is memory that serves one query after another.
+type Room = infer.Room
+
+// Query returns the posterior predictive distribution of some nodes. The answer may lie in the room.
+func (s *Service) Query(
+	ctx context.Context, p *Snapshot, request *wire.QueryRequest, room *Room,
+) (*wire.QueryAnswer, error) {
 	if err := lacksTime(p, "a query"); err != nil {
 		return nil, err
 	}
@@ -27,8 +33,12 @@ func (s *Service) Query(ctx context.Context, p *Snapshot, request *wire.QueryReq
 	if err != nil {
 		return nil, err
 	}
-	if err := hold(ctx, answerBytes(p.Network, &query)); err != nil {
+	bytes := answerBytes(p.Network, &query)
+	if err := hold(ctx, bytes); err != nil {
 		return nil, err
+	}
+	if bytes <= budget.FreeBytes && query.Interval == 0 { // a room is kept outside the budget, and intervals ask again
+		query.Room = room
 	}
 	found, err := uncertainty.Query(ctx, s.engine, p, query)
 	if err != nil {

@@ -62,14 +62,12 @@ func (g *greedy) run(ctx context.Context, problem *Problem, weigh weigher, limit
 		}
 		v := g.choose()
 		neighbours := g.compact(v)
-		into.Cells += float64(problem.Arity[v]) * problem.Cells(neighbours)
-		if into.Cells > limit {
+		width := problem.Cells(neighbours)
+		if into.Cells+float64(problem.Arity[v])*width > limit {
 			into.Cells = math.Inf(1)
 			return nil
 		}
-		into.Order = append(into.Order, v)
-		into.Separators.Items = append(into.Separators.Items, neighbours...)
-		into.Separators.Close()
+		into.add(v, problem.Arity[v], neighbours, width)
 		g.remove(v)
 	}
 	return nil

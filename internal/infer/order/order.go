@@ -68,9 +68,23 @@ type Elimination struct {
 	Order      []int32
 	Separators Lists   // by step: the variable's neighbours at that time
 	Cells      float64 // in all buckets; +Inf if the order was given up
+	Messages   float64 // cells of all separators
 }
 
 func (e *Elimination) reset() {
-	e.Order, e.Cells = e.Order[:0], 0
+	e.Order, e.Cells, e.Messages = e.Order[:0], 0, 0
 	e.Separators.Reset()
+}
+
+// add appends a step, whose separator has so many cells.
+func (e *Elimination) add(v, arity int32, separator []int32, width float64) {
+	e.Order = append(e.Order, v)
+	e.Separators.Items = append(e.Separators.Items, separator...)
+	e.Separators.Close()
+	e.count(arity, width)
+}
+
+func (e *Elimination) count(arity int32, width float64) {
+	e.Cells += float64(arity) * width
+	e.Messages += width
 }

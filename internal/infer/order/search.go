@@ -28,7 +28,7 @@ const (
 	// hopelessCells is more than any machine can visit.
 	hopelessCells = 1e15
 	// trialCellsPerVariable is what one more order costs to find, in bucket cells that take as long to visit.
-	trialCellsPerVariable = 600
+	trialCellsPerVariable = 1500
 	// searchShare is the part of a plan's running time that may go into improving it.
 	searchShare = 0.25
 	mostTrials  = 200

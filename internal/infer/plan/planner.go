@@ -22,7 +22,7 @@ const (
 	mostBatchedCells = 50_000
 	mostBatchedBytes = 32 << 20
 	// mostProductCells is as many as are sooner read back from a cache than multiplied again.
-	mostProductCells = 1 << 18
+	mostProductCells = 1 << 16
 )
 
 // Build returns a plan that takes at most limit bytes to run, or TooComplex. It is valid
@@ -71,6 +71,9 @@ func (p *Planner) Order(ctx context.Context, g *prune.Graph, s *prune.Shape, lim
 	if len(s.Wanted) > 1 || s.Families || s.Gradient || len(s.Utilities) > 0 {
 		effort.Passes = 3
 	}
+	if s.Batched || s.Families { // such plans run many times
+		effort.Passes *= 2.5
+	}
 	var err error
 	p.hint, err = p.variables.appendHint(ctx, p.hint[:0])
 	if err != nil {
@@ -93,11 +96,7 @@ func (p *Planner) memoryFor(elimination *order.Elimination) float64 {
 			cells += 2 * vs.Cells(scope)
 		}
 	}
-	cells += elimination.Cells / tileCells
-	for step := range elimination.Order {
-		cells += 2 * vs.Cells(elimination.Separators.List(step))
-	}
-	return 8 * cells
+	return 8 * (cells + elimination.Cells/tileCells + 2*elimination.Messages)
 }
 
 // TooComplex is the refusal of a computation that needs more bytes than the limit.

@@ -110,55 +110,72 @@ func (vs *variables) appendHint(ctx context.Context, hint []int32) ([]int32, err
 	if nodes := len(vs.graph.Arities); vs.shape.OneOff || nodes > order.MostHinted || 20*len(vs.Arity) < nodes {
 		return hint, nil
 	}
-	nodes, err := defaultOrders.Of(vs.graph.Network).get(ctx, vs.graph)
-	for _, node := range nodes {
+	usual := defaultOrders.Of(vs.graph.Network)
+	if err := usual.find(ctx, vs.graph); err != nil {
+		return hint, err
+	}
+	for _, node := range usual.nodes {
 		if v := vs.of(node); v >= 0 {
 			hint = append(hint, v)
 		}
 	}
-	return hint, err
+	return hint, nil
+}
+
+// DefaultCells returns the cells of all buckets in a network's default order, or +Inf if it has none.
+func DefaultCells(ctx context.Context, g *prune.Graph) (float64, error) {
+	if len(g.Arities) > order.MostHinted {
+		return math.Inf(1), nil
+	}
+	usual := defaultOrders.Of(g.Network)
+	if err := usual.find(ctx, g); err != nil {
+		return 0, err
+	}
+	return usual.cells, nil
 }
 
 // defaultOrder is a network's nodes in a good order for eliminating all of them, or
 // none. Following it is all the search that a cheap question is worth.
 type defaultOrder struct {
 	searching chan struct{} // holds a value while somebody searches
-	found     chan struct{} // closed once nodes is set
+	found     chan struct{} // closed once the rest is set
 	nodes     []int32
+	cells     float64
 }
 
 var defaultOrders = model.Derivation[*defaultOrder]{Build: func(*model.Network) *defaultOrder {
 	return &defaultOrder{searching: make(chan struct{}, 1), found: make(chan struct{})}
 }}
 
-// get searches on first use. If that is cancelled, the next caller takes over.
-func (d *defaultOrder) get(ctx context.Context, g *prune.Graph) ([]int32, error) {
+// find searches on first use. If that is cancelled, the next caller takes over.
+func (d *defaultOrder) find(ctx context.Context, g *prune.Graph) error {
 	select {
 	case <-d.found:
-		return d.nodes, nil
+		return nil
 	default:
 	}
 	budget.Idle(ctx)
 	select {
 	case <-d.found:
-		return d.nodes, nil
+		return nil
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
 	case d.searching <- struct{}{}:
 	}
 	var whole variables
 	whole.start(g, prune.WholeShape(g))
-	effort := order.Effort{Passes: 100, Limit: 1e4} // it serves many questions, but only cheap ones
+	effort := order.Effort{Passes: 250, Limit: 1e4} // it serves many questions, but only cheap ones
 	elimination, err := new(order.Search).Find(ctx, &whole.Problem, nil, effort)
 	if err != nil {
 		<-d.searching
-		return nil, err
+		return err
 	}
 	if !math.IsInf(elimination.Cells, 1) {
 		for _, v := range elimination.Order {
 			d.nodes = append(d.nodes, whole.shape.Free[v])
 		}
 	}
+	d.cells = elimination.Cells
 	close(d.found)
-	return d.nodes, nil
+	return nil
 }

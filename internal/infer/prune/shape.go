@@ -51,6 +51,10 @@ func (s *Shape) Maximises(node int32) bool {
 // Key identifies the shape among those of all networks.
 func (s *Shape) Key(g *Graph) (k Key) {
 	lists := [...][]int32{asFree: s.Free, asTable: s.Tables, asSoft: s.Soft, asWanted: s.Wanted, asUtility: s.Utilities}
+	allWanted := len(s.Wanted) == len(s.Free)
+	if allWanted {
+		lists[asWanted] = nil
+	}
 	for capacity, nodes := range lists {
 		for _, node := range nodes {
 			k = g.with(k, node, capacity, 0)
@@ -67,7 +71,7 @@ func (s *Shape) Key(g *Graph) (k Key) {
 	if s.Domains != nil {
 		k = s.Domains.addTo(k, s.Free)
 	}
-	for flag, set := range [...]bool{s.Maximise, s.Families, s.Gradient, s.Batched} {
+	for flag, set := range [...]bool{s.Maximise, s.Families, s.Gradient, s.Batched, allWanted} {
 		if set {
 			k = g.with(k, 0, asMode, flag)
 		}
