@@ -41,7 +41,12 @@ func (e *Engine) Predict(
 			model.Normalise(own, own)
 		}
 	}
-	question := rowQuestion{targets: targets}
+	question := rowQuestion{targets: targets, solved: func(row int32, _ float64) {
+		w.direct.Marginals(w.pruner.Shape.Wanted, func(node int32) []float64 {
+			arity := int(w.graph.Arities[node])
+			return answers.Marginals[position[node]][int(row)*arity:][:arity]
+		})
+	}}
 	if !slices.ContainsFunc(network.Order, func(node int) bool { return !tables.Positive(node) }) {
 		question.needed = prune.NeedNoMore
 	}
@@ -58,7 +63,7 @@ func (e *Engine) Score(
 ) error {
 	w := e.workspace(ctx, network, tables)
 	defer w.release()
-	question := rowQuestion{needed: prune.NeedProbability}
+	question := rowQuestion{needed: prune.NeedProbability, solved: w.product.multiplyRow}
 	return question.answer(w, block, answers, func() error { return nil })
 }
 
@@ -68,7 +73,10 @@ func (e *Engine) Impute(
 ) error {
 	w := e.workspace(ctx, network, tables)
 	defer w.release()
-	return fillGaps(w, prune.Mode{Maximise: true}, run.ChooseBest, block, answers)
+	question := rowQuestion{Mode: prune.Mode{Maximise: true}, solved: func(row int32, _ float64) {
+		w.direct.Choose(func(node int32, state model.State) { *w.runner.Grid.At(row, node) = state })
+	}}
+	return question.fillGaps(w, run.ChooseBest, block, answers)
 }
 
 // DrawGaps fills the gaps of each row with a draw from their joint posterior.
@@ -78,17 +86,17 @@ func (e *Engine) DrawGaps(
 ) error {
 	w := e.workspace(ctx, network, tables)
 	defer w.release()
-	return fillGaps(w, prune.Mode{}, run.ChooseAtRandom(random), block, answers)
+	return new(rowQuestion).fillGaps(w, run.ChooseAtRandom(random), block, answers)
 }
 
-func fillGaps(w *workspace, mode prune.Mode, pick run.Chooser, block *model.Block, answers *model.Answers) error {
+func (q *rowQuestion) fillGaps(w *workspace, pick run.Chooser, block *model.Block, answers *model.Answers) error {
 	for node, arity := range w.graph.Arities {
 		if arity == 1 {
 			clear(block.Column(node))
 		}
 	}
-	question := rowQuestion{Mode: mode, targets: w.graph.Order}
-	return question.answer(w, block, answers, func() error {
+	q.targets = w.graph.Order
+	return q.answer(w, block, answers, func() error {
 		err := w.runner.Choose(pick)
 		w.runner.WriteChoices(&w.runner.Grid)
 		return err
@@ -100,6 +108,7 @@ func fillGaps(w *workspace, mode prune.Mode, pick run.Chooser, block *model.Bloc
 func (q *rowQuestion) answer(w *workspace, block *model.Block, answers *model.Answers, finish func() error) error {
 	runner := &w.runner
 	runner.Grid = run.GridOf(block)
+	w.direct.Tables, w.direct.Maximise, w.direct.MostBytes = runner.Tables, q.Maximise, w.engine.options.QueryBytes
 	answers.Failed = model.Resized(answers.Failed, block.Len)
 	clear(answers.Failed)
 	answers.LogLikelihoods = model.Resized(answers.LogLikelihoods, block.Len)
@@ -179,14 +188,22 @@ func (p *rowProduct) multiply(grid *run.Grid, table []float64, axes []prune.Axis
 	p.cells = model.Resized(p.cells, len(rows))
 	grid.SelectCells(p.cells, axes, rows)
 	for i, row := range rows {
-		before, entry := p.pending[row.Index], table[p.cells[i]]
-		product := before * entry
-		if product < run.SmallestSafe {
-			p.logs[row.Index] += math.Log(before) + math.Log(entry)
-			product = 1
-		}
-		p.pending[row.Index] = product
+		p.multiplyRow(row.Index, table[p.cells[i]])
 	}
+}
+
+func (p *rowProduct) multiplyRow(row int32, factor float64) {
+	if product := p.pending[row] * factor; product >= run.SmallestSafe {
+		p.pending[row] = product
+	} else {
+		p.restart(row, factor)
+	}
+}
+
+// restart takes what is pending for a row, and one more factor, into its logarithm.
+func (p *rowProduct) restart(row int32, factor float64) {
+	p.logs[row] += math.Log(p.pending[row]) + math.Log(factor)
+	p.pending[row] = 1
 }
 
 // findZeros is multiply for rows of which it matters only whether they are possible.

@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/bayesd/bayesd/internal/infer/prune"
+	"github.com/bayesd/bayesd/internal/infer/run"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/nettest"
 	"github.com/bayesd/bayesd/internal/testkit"
@@ -59,6 +61,24 @@ func TestRowsAgreeWithEnumeration(t *testing.T) {
 			testkit.Close(t, "log-likelihood and imputed share of the best",
 				[]float64{scored.LogLikelihoods[i], net.Weight(filled.AppendRow(nil, i, len(row)), evidence) / want.Best},
 				[]float64{math.Log(want.Total), 1}, 1e-11)
+		}
+	})
+}
+
+// Impute leaves only large groups of gaps to plans.
+func TestImputingByPlansAgreesWithEnumeration(t *testing.T) {
+	engine := NewEngine(DefaultOptions)
+	eachBatch(t, func(t *testing.T, net nettest.Net, rows [][]model.State) {
+		w, filled := engine.workspace(t.Context(), net.Network, net), nettest.Block(rows)
+		defer w.release()
+		question := rowQuestion{Mode: prune.Mode{Maximise: true}}
+		testkit.Must(t, question.fillGaps(w, run.ChooseBest, filled, new(model.Answers)))
+		for i, row := range rows {
+			evidence := nettest.Observing(row)
+			if best := net.Enumerate(evidence).Best; best > 0 {
+				share := net.Weight(filled.AppendRow(nil, i, len(row)), evidence) / best
+				testkit.Close(t, "share of the best", []float64{share}, []float64{1}, 1e-11)
+			}
 		}
 	})
 }

@@ -18,6 +18,9 @@ type rowQuestion struct {
 	needed    prune.Need
 	allTables bool // barren nodes count too
 	repeated  bool // it will be run many times, and only the sum over the rows matters
+	// solved follows the workspace's direct solver, with a row and the result of collecting for a group.
+	// If it is nil, every group gets a plan.
+	solved func(row int32, total float64)
 }
 
 // markRow begins the question for one row.
@@ -45,6 +48,18 @@ func (q *rowQuestion) mark(marks *prune.Marks) {
 	}
 }
 
+// solveDirectly reports whether the group that the pruner's shape holds could do without a plan.
+func (q *rowQuestion) solveDirectly(w *workspace, row int32) bool {
+	if q.solved == nil {
+		return false
+	}
+	total, solved := w.direct.Collect(&w.pruner.Marks, &w.pruner.Shape)
+	if solved {
+		q.solved(row, total)
+	}
+	return solved
+}
+
 // task is a shape and the rows to run it on.
 type task struct {
 	shape prune.Shape
@@ -60,7 +75,7 @@ type task struct {
 //
 // Grouped: the gaps of each row fall into groups that observed nodes separate
 // (Refaat, Choi and Darwiche, 2014). Most groups are tiny and recur across rows,
-// and each distinct one is a task.
+// and each distinct one is a task, unless it is small enough to be solved on the spot.
 type schedule struct {
 	tasks   []task
 	pattern []prune.Role        // of each node, in all rows together
@@ -120,13 +135,18 @@ func (s *schedule) group(w *workspace, q *rowQuestion, rows []run.Row, constant 
 	}
 	defer clear(s.byKey)
 	defer clear(s.merged)
+	var pacer budget.Pacer
 	for i, row := range rows {
-		if err := budget.YieldEvery(w.ctx, i, cellsPerYield/len(w.graph.Arities)); err != nil {
+		const cyclesPerNode, cyclesPerCell = 128, 8
+		if err := pacer.Spend(w.ctx, cyclesPerNode*len(w.graph.Arities)+cyclesPerCell*w.direct.Cells); err != nil {
 			return err
 		}
+		w.direct.Cells = 0
 		q.markRow(w, row.Index)
 		w.pruner.EachGroup(w.runner.Tables, q.needed, func() {
-			s.addGroup(w, q, row)
+			if !q.solveDirectly(w, row.Index) {
+				s.addGroup(w, q, row)
+			}
 			w.pruner.Shape.Reset()
 		})
 		for _, node := range w.pruner.Constants {
@@ -260,8 +280,8 @@ func roleIn(grid *run.Grid, node int32, rows int) prune.Role {
 const (
 	leastWorkPerTable     = 20
 	groupedWorkPerNode    = 50
-	groupedWorkPerGap     = 2500 // mostly planning
-	repeatedWorkPerGap    = 300  // against a shared plan's three passes
+	groupedWorkPerGap     = 2500
+	repeatedWorkPerGap    = 300 // against a shared plan's three passes
 	rowsSampledForTheCost = 8
 )
 

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/infer/direct"
 	"github.com/bayesd/bayesd/internal/infer/plan"
 	"github.com/bayesd/bayesd/internal/infer/prune"
 	"github.com/bayesd/bayesd/internal/infer/run"
@@ -23,6 +24,7 @@ type workspace struct {
 	pruner  prune.Pruner
 	planner plan.Planner
 	runner  run.Runner
+	direct  direct.Solver
 
 	weights  [][]float64 // by node
 	position []int32     // by node
@@ -98,6 +100,7 @@ func (w *workspace) release() {
 	w.pruner.Forget()
 	w.planner.Forget()
 	w.runner.Forget()
+	w.direct.Forget()
 	w.schedule.forget()
 	w.ctx, w.graph = nil, nil
 	w.engine.idle.keep(ctx, w)

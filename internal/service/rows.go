@@ -135,13 +135,15 @@ func (s *Service) answerRows(
 			return wire.Stream{}, err
 		}
 	}
-	results := func(w io.Writer) (*wire.ScoreTotals, error) { return question.writeResults(ctx, w) }
+	answer := &wire.ResultsAnswer{Stamp: wire.StampOf(p.Model), Reading: wire.ReadingOf(spool.Summary)}
+	results := func(w io.Writer) (err error) {
+		answer.Totals, err = question.writeResults(ctx, w)
+		return err
+	}
 	write := func(w io.Writer) error {
 		if question.Format != output.JSON {
-			_, err := results(w)
-			return err
+			return results(w)
 		}
-		answer := wire.ResultsAnswer{Stamp: wire.StampOf(p.Model), Reading: wire.ReadingOf(spool.Summary)}
 		if question.onlyTotals {
 			return answer.Write(w, "", results)
 		}

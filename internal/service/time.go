@@ -98,8 +98,7 @@ func (s *Service) Forecast(
 	stream := wire.Stream{Ignored: spool.IgnoredColumns, Write: list}
 	if format == output.JSON {
 		answer := &wire.ResultsAnswer{Stamp: wire.StampOf(p.Model), Reading: wire.ReadingOf(spool.Summary)}
-		results := func(w io.Writer) (*wire.ScoreTotals, error) { return nil, list(w) }
-		stream.Write = func(w io.Writer) error { return answer.Write(w, "forecasts", results) }
+		stream.Write = func(w io.Writer) error { return answer.Write(w, "forecasts", list) }
 	}
 	return stream, nil
 }

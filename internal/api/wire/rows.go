@@ -72,6 +72,7 @@ func ReadingOf(summary dataset.Summary) Reading {
 type ResultsAnswer struct {
 	Stamp
 	Reading
+	Totals *ScoreTotals `json:"-"` // of a score; they are complete only after the results
 }
 
 // ScoreTotals ends the ResultsAnswer of a score.
@@ -93,9 +94,9 @@ func (t *ScoreTotals) Add(more ScoreTotals) {
 	}
 }
 
-// Write writes the answer's own members, then the list under its key unless that is "", then the totals
-// unless they are nil. results writes the list, and is given nil if that is not wanted.
-func (a *ResultsAnswer) Write(w io.Writer, key string, results func(list io.Writer) (*ScoreTotals, error)) error {
+// Write writes the answer's own members, then the list under its key unless that is "", then any totals.
+// results writes the list, and is given nil if that is not wanted.
+func (a *ResultsAnswer) Write(w io.Writer, key string, results func(list io.Writer) error) error {
 	head := openObject(a)
 	var list io.Writer
 	if key != "" {
@@ -105,15 +106,14 @@ func (a *ResultsAnswer) Write(w io.Writer, key string, results func(list io.Writ
 	if _, err := w.Write(head); err != nil {
 		return err
 	}
-	totals, err := results(list)
-	if err != nil {
+	if err := results(list); err != nil {
 		return err
 	}
 	tail := []byte("}")
-	if totals != nil {
-		tail = Encode(totals)
+	if a.Totals != nil {
+		tail = Encode(a.Totals)
 		tail[0] = ',' // in place of the brace, so that its members join the answer's
 	}
-	_, err = w.Write(tail)
+	_, err := w.Write(tail)
 	return err
 }

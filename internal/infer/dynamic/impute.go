@@ -112,7 +112,7 @@ func (w *walker) writeStates(cells []model.State, nodes []int32, state int) {
 func bestBefore(before, column []float64, stride int) (best int) {
 	var largest uint64
 	for in, x := range before {
-		product := math.Float64bits(x * column[in*stride])
+		product := math.Float64bits(x*column[in*stride]) << 1 // without the sign that a 0 may have
 		if product > largest {
 			best = in
 		}

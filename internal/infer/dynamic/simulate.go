@@ -1,6 +1,7 @@
 package dynamic
 
 import (
+	"math"
 	"sync"
 
 	"github.com/bayesd/bayesd/internal/infer"
@@ -85,18 +86,16 @@ func (s *Simulator) drawSteps(block *model.Block) {
 }
 
 // draw returns a state from the row of a node's table that its parents select.
-func (s *Simulator) draw(node int) (state model.State) {
+func (s *Simulator) draw(node int) model.State {
 	s.row[node] = 0
 	probabilities := s.tables[node][s.network.FamilyCell(s.row, node):][:s.network.Arity(node)]
-	left := float64(s.random.Next()>>11) * 0x1p-53
-	for i, probability := range probabilities {
-		if probability > 0 {
-			state = model.State(i)
-		}
+	left, state := float64(s.random.Next()>>11)*0x1p-53, len(probabilities)
+	for _, probability := range probabilities { // without a branch to mispredict
 		left -= probability
-		if left < 0 {
-			break
-		}
+		state -= int(math.Float64bits(left) >> 63)
 	}
-	return state
+	for state == len(probabilities) || state > 0 && probabilities[state] == 0 { // rounding has left something
+		state--
+	}
+	return model.State(state)
 }
