@@ -129,7 +129,7 @@ type update struct {
 
 const (
 	// mostAnchors is how often one update passes over all rows before it gives way to a full fit.
-	mostAnchors = 4
+	mostAnchors = 6
 	// fewChanges is how many rows may come and go whatever the subsample's size.
 	fewChanges = 1000
 	// mostMoved is the share of the weight that may come and go before the summary's barren counts are outdated.
@@ -173,6 +173,9 @@ func (p *Posterior) fitChanges(
 	}
 	defer all.Close()
 	for anchors := 0; anchors < mostAnchors && result == nil && err == nil; anchors++ {
+		if anchors == 2 { // a sample that overweighs a row in a rare cell overshoots again after each anchor
+			u.sample, u.twin = u.twin, u.sample
+		}
 		if err := u.anchor(ctx, all, tables); err != nil {
 			return nil, err
 		}

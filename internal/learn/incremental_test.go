@@ -56,7 +56,7 @@ func (s *stream) fit() *FitResult {
 func TestAFitsPriorsAreThoseThatARestartFinds(t *testing.T) {
 	random := nettest.Random(4)
 	truth := nettest.Shape{Nodes: 8, FewestStates: 2, MostStates: 4, MostParents: 2}.Net(random)
-	definition := truth.Network.Definition()
+	definition := truth.Definition()
 	definition.Prior = &model.PriorDefinition{Learned: new(true)}
 	s := newStream(t, definition)
 	for _, fade := range []float64{1, 0.9} {
