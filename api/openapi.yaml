@@ -864,7 +864,7 @@ paths:
               unevaluatedProperties: false
               properties:
                 value_of: {$ref: "#/components/schemas/Names", description: "Nodes to value, none of them below an open decision."}
-                interval: {$ref: "#/components/schemas/Level", description: "Judge the options under 2,000 or more sets of tables drawn from the posterior. Each keeps its later policies."}
+                interval: {$ref: "#/components/schemas/Level", description: "Judge the options under 1,024 or more sets of tables drawn from the posterior. Each keeps its later policies."}
                 seed: {$ref: "#/components/schemas/Seed", description: "Of those draws. Without it, a fixed one."}
             example: {value_of: [Oil], interval: 0.95}
       responses:
