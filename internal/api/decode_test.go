@@ -186,14 +186,3 @@ func TestEmptyRowsDoNotChangeAStructure(t *testing.T) {
 		}
 	}
 }
-
-func TestALongDefinitionIsReadLikeAShortOne(t *testing.T) {
-	s, padding := newSite(t), strings.Repeat(" ", 5<<20)
-	s.ok("POST /v1/models", `{"name": "long",`+padding+`"nodes": [{"name": "A", "states": ["x"]}]}`).holds(`"A"`)
-	for _, bad := range []string{`{"nodes": [{"name": 1}]}`, `{"nodes": [{"name" "A"}]}`, `{"knots": []}`, `{} {}`} {
-		short, long := s.do("POST /v1/models", bad), s.do("POST /v1/models", bad+padding)
-		if string(long.body) != string(short.body) {
-			t.Errorf("got %s, want %s", long.body, short.body)
-		}
-	}
-}

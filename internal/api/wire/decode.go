@@ -5,10 +5,10 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"strconv"
 	"unicode/utf8"
@@ -24,20 +24,21 @@ import (
 	"github.com/bayesd/bayesd/internal/model/edit"
 )
 
-// Decode reads and validates a JSON request. It stops a list of nodes at
-// mostNodes, since a node takes far more memory than its text.
+// Decode reads and validates a JSON request, and yields between nodes. It stops a
+// list of them at mostNodes, since a node takes far more memory than its text.
 func Decode[T any](ctx context.Context, text []byte, request *T, mostNodes int) error {
-	return decode(ctx, text, request, strictWith(
-		atMost[model.NodeDefinition](mostNodes),
-		atMost[edit.NodePatch](mostNodes),
-		atMost[codec.NodeData](mostNodes),
+	err := decode(text, request, strictWith(
+		beforeEach[model.NodeDefinition](ctx, mostNodes),
+		beforeEach[edit.NodePatch](ctx, mostNodes),
+		beforeEach[codec.NodeData](ctx, mostNodes),
 	))
+	return cmp.Or(ctx.Err(), err)
 }
 
 // DecodeQuestion reads and validates a JSON request about a network. Its Given
 // and its NodeLists go straight to the numbers of nodes and states.
 func DecodeQuestion[T any](text []byte, request *T, network *model.Network) error {
-	return decode(context.Background(), text, request, questionOptions.Of(network))
+	return decode(text, request, questionOptions.Of(network))
 }
 
 var questionOptions = model.Derivation[json.Options]{Build: func(network *model.Network) json.Options {
@@ -55,17 +56,17 @@ func strictWith(readers ...*json.Unmarshalers) json.Options {
 	return json.JoinOptions(json.RejectUnknownMembers(true), json.WithUnmarshalers(json.JoinUnmarshalers(readers...)))
 }
 
-func atMost[Node any](most int) *json.Unmarshalers {
+func beforeEach[Node any](ctx context.Context, most int) *json.Unmarshalers {
 	return json.UnmarshalFromFunc(func(in *jsontext.Decoder, _ *Node) error {
 		if _, before := in.StackIndex(in.StackDepth()); before >= int64(most) {
 			return model.Errorf(model.TooLarge, "the body lists more than the limit of %d nodes (--max-nodes)", most)
 		}
-		return errors.ErrUnsupported // the usual decoding goes ahead
+		return cmp.Or(budget.Yield(ctx), errors.ErrUnsupported) // with which the usual decoding goes ahead
 	})
 }
 
 // decode takes no text at all for an empty object.
-func decode[T any](ctx context.Context, text []byte, request *T, options json.Options) error {
+func decode[T any](text []byte, request *T, options json.Options) error {
 	if len(text) > 0 && text[0] >= utf8.RuneSelf {
 		decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 		if err != nil {
@@ -74,49 +75,11 @@ func decode[T any](ctx context.Context, text []byte, request *T, options json.Op
 		text = decoded
 	}
 	if len(bytes.TrimSpace(text)) > 0 {
-		if err := unmarshal(ctx, text, request, options); err != nil {
-			return err
+		if err := json.Unmarshal(text, request, options); err != nil {
+			return jsonError(text, err)
 		}
 	}
 	return Check(request)
-}
-
-// unmarshal shares the processors while it reads a long text.
-func unmarshal[T any](ctx context.Context, text []byte, request *T, options json.Options) (err error) {
-	const longText = 4 << 20
-	if len(text) < longText {
-		err = json.Unmarshal(text, request, options)
-	} else {
-		in := &yieldingReader{ctx: ctx, text: text}
-		err = json.UnmarshalRead(in, request, options)
-		if in.err != nil {
-			return in.err
-		}
-	}
-	if err != nil {
-		return jsonError(text, err)
-	}
-	return nil
-}
-
-type yieldingReader struct {
-	ctx  context.Context
-	text []byte
-	err  error // of the budget
-}
-
-func (r *yieldingReader) Read(p []byte) (int, error) {
-	const bytesPerYield = 64 << 10
-	if len(r.text) == 0 {
-		return 0, io.EOF
-	}
-	r.err = budget.Yield(r.ctx)
-	if r.err != nil {
-		return 0, r.err
-	}
-	read := copy(p, r.text[:min(len(r.text), bytesPerYield)])
-	r.text = r.text[read:]
-	return read, nil
 }
 
 // Count is a whole number, which may also be spelled as Python and R write a float: 1000.0 or 1e+05.

@@ -98,7 +98,7 @@ func (p *Patch) change(
 	if err != nil {
 		return nil, err
 	}
-	if err := checkBins(current, c.mapping); err != nil {
+	if err := cmp.Or(budget.Yield(ctx), checkBins(current, c.mapping)); err != nil {
 		return nil, err
 	}
 	if c.mapping.goesByNumber() {
@@ -161,7 +161,8 @@ func (p *Patch) compile(
 	for node := range nodes {
 		move := givenMove{m, node, &nodes[node].NodeDefinition, &nodes[node].patch}
 		carried[node] = move.patch.Carry != nil
-		if carried[node] {
+		err = budget.Yield(ctx)
+		if err == nil && carried[node] {
 			err = move.carry(current, predict)
 		}
 		if err == nil && node < network.Tables() {
