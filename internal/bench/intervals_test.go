@@ -10,7 +10,7 @@ import (
 )
 
 // BenchmarkIntervals times queries with an interval as a multiple of the same without, after 5,000 rows.
-// Each has other evidence, on a fifth of the nodes.
+// Each has another target, or other evidence on a fifth of the nodes.
 func BenchmarkIntervals(b *testing.B) {
 	for size, n := range []network{small(b), large(b)} {
 		for kind, prior := range []*model.PriorDefinition{nil, {Learned: new(true)}} {
@@ -19,15 +19,16 @@ func BenchmarkIntervals(b *testing.B) {
 				definition.Prior = prior
 				post("/v1/models?name=learned", encode(definition)).send(b, server.URL)
 				postCSV(learned+"/samples", n.table(5000, 0).csv()).send(b, server.URL)
-				post(learned+"/query", []byte(`{"targets": ["`+n.Nodes[0].Name+`"]}`)).send(b, server.URL)
-				b.Run("target", func(b *testing.B) { compareIntervals(b, server.URL, n, true) })
-				b.Run("all", func(b *testing.B) { compareIntervals(b, server.URL, n, false) })
+				post(learned+"/query", []byte(`{"interval": 0.95}`)).send(b, server.URL)
+				for i, name := range []string{"target", "target-observed", "all", "all-observed"} {
+					b.Run(name, func(b *testing.B) { compareIntervals(b, server.URL, n, i < 2, i%2 == 1) })
+				}
 			})
 		}
 	}
 }
 
-func compareIntervals(b *testing.B, base string, n network, oneTarget bool) {
+func compareIntervals(b *testing.B, base string, n network, oneTarget, observed bool) {
 	timeOf := func(asked question) float64 {
 		query := post(learned+"/query", encode(asked))
 		began := time.Now()
@@ -37,7 +38,10 @@ func compareIntervals(b *testing.B, base string, n network, oneTarget bool) {
 	var times, ratios []float64
 	for b.Loop() {
 		target, evidence := n.evidence(len(times))
-		asked := question{"evidence": evidence}
+		asked := question{}
+		if observed {
+			asked["evidence"] = evidence
+		}
 		if oneTarget {
 			asked["targets"] = []string{target}
 		}

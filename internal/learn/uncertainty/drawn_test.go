@@ -16,7 +16,7 @@ import (
 )
 
 // plainly finds intervals from independent draws of whole tables, each with a query of its own.
-func plainly(t *testing.T, p *learn.Posterior, query learn.Query, draws int) (want learn.Answer) {
+func plainly(t testing.TB, p *learn.Posterior, query learn.Query, draws int) (want learn.Answer) {
 	t.Helper()
 	prepared, err := engine.Prepare(t.Context(), p.Network, p,
 		infer.Question{Evidence: query.Evidence, Targets: query.Targets, Possible: true})
@@ -45,11 +45,14 @@ func plainly(t *testing.T, p *learn.Posterior, query learn.Query, draws int) (wa
 	return want
 }
 
-// errorsOf returns how far each end is off, as a share of the wanted width.
+// errorsOf returns how far each end is off, as a share of the wanted width or of a millionth. It leaves out points.
 func errorsOf(got, want *learn.Answer) (shares []float64) {
 	for i := range want.Lower {
 		for state, lower := range want.Lower[i] {
 			upper := want.Upper[i][state]
+			if upper == lower && got.Lower[i][state] == lower && got.Upper[i][state] == upper {
+				continue
+			}
 			width := max(upper-lower, 1e-6)
 			shares = append(shares, math.Abs(got.Lower[i][state]-lower)/width, math.Abs(got.Upper[i][state]-upper)/width)
 		}
