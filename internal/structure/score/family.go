@@ -76,7 +76,7 @@ func (f *Family) rank() {
 		}
 	}
 	slices.SortFunc(gaining, order)
-	f.Ranked = append(gaining, losing...)
+	f.Ranked = append(f.Ranked[:len(gaining)], losing...)
 }
 
 // clearOther makes other so many zeros, which take some work to fill and score.
