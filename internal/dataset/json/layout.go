@@ -103,7 +103,7 @@ func valueSize(text []byte) int {
 	return 0
 }
 
-// firstSpecial returns a word whose lowest set bit marks the first quote, backslash or control character of eight bytes.
+// firstSpecial marks, by its lowest set bit, the first quote, backslash or control character of eight bytes.
 func firstSpecial(text []byte) uint64 {
 	const ones = 0x0101010101010101
 	word := binary.LittleEndian.Uint64(text)

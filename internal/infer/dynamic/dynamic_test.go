@@ -241,6 +241,27 @@ func TestOnlyTheUnobservedPartOfAnInterfaceMustFit(t *testing.T) {
 	}
 }
 
+func TestAForecastIgnoresTheNodesBelowItsTargets(t *testing.T) {
+	lattice := nettest.Lattice(40)
+	definition := lattice.Definition()
+	for i := range definition.Nodes {
+		definition.Nodes[i].Fixed = true
+		for row := range slices.Chunk(lattice.Tables[i], 2) {
+			definition.Nodes[i].Table = append(definition.Nodes[i].Table, row)
+		}
+	}
+	root := &definition.Nodes[0]
+	root.Previous, root.Table = []string{root.Name}, model.Table{{0.9, 0.1}, {0.3, 0.7}}
+	root.Initial = &model.InitialDefinition{Table: model.Table{{0.5, 0.5}}, Fixed: true}
+	sequence := slices.Repeat([]model.State{model.Missing}, 4*len(definition.Nodes))
+	sequence[len(definition.Nodes)] = 0
+	var sequences model.Rows
+	sequences.Append(sequence, 1)
+	got, err := modelOf(nettest.NetOf(definition)).Predict(t.Context(), sequences, Question{Targets: []int{1}, Last: 2})
+	testkit.Must(t, err)
+	testkit.Close(t, "forecasts", got.Marginals[0], []float64{0.74, 0.26, 0.704, 0.296}, 1e-12)
+}
+
 func TestSimulatedStepsFollowTheirTables(t *testing.T) {
 	shape := nettest.Shape{Nodes: 3, FewestStates: 2, MostStates: 3, MostParents: 2, Zeros: 0.2}
 	net := shape.DynamicNet(nettest.Random(3))

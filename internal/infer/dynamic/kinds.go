@@ -117,7 +117,7 @@ func (d digit) addTo(numbers []int32, cells []model.State, stride int) {
 	}
 }
 
-// translate replaces numbers by their kinds and counts those, up to one that is not known. It returns how many they were.
+// translate replaces numbers by their kinds and counts those, up to an unknown one. It returns how many they were.
 //
 //go:noinline
 func (c *shortcut) translate(numbers []int32, kinds []kind) int {

@@ -205,5 +205,30 @@ func (s *series) shape(p *pattern, u use) *prune.Shape {
 			}
 		}
 	}
+	if s.goal == filtering || s.goal == smoothing { // a score also shows that its sequences can be fitted
+		s.dropBarren(p, shape)
+	}
 	return shape
+}
+
+// dropBarren leaves out the free nodes with nothing shown, asked or passed on at or below them, which sum to 1.
+func (s *series) dropBarren(p *pattern, shape *prune.Shape) {
+	barren := make([]bool, len(s.network.Nodes))
+	for _, node := range p.free {
+		barren[node] = true
+	}
+	for _, node := range slices.Concat(p.in, p.out, p.soft, shape.Wanted) {
+		barren[node] = false
+	}
+	for _, node := range slices.Backward(s.network.Step().Order) {
+		if barren[node] {
+			continue
+		}
+		for _, axis := range p.graph.Families[node] {
+			barren[axis.Node] = false
+		}
+	}
+	isBarren := func(node int32) bool { return barren[node] }
+	shape.Free = slices.DeleteFunc(slices.Clone(p.free), isBarren)
+	shape.Tables = slices.DeleteFunc(slices.Clone(p.tables), isBarren)
 }

@@ -214,37 +214,50 @@ func increment(counters []uint32, cells []uint16, spread int) {
 
 // Delta returns the counts. Their memory stays reserved until Release.
 func (t *Tally) Delta(ctx context.Context) (model.Delta, error) {
-	var dense model.Delta
+	most := 0
+	for node, table := range t.tables {
+		if table.weights != nil || table.counters != nil {
+			most += int(min(int64(t.network.TableSize(node)), t.rows))
+		}
+	}
+	if err := t.memory.Grow(ctx, 2*12*int64(most)); err != nil {
+		return model.Delta{}, err
+	}
+	dense := model.Delta{Cells: make([]uint32, 0, most), Weights: make([]float64, 0, most)}
 	var pacer budget.Pacer
+	var buffer [largestSpread]float64
 	for node, table := range t.tables {
 		if table.weights == nil && table.counters == nil {
 			continue
 		}
 		first, size := t.network.Offset(node), t.network.TableSize(node)
-		if err := t.memory.Grow(ctx, 2*12*min(int64(size), t.rows)); err != nil {
-			return dense, err
-		}
-		for cell := range size {
-			if err := pacer.Visit(ctx, 1); err != nil {
-				return dense, err
+		for from := 0; from < size; from += len(buffer) {
+			counts := buffer[:min(len(buffer), size-from)]
+			table.read(counts, from, size)
+			for i, count := range counts {
+				if count > 0 {
+					dense.Append(uint32(first+from+i), count)
+				}
 			}
-			if count := table.at(cell, size); count > 0 {
-				dense.Cells = append(dense.Cells, uint32(first+cell))
-				dense.Weights = append(dense.Weights, count)
+			if err := pacer.Visit(ctx, len(counts)); err != nil {
+				return dense, err
 			}
 		}
 	}
 	return AddScaled(dense, 1, model.SumEntries(t.entries)), nil
 }
 
-func (t *denseTable) at(cell, size int) (count float64) {
+// read gives the counts of some cells of a table of this size, from one on.
+func (t *denseTable) read(counts []float64, from, size int) {
+	clear(counts)
 	if t.weights != nil {
-		count = t.weights[cell]
+		copy(counts, t.weights[from:])
 	}
-	for ; cell < len(t.counters); cell += size {
-		count += float64(t.counters[cell])
+	for ; from < len(t.counters); from += size {
+		for i, counter := range t.counters[from:][:len(counts)] {
+			counts[i] += float64(counter)
+		}
 	}
-	return count
 }
 
 // AddScaled returns a + factor × b, which may share memory with either.
