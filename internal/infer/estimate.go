@@ -31,7 +31,7 @@ func (e *Engine) Estimate(
 	if err := budget.Admit(ctx); err != nil {
 		return Result{}, err
 	}
-	if err := q.w.reserve(2 * q.heldBytes()); err != nil { // a joint is widened twice
+	if err := q.w.reserve(3 * q.heldBytes()); err != nil { // a joint is tallied, and widened twice
 		return Result{}, err
 	}
 	return q.estimate(tables, samples, seed)

@@ -86,7 +86,7 @@ func (e *Engine) prepare(
 		err = budget.Admit(ctx)
 	}
 	if err == nil {
-		err = q.w.reserve(q.plan.Memory() + q.heldBytes())
+		err = q.w.reserve(q.plan.Memory() + q.plan.Bytes() + q.heldBytes())
 	}
 	if err != nil {
 		q.Close()

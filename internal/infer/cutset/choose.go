@@ -13,7 +13,7 @@ import (
 )
 
 // The buckets that are summed for one sample may have so many cells, or so many for each variable.
-const cellsPerSample, cellsPerVariable = 30_000, 16
+const cellsPerSample, cellsPerVariable = 12_000, 16
 
 // conditioned is a plan for a group, given the states of a cutset.
 type conditioned struct {
@@ -36,7 +36,7 @@ func (g *group) condition(ctx context.Context, limit int64) (*conditioned, error
 		if stopped != nil {
 			return nil, stopped
 		}
-		if len(c.cutset) > 0 && elimination.Cells <= float64(max(cellsPerSample, cellsPerVariable*len(g.arities))) {
+		if len(c.cutset) > 0 && c.isCheap(elimination.Cells, problem.Cells(c.cutset)) {
 			c.plan, err = c.product.plan(ctx, c.shape(g, elimination.Order), true, limit)
 		}
 		if err != nil {
@@ -47,6 +47,11 @@ func (g *group) condition(ctx context.Context, limit int64) (*conditioned, error
 		c.plan, err = new(plan.Plan), nil
 	}
 	return c, err
+}
+
+// isCheap judges buckets of so many cells. They are summed once for each distinct state of the cutset in a block.
+func (c *conditioned) isCheap(cells, cutsetStates float64) bool {
+	return cells*min(cutsetStates/blockSamples, 1) <= float64(max(cellsPerSample, cellsPerVariable*len(c.arities)))
 }
 
 func (c *conditioned) shape(g *group, variables []int32) prune.Shape {

@@ -45,11 +45,12 @@ var errNoSample = model.Errorf(model.TooComplex, `no sample agreed with the evid
 // Estimate fills an answer, as a function of the query alone.
 func (q *Query) Estimate(ctx context.Context, answer *Answer) error {
 	const bytesPerTable = 1 << 10 // of plans, orders and lists
-	tableCells := 0
+	tableCells, largest := 0, 0   // a copy of each table, and lists of the cells of one
 	for _, node := range q.Shape.Tables {
 		tableCells += q.Graph.TableSize(int(node))
+		largest = max(largest, q.Graph.TableSize(int(node)))
 	}
-	memory, err := budget.Reserve(ctx, 8*int64(tableCells)+bytesPerTable*int64(len(q.Shape.Tables)))
+	memory, err := budget.Reserve(ctx, 8*int64(tableCells+largest)+bytesPerTable*int64(len(q.Shape.Tables)))
 	if err != nil {
 		return err
 	}
@@ -79,15 +80,19 @@ func (q *Query) estimateGroup(ctx context.Context, g *group, seed uint64, propos
 	if err != nil {
 		return err
 	}
+	if err := memory.Grow(ctx, given.plan.Bytes()); err != nil {
+		return err
+	}
 	e := newEstimator(g, given)
 	var t *tally
 	if len(given.cutset) == 0 {
 		t, err = e.exactly(ctx, &memory)
 	} else {
-		e.proposal, err = g.propose(ctx, given.isCut, proposalCells, &memory)
+		e.proposal, err = g.propose(ctx, given.isCut, proposalCells)
 		if err != nil {
 			return err
 		}
+		defer e.proposal.memory.Release()
 		t, err = e.sample(ctx, q.Samples, seed, &memory)
 	}
 	if err != nil {

@@ -108,10 +108,35 @@ func TestStandardErrorsCoverTheTruth(t *testing.T) {
 		}
 	}
 	one, two := beyondOne/sampled, beyondTwo/sampled
-	if !(sampled > 500 && one > 0.2 && one < 0.38 && two < 0.07 && worst < 5) {
+	if !(sampled > 500 && one > 0.02 && one < 0.32 && two < 0.046 && worst < 5) {
 		t.Errorf("of %v estimates, %v miss by one standard error, %v by two, and the worst by %v", sampled, one, two, worst)
 	}
 	testkit.Close(t, "mean error of the log evidence", []float64{logEvidence}, []float64{0}, 0.015)
+}
+
+// Independent samples would miss by about 0.8 standard errors on average, and a bias would not average out.
+func TestEvenlySpreadSamplesErrLessAndWithoutBias(t *testing.T) {
+	const runs = 40
+	random := nettest.Random(3)
+	net := grid(random, 9)
+	question := askAll(random, net)
+	want, err := within(1<<30).Ask(t.Context(), net.Network, net, question)
+	testkit.Must(t, err)
+	var missed, stated float64
+	biases := make([]float64, len(want.Marginals))
+	for seed := range uint64(runs) {
+		got, err := within(500).Estimate(t.Context(), net.Network, net, question, 1000, seed)
+		testkit.Must(t, err)
+		for i, marginal := range want.Marginals {
+			missed += math.Abs(got.Marginals[i][0] - marginal[0])
+			stated += got.StandardErrors[i][0]
+			biases[i] += (got.Marginals[i][0] - marginal[0]) / runs
+		}
+	}
+	if !(missed < 0.6*stated) {
+		t.Errorf("the estimates miss by %v standard errors on average", missed/stated)
+	}
+	testkit.Close(t, "biases", biases, make([]float64, len(biases)), 0.006)
 }
 
 func TestAGridPastTheLimitIsCloseOnAnyNumberOfCores(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 type proposal struct {
 	steps    []step
 	logScale float64
+	memory   budget.Reservation
 }
 
 // step draws a variable, given those drawn before it.
@@ -41,32 +42,41 @@ type line struct {
 	stride int
 }
 
-// drawnTogether is how many samples take each step while its numbers are in the processor's cache.
-const drawnTogether = 64
+// drawnTogether returns how many samples take each step while its numbers are in the processor's cache.
+func drawnTogether(variables int) int {
+	const fewest, mostStates = 64, 1 << 19
+	return min(max(mostStates/variables, fewest), blockSamples)
+}
 
 // drawer is one goroutine's memory for drawing.
 type drawer struct {
-	states     [drawnTogether][]model.State // by variable
+	states     [][]model.State // by sample and variable
+	logWeights []float64
 	row, other []float64
+	points     points
 	pacer      budget.Pacer
 }
 
 func newDrawer(arities []int32) *drawer {
-	d := &drawer{row: make([]float64, slices.Max(arities)), other: make([]float64, slices.Max(arities))}
-	for i := range d.states {
-		d.states[i] = make([]model.State, len(arities))
+	samples, widest := drawnTogether(len(arities)), slices.Max(arities)
+	return &drawer{
+		states:     slices.Collect(slices.Chunk(make([]model.State, samples*len(arities)), len(arities))),
+		logWeights: make([]float64, samples),
+		row:        make([]float64, widest),
+		other:      make([]float64, widest),
 	}
-	return d
 }
+
+// drawerBytes returns about the size of a drawer.
+func drawerBytes(variables int) int { return drawnTogether(variables)*(2*variables+40) + 4<<classBits }
 
 // draw visits so many samples, less those that come to a dead end.
 func (d *drawer) draw(
 	ctx context.Context, p *proposal, count int, random *splitmix.Source, visit func([]model.State, float64),
 ) error {
 	const cyclesPerPart, cyclesPerState = 100, 10
-	var buffer [drawnTogether]float64
-	for ; count > 0; count -= drawnTogether {
-		logWeights := buffer[:min(count, drawnTogether)]
+	for ; count > 0; count -= len(d.states) {
+		logWeights := d.logWeights[:min(count, len(d.states))]
 		model.Fill(logWeights, p.logScale)
 		for i := range p.steps {
 			s := &p.steps[i]
@@ -87,8 +97,8 @@ func (d *drawer) draw(
 // take takes a step in each sample.
 func (d *drawer) take(s *step, logWeights []float64, random *splitmix.Source) {
 	row, other := d.row[:s.arity], d.other[:s.arity]
-	for sample, states := range d.states[:len(logWeights)] {
-		var sum float64
+	for _, sample := range d.points.restart(len(logWeights), random) {
+		states, sum := d.states[sample], 0.0
 		if len(s.parts) == 1 {
 			sum = s.parts[0].product(row, states)
 		} else {
@@ -98,7 +108,7 @@ func (d *drawer) take(s *step, logWeights []float64, random *splitmix.Source) {
 		if sum == 0 {
 			logWeights[sample] = math.Inf(-1)
 		}
-		states[s.variable] = pick(row, sum, random)
+		states[s.variable] = pick(row, sum*d.points.next(row, sum, random))
 	}
 }
 
@@ -152,11 +162,12 @@ func divide(row []float64, sum float64) {
 	}
 }
 
-// pick draws a state in proportion to row, and none that has 0 unless all have. It
-// counts the sums that a point reaches, since no branch on a random number can be predicted.
-func pick(row []float64, sum float64, random *splitmix.Source) (picked model.State) {
+// pick returns the state at a point below the row's sum, and none that has 0 unless all have. It
+// counts the sums that the point reaches, since no branch on a random number can be predicted.
+func pick(row []float64, point float64) (picked model.State) {
 	const below1 = 1 - 1e-10 // by more than the rounding of a sum
-	point, reached := below1*sum*float64(random.Next()>>11)/(1<<53), 0.0
+	reached := 0.0
+	point *= below1
 	for _, x := range row[:len(row)-1] {
 		reached += x
 		picked += model.State(1 - math.Float64bits(point-reached)>>63)

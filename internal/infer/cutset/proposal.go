@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer/order"
 	"github.com/bayesd/bayesd/internal/infer/plan"
 	"github.com/bayesd/bayesd/internal/infer/prune"
@@ -18,7 +17,8 @@ import (
 
 // propose returns a proposal for a cutset, whose messages have about so many cells. The cheapest order splits least,
 // and suits much evidence. With children first the tables stay whole, which suits little. A trial decides.
-func (g *group) propose(ctx context.Context, cut []bool, cells float64, memory *budget.Reservation) (*proposal, error) {
+// The caller releases its memory.
+func (g *group) propose(ctx context.Context, cut []bool, cells float64) (*proposal, error) {
 	const orderTrials, goodShare = 16, 0.5
 	barren, rest := g.splitBarren()
 	evidence := &product{g.arities, rest}
@@ -28,28 +28,24 @@ func (g *group) propose(ctx context.Context, cut []bool, cells float64, memory *
 	}
 	childrenFirst := numbers(len(g.arities))
 	slices.Reverse(childrenFirst)
-	var best *proposal
-	bestShare := -1.0
+	best, bestShare := new(proposal), -1.0
 	for _, sequence := range [][]int32{cheapest.Order, childrenFirst} {
 		if len(sequence) == 0 || bestShare >= goodShare { // a hopeless order is empty
 			continue
 		}
-		r, err := relax(ctx, evidence, sequence, cells)
-		if err != nil {
-			return nil, err
-		}
-		p, err := newProposal(ctx, r, memory)
-		if err != nil {
-			return nil, err
-		}
-		p.addBarren(barren, g.arities)
-		p.dropUnneeded(slices.Clone(cut))
-		share, err := p.effectiveShare(ctx, g.arities)
-		if err != nil {
-			return nil, err
+		p, share := new(proposal), 0.0
+		if err = p.addRelaxed(ctx, evidence, sequence, cells); err == nil {
+			p.addBarren(barren, g.arities)
+			p.dropUnneeded(slices.Clone(cut))
+			share, err = p.effectiveShare(ctx, g.arities)
 		}
 		if share > bestShare {
-			best, bestShare = p, share
+			best, p, bestShare = p, best, share
+		}
+		p.memory.Release()
+		if err != nil {
+			best.memory.Release()
+			return nil, err
 		}
 	}
 	return best, nil
@@ -66,25 +62,30 @@ func (p *proposal) effectiveShare(ctx context.Context, arities []int32) (float64
 	return t.total.sum * t.total.sum / max(t.total.squares, 1) / samples, err
 }
 
-func newProposal(ctx context.Context, r *relaxation, memory *budget.Reservation) (*proposal, error) {
+// addRelaxed adds the steps of a product that is eliminated in a sequence, with messages of about so many cells.
+func (p *proposal) addRelaxed(ctx context.Context, factors *product, sequence []int32, cells float64) error {
+	r, err := relax(ctx, factors, sequence, cells)
+	if err != nil {
+		return err
+	}
 	shape := prune.Shape{Free: numbers(len(r.arities)), Soft: slices.Concat(r.splits...)}
 	shape.Wanted = shape.Soft
 	program, err := r.plan(ctx, shape, true, math.MaxInt64)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := memory.Grow(ctx, program.Memory()); err != nil {
-		return nil, err
+	if err := p.memory.Grow(ctx, program.Memory()+program.Bytes()+int64(drawerBytes(len(factors.arities)))); err != nil {
+		return err
 	}
-	runner, p := r.newRunner(), new(proposal)
+	runner := r.newRunner()
 	if err := r.propagate(ctx, program, runner); err != nil {
-		return nil, err
+		return err
 	}
 	if err := runner.Solve(ctx, program, oneRow, func() error { return possible(runner) }); err != nil {
-		return nil, err
+		return err
 	}
 	p.addBuckets(r, program, runner)
-	return p, nil
+	return nil
 }
 
 // addBarren adds the steps that draw variables from their own tables, which are listed children first.

@@ -56,7 +56,7 @@ func newEstimator(g *group, given *conditioned) *estimator {
 
 // exactly tallies a group without a cutset, as one sample that has no error.
 func (e *estimator) exactly(ctx context.Context, memory *budget.Reservation) (*tally, error) {
-	if err := memory.Grow(ctx, e.given.plan.Memory()); err != nil {
+	if err := memory.Grow(ctx, e.given.plan.Memory()+8*int64(3*e.states+e.jointCells)); err != nil {
 		return nil, err
 	}
 	w, t := e.newWorker(), newTally(e.states, e.jointCells)
@@ -73,7 +73,7 @@ func (e *estimator) sample(ctx context.Context, samples int, seed uint64, memory
 	blocks, cells := (samples-1)/blockSamples+1, 1+3*e.states+e.jointCells
 	tallies := make([]*tally, min(blocks, mostShares, 1+mostTalliedCells/cells))
 	workers := make([]*worker, min(len(tallies), parallel.Cores()))
-	rowBytes := 2*(drawnTogether+e.given.plan.BatchRows())*len(e.arities) + blockSamples*(2*len(e.given.cutset)+48)
+	rowBytes := drawerBytes(len(e.arities)) + 2*e.given.plan.BatchRows()*len(e.arities) + blockSamples*(2*len(e.given.cutset)+48)
 	bytes := int64(8*len(tallies)*cells) + int64(len(workers))*(e.given.plan.Memory()+int64(rowBytes))
 	if err := memory.Grow(ctx, bytes); err != nil {
 		return nil, err

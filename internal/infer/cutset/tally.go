@@ -65,7 +65,8 @@ func (t *tally) merge(other *tally) {
 	floats.Add(t.squares, other.squares)
 }
 
-// standardError is that of a state's estimate p. The usual variance, Σ w²(f − p)² ÷ (Σ w)², knows nothing of what
+// standardError is that of a state's estimate p from independent samples, which err more than evenly spread ones.
+// The usual variance, Σ w²(f − p)² ÷ (Σ w)², knows nothing of what
 // was never drawn, and is 0 when one sample has all the weight. So it is raised by what one more
 // sample could change, among n = (Σ w)² ÷ Σ w² effective ones: 1 ÷ n².
 func (t *tally) standardError(state int) float64 {
