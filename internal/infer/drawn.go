@@ -38,3 +38,15 @@ func (e *Engine) Circuit(
 	})
 	return built, err
 }
+
+// WithPass lends memory, within the budget, for running a circuit.
+func (e *Engine) WithPass(
+	ctx context.Context, network *model.Network, c *circuit.Circuit, use func(*circuit.Pass) error,
+) error {
+	w := e.workspace(ctx, network, nil)
+	defer w.release()
+	if err := w.reserve(8 * int64(c.PassNumbers())); err != nil {
+		return err
+	}
+	return use(c.NewPass(w.runner.LendArena(c.PassNumbers())))
+}

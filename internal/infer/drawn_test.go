@@ -64,8 +64,7 @@ func compareCircuit(
 		}
 		return nil
 	}
-	pass, unvisited := built.NewPass(), slices.Clone(exact[0])
-	defer pass.Close()
+	pass, unvisited := built.NewPass(make([]float64, built.PassNumbers())), slices.Clone(exact[0])
 	testkit.Must(t, pass.Run(t.Context(), ratios, func(node int32, marginal []float64) {
 		position := slices.Index(asked.Targets, int(node))
 		unvisited[position] = []float64{1}

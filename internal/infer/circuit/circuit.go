@@ -9,7 +9,6 @@ package circuit
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/infer/kernel"
@@ -65,8 +64,8 @@ type quotient struct{ message, mass span }
 // Work returns the number of slots that one pass reads or writes.
 func (c *Circuit) Work() int { return c.work }
 
-// PassBytes returns the memory of a Pass.
-func (c *Circuit) PassBytes() int64 { return 8 * kernel.Draws * int64(c.slots) }
+// PassNumbers returns how many numbers a Pass holds.
+func (c *Circuit) PassNumbers() int { return kernel.Draws * int(c.slots) }
 
 // A Drawer fills a slot for each cell of one of the circuit's Tables: its drawn value over the question's.
 type Drawer func(dst []float64, table int) error
@@ -81,21 +80,9 @@ type Pass struct {
 	pacer   budget.Pacer
 }
 
-// idleValues spares passes the cost of fresh pages, which is that of several runs.
-var idleValues = sync.Pool{New: func() any { return new([]float64) }}
-
-// NewPass returns a Pass that takes PassBytes until it is closed.
-func (c *Circuit) NewPass() *Pass {
-	values := model.Resized(*idleValues.Get().(*[]float64), int(c.slots)*kernel.Draws)
-	return &Pass{circuit: c, values: values, shifts: map[*stage]*[kernel.Draws]float64{}}
-}
-
-// Close gives the pass's memory to later ones, unless it is too large to keep outside the memory budget.
-func (p *Pass) Close() {
-	const mostKept = 4 << 20
-	if cap(p.values) <= mostKept {
-		idleValues.Put(new(p.values))
-	}
+// NewPass returns a Pass that overwrites PassNumbers values.
+func (c *Circuit) NewPass(values []float64) *Pass {
+	return &Pass{circuit: c, values: values[:c.PassNumbers()], shifts: map[*stage]*[kernel.Draws]float64{}}
 }
 
 // Run answers under kernel.Draws sets of tables. It calls visit

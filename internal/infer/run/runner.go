@@ -104,6 +104,12 @@ func (r *Runner) solveAgain(batch []Row, visit func() error) error {
 	return visit()
 }
 
+// LendArena returns so many arbitrary numbers, which are the caller's until a plan is run.
+func (r *Runner) LendArena(numbers int) []float64 {
+	r.arena = model.Resized(r.arena, numbers)
+	return r.arena
+}
+
 // Shrink drops an arena that is too large to keep outside the memory budget.
 func (r *Runner) Shrink() {
 	const mostKeptCells = 4 << 20 // fresh pages cost as much as the arithmetic on them

@@ -15,7 +15,6 @@ type drawnAnswers struct {
 	*intervals
 	circuit   *circuit.Circuit
 	tables    []drawnTable // those of the circuit
-	workers   []drawingWorker
 	summaries *summaries
 	draws     int // so far
 	// The states of the open targets are numbered end to end.
@@ -74,7 +73,6 @@ func (a *drawnAnswers) prepareTables(ctx context.Context, memory *budget.Reserva
 
 // fill finds the intervals from a few blocks of draws, and again from more if they turn out skewed.
 func (a *drawnAnswers) fill(ctx context.Context, memory *budget.Reservation) error {
-	defer a.release()
 	fewest, affordable := a.drawRange()
 	if err := a.fillFrom(ctx, fewest, memory); err != nil {
 		return err
@@ -88,18 +86,19 @@ func (a *drawnAnswers) fill(ctx context.Context, memory *budget.Reservation) err
 // fillFrom draws until there are so many in all, and sets the intervals.
 func (a *drawnAnswers) fillFrom(ctx context.Context, draws int, memory *budget.Reservation) error {
 	const sharedWork = 5e4 // that repays waking another core
-	size, passBytes := a.summaries.blockDraws(), a.circuit.PassBytes()
-	first, blocks := a.draws/size, (draws-a.draws)/size
-	workers := min(parallel.Cores(), blocks, 1+a.circuit.Work()*(draws-a.draws)/kernel.Draws/sharedWork)
-	workers = max(min(workers, int(a.engine.QueryBytes()/passBytes)), len(a.workers), 1)
-	if err := memory.Grow(ctx, int64(workers-len(a.workers))*passBytes+a.summaries.bytes(draws-a.draws)); err != nil {
+	if err := memory.Grow(ctx, a.summaries.bytes(draws-a.draws)); err != nil {
 		return err
 	}
-	a.workers = append(a.workers, make([]drawingWorker, workers-len(a.workers))...)
+	size, drawn := a.summaries.blockDraws(), a.draws
 	a.summaries.extend(draws)
 	a.draws = draws
-	err := parallel.EachAmong(ctx, workers, blocks, func(ctx context.Context, worker, block int) error {
-		return a.drawBlock(ctx, &a.workers[worker], (first+block)*size)
+	blocks, affordable := (draws-drawn)/size, int(a.engine.QueryBytes()/8)/max(a.circuit.PassNumbers(), 1)
+	workers := max(min(parallel.Cores(), blocks, affordable, 1+a.circuit.Work()*(draws-drawn)/kernel.Draws/sharedWork), 1)
+	err := parallel.Workers(ctx, workers, func(ctx context.Context, worker int) error {
+		from, to := parallel.Share(blocks, worker, workers)
+		return a.engine.WithPass(ctx, a.posterior.Network, a.circuit, func(pass *circuit.Pass) error {
+			return a.draw(ctx, pass, drawn+from*size, drawn+to*size)
+		})
 	})
 	if err != nil {
 		return err
@@ -107,34 +106,17 @@ func (a *drawnAnswers) fillFrom(ctx context.Context, draws int, memory *budget.R
 	return a.setIntervals(ctx)
 }
 
-// drawingWorker is one goroutine's memory.
-type drawingWorker struct {
-	pass    *circuit.Pass
-	sampler *StratifiedSampler
-}
-
-// drawBlock answers the draws of the summaries' block that begins with one.
-func (a *drawnAnswers) drawBlock(ctx context.Context, w *drawingWorker, first int) error {
-	if w.pass == nil {
-		w.pass, w.sampler = a.circuit.NewPass(), a.stratified(ctx, a.tables, a.query.Interval)
-	}
-	w.sampler.ctx = ctx
-	for draw := first; draw < first+a.summaries.blockDraws(); draw += kernel.Draws {
-		ratios := func(dst []float64, table int) error { return w.sampler.drawRatios(dst, table, draw) }
-		visit := func(node int32, marginal []float64) { a.summaries.add(draw, int(a.firstState[node]), marginal) }
-		if err := w.pass.Run(ctx, ratios, visit); err != nil {
+// draw adds a range of draws to the summaries.
+func (a *drawnAnswers) draw(ctx context.Context, pass *circuit.Pass, from, to int) error {
+	sampler := a.stratified(ctx, a.tables, a.query.Interval)
+	for first := from; first < to; first += kernel.Draws {
+		ratios := func(dst []float64, table int) error { return sampler.drawRatios(dst, table, first) }
+		visit := func(node int32, marginal []float64) { a.summaries.add(first, int(a.firstState[node]), marginal) }
+		if err := pass.Run(ctx, ratios, visit); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (a *drawnAnswers) release() {
-	for _, w := range a.workers {
-		if w.pass != nil {
-			w.pass.Close()
-		}
-	}
 }
 
 // setIntervals also sets the skews.
