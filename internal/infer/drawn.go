@@ -18,10 +18,12 @@ type DrawnQuestion struct {
 	Seed           uint64
 }
 
-// Circuit returns the circuit of a question, and grows a reservation by its memory.
+// Circuit returns the circuit of a question, and sets an empty reservation to its memory. If running
+// it would take more than a query may, its common cells are sampled more coarsely.
 func (e *Engine) Circuit(
 	ctx context.Context, network *model.Network, tables Tables, asked DrawnQuestion, memory *budget.Reservation,
 ) (built *circuit.Circuit, err error) {
+	const alwaysAllowed, coarsest = 64 << 20, 10_000
 	question := Question{Evidence: asked.Evidence, Targets: asked.Targets, Possible: true}
 	q, err := e.prepare(ctx, network, tables, question, purpose{once: true})
 	if err != nil {
@@ -29,12 +31,18 @@ func (e *Engine) Circuit(
 	}
 	defer q.Close()
 	position := q.w.positions(asked.Targets)
+	collected := circuit.Question{
+		Plan: q.plan, Runner: &q.w.runner, Varies: asked.Varies, Seed: asked.Seed, Resolution: asked.Resolution,
+		Marginal: func(node int32) []float64 { return asked.Marginals[position[node]] },
+	}
 	_, err = q.solve(tables, func() error {
-		built, err = circuit.Build(ctx, circuit.Question{
-			Plan: q.plan, Runner: &q.w.runner, Varies: asked.Varies, Seed: asked.Seed, Resolution: asked.Resolution,
-			Marginal: func(node int32) []float64 { return asked.Marginals[position[node]] },
-		}, memory)
-		return err
+		for ; ; collected.Common /= 3 {
+			built, err = circuit.Build(ctx, collected, memory)
+			if err != nil || built.PassBytes() <= max(e.options.QueryBytes, alwaysAllowed) || collected.Common < coarsest {
+				return err
+			}
+			memory.Release()
+		}
 	})
 	return built, err
 }
@@ -45,8 +53,8 @@ func (e *Engine) WithPass(
 ) error {
 	w := e.workspace(ctx, network, nil)
 	defer w.release()
-	if err := w.reserve(8 * int64(c.PassNumbers())); err != nil {
+	if err := w.reserve(c.PassBytes()); err != nil {
 		return err
 	}
-	return use(c.NewPass(w.runner.LendArena(c.PassNumbers())))
+	return use(c.NewPass(w.runner.LendArena))
 }

@@ -20,6 +20,8 @@ import (
 
 var everyCell = circuit.Resolution{Common: math.Inf(1), Rare: math.Inf(1)}
 
+func dirty(numbers int) []float64 { return slices.Repeat([]float64{math.NaN()}, numbers) }
+
 func allButTheFirst(node int32) bool { return node > 0 }
 
 // shaken returns a network whose cells, but for the first table's, are multiplied by log-normal noise.
@@ -64,7 +66,7 @@ func compareCircuit(
 		}
 		return nil
 	}
-	pass, unvisited := built.NewPass(make([]float64, built.PassNumbers())), slices.Clone(exact[0])
+	pass, unvisited := built.NewPass(dirty), slices.Clone(exact[0])
 	testkit.Must(t, pass.Run(t.Context(), ratios, func(node int32, marginal []float64) {
 		position := slices.Index(asked.Targets, int(node))
 		unvisited[position] = []float64{1}

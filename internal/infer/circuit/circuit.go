@@ -64,8 +64,8 @@ type quotient struct{ message, mass span }
 // Work returns the number of slots that one pass reads or writes.
 func (c *Circuit) Work() int { return c.work }
 
-// PassNumbers returns how many numbers a Pass holds.
-func (c *Circuit) PassNumbers() int { return kernel.Draws * int(c.slots) }
+// PassBytes returns the memory of a Pass.
+func (c *Circuit) PassBytes() int64 { return 8 * kernel.Draws * int64(c.slots) }
 
 // A Drawer fills a slot for each cell of one of the circuit's Tables: its drawn value over the question's.
 type Drawer func(dst []float64, table int) error
@@ -80,9 +80,9 @@ type Pass struct {
 	pacer   budget.Pacer
 }
 
-// NewPass returns a Pass that overwrites PassNumbers values.
-func (c *Circuit) NewPass(values []float64) *Pass {
-	return &Pass{circuit: c, values: values[:c.PassNumbers()], shifts: map[*stage]*[kernel.Draws]float64{}}
+// NewPass returns a Pass that works in so many lent numbers, whatever they hold.
+func (c *Circuit) NewPass(lend func(numbers int) []float64) *Pass {
+	return &Pass{circuit: c, values: lend(kernel.Draws * int(c.slots)), shifts: map[*stage]*[kernel.Draws]float64{}}
 }
 
 // Run answers under kernel.Draws sets of tables. It calls visit

@@ -46,7 +46,7 @@ func (a *drawnAnswers) prepare(ctx context.Context, memory *budget.Reservation) 
 		a.firstState[node] = int32(states)
 		states += p.Network.Arity(node)
 	}
-	question.Resolution, a.skews = resolutionFor(states), make([]float64, states)
+	question.Resolution, a.skews = resolutionFor(p.Network, states), make([]float64, states)
 	a.summaries = newSummaries(question.Marginals, a.query.Interval)
 	if a.circuit, err = a.engine.Circuit(ctx, p.Network, p, question, memory); err != nil {
 		return err
@@ -92,7 +92,7 @@ func (a *drawnAnswers) fillFrom(ctx context.Context, draws int, memory *budget.R
 	size, drawn := a.summaries.blockDraws(), a.draws
 	a.summaries.extend(draws)
 	a.draws = draws
-	blocks, affordable := (draws-drawn)/size, int(a.engine.QueryBytes()/8)/max(a.circuit.PassNumbers(), 1)
+	blocks, affordable := (draws-drawn)/size, int(a.engine.QueryBytes()/max(a.circuit.PassBytes(), 1))
 	workers := max(min(parallel.Cores(), blocks, affordable, 1+a.circuit.Work()*(draws-drawn)/kernel.Draws/sharedWork), 1)
 	err := parallel.Workers(ctx, workers, func(ctx context.Context, worker int) error {
 		from, to := parallel.Share(blocks, worker, workers)

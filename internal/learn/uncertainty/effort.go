@@ -5,12 +5,18 @@ import (
 
 	"github.com/bayesd/bayesd/internal/infer/circuit"
 	"github.com/bayesd/bayesd/internal/infer/kernel"
+	"github.com/bayesd/bayesd/internal/model"
 )
 
-// resolutionFor returns that of a circuit for so many states of targets. Where they are many, each also gains from
-// the cells that are kept for the others.
-func resolutionFor(states int) circuit.Resolution {
-	return circuit.Resolution{Common: 3000, Rare: min(max(20_000/float64(states), 100), 400)}
+// resolutionFor returns that of a circuit for so many states of targets. A sampled cell of a bucket adds to the
+// variance as much as a table's cell of that probability has, so larger tables need a finer sample.
+// Where the states are many, each also gains from the cells that are kept for the others.
+func resolutionFor(network *model.Network, states int) circuit.Resolution {
+	tableCells := float64(network.Cells()) / float64(len(network.Nodes))
+	return circuit.Resolution{
+		Common: min(max(300*tableCells, 3000), 400_000),
+		Rare:   min(max(20_000/float64(states), 40), 400),
+	}
 }
 
 // drawRange returns the draws that symmetric answers need, and as many as cost about
