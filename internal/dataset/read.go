@@ -25,7 +25,7 @@ type Options struct {
 	SkipTotal      bool     // for Load: a last line of totals is no row
 	Measured       *int     // a node with cuts whose numbers Load keeps too, even if it is a target
 
-	Sequence string      // the column that tells sequences apart, or ""; Load gives its cells as a block's IDs
+	Sequence string      // the column that tells sequences apart, or ""; Load gives its runs as a block's IDs
 	IDs      *table.Kept // where ReadRaw appends them
 	Steps    bool        // for Load and ReadRaw: a line of empty cells is a row, and a last line of totals is none
 

@@ -289,7 +289,12 @@ func TestSequences(t *testing.T) {
 			var b table.Block
 			for index := range spool.Blocks() {
 				testkit.Must(t, spool.Load(index, &b))
-				ids.Append(&b.IDs)
+				first := len(ids.Ends)
+				for run, end := range b.IDs.Ends {
+					for kind, id := b.IDs.Cells.Cell(run); len(ids.Ends) < first+int(end); {
+						ids.Add(len(ids.Ends), kind, id)
+					}
+				}
 			}
 			if got := runsOf(&ids); got != want || !slices.Equal(spool.Keep, keep) || len(b.Kept) != len(keep) {
 				t.Errorf("got %q, keeping %q", got, spool.Keep)

@@ -23,8 +23,6 @@ type Spool struct {
 	Summary
 	Keep               []string // the names of the kept columns
 	network            *model.Network
-	kept               int // columns, with that of the sequences
-	sequence           int // its place among them, or none
 	maxBytes           int64
 	weighted, measured bool
 
@@ -36,9 +34,11 @@ type Spool struct {
 }
 
 // spooledBlock is a block as bytes: for each node a byte that is 1 if its column
-// follows and 0 if that is all gaps, the weights, the numbers, and the ends and data of each kept column.
+// follows and 0 if that is all gaps, the weights, the numbers, the ends and data of each kept column,
+// and the runs of the sequences' ids.
 type spooledBlock struct {
 	piece, rows  int
+	runs         int
 	gaps         bool
 	unknownNodes []int
 	data         []byte // nil if it is in the file
@@ -59,7 +59,6 @@ func Load(ctx context.Context, source Source, network *model.Network, options Op
 		return nil, err
 	}
 	s.Summary, s.Keep = summary, r.columns.options.Keep[:r.columns.answerKeeps]
-	s.kept, s.sequence = len(r.columns.options.Keep), r.columns.sequence
 	slices.SortStableFunc(s.blocks, func(a, b spooledBlock) int { return cmp.Compare(a.piece, b.piece) })
 	return s, nil
 }
@@ -103,10 +102,16 @@ func (s *Spool) add(w *worker) error {
 	if s.measured {
 		parts = append(parts, model.BytesOf(w.numbers[:b.Len]))
 	}
-	for _, kept := range w.kept {
+	columns := &w.reading.columns
+	for _, kept := range w.kept[:columns.answerKeeps] {
 		parts = append(parts, model.BytesOf(kept.Ends), kept.Data)
 	}
 	stored := spooledBlock{piece: w.piece, rows: b.Len, gaps: b.Gaps, unknownNodes: slices.Clone(w.unknownNodes)}
+	if columns.sequence != none {
+		w.ids.Set(&w.kept[columns.sequence], 0, b.Len)
+		stored.runs = len(w.ids.Ends)
+		parts = append(parts, model.BytesOf(w.ids.Ends), model.BytesOf(w.ids.Cells.Ends), w.ids.Cells.Data)
+	}
 	for _, part := range parts {
 		stored.size += len(part)
 	}
@@ -182,17 +187,20 @@ func (s *Spool) Load(index int, b *table.Block) error {
 		b.Numbers = model.Resized(b.Numbers, b.Len)
 		copy(model.BytesOf(b.Numbers), next(8*b.Len))
 	}
-	b.Kept = model.Resized(b.Kept, s.kept)
+	nextKept := func(kept *table.Kept, cells int) {
+		kept.Ends = model.Resized(kept.Ends, cells)
+		copy(model.BytesOf(kept.Ends), next(4*cells))
+		kept.Data = next(int(kept.Ends[cells-1]))
+	}
+	b.Kept = model.Resized(b.Kept, len(s.Keep))
 	for i := range b.Kept {
-		kept := &b.Kept[i]
-		kept.Ends = model.Resized(kept.Ends, b.Len)
-		copy(model.BytesOf(kept.Ends), next(4*b.Len))
-		kept.Data = next(int(kept.Ends[b.Len-1]))
+		nextKept(&b.Kept[i], b.Len)
 	}
-	if s.sequence != none {
-		b.IDs = b.Kept[s.sequence]
+	if stored.runs > 0 {
+		b.IDs.Ends = model.Resized(b.IDs.Ends, stored.runs)
+		copy(model.BytesOf(b.IDs.Ends), next(4*stored.runs))
+		nextKept(&b.IDs.Cells, stored.runs)
 	}
-	b.Kept = b.Kept[:len(s.Keep)]
 	b.Unknown = b.Unknown[:0]
 	for _, node := range stored.unknownNodes {
 		replaceUnknown(b.Column(node), func(row int) { b.Unknown = append(b.Unknown, table.Place{Row: row, Node: node}) })

@@ -27,8 +27,9 @@ type worker struct {
 	weights      []float64
 	numbers      []float64 // of the measured node, NaN until a cell gives one; nil without that
 	kept         []table.Kept
-	absent       bool  // some node had no cell in some row of the block
-	unknownNodes []int // those with unknownState in the block, while the sink has it
+	ids          table.Runs // the memory in which a Spool finds them
+	absent       bool       // some node had no cell in some row of the block
+	unknownNodes []int      // those with unknownState in the block, while the sink has it
 
 	nodes       []nodeCells
 	lookupBytes int
@@ -80,7 +81,7 @@ func (w *worker) reserve(nodes int) error {
 	const nodeBytes = 128
 	bytes := nodes*(2*w.block.Stride+nodeBytes) + 16*w.block.Stride + w.lookupBytes
 	for i := range w.kept {
-		bytes += 2 * (cap(w.kept[i].Data) + 4*cap(w.kept[i].Ends)) // once more in a Spool
+		bytes += 3 * (cap(w.kept[i].Data) + 4*cap(w.kept[i].Ends)) // also as runs, and in a Spool
 	}
 	return w.memory.Cover(w.ctx, int64(bytes))
 }

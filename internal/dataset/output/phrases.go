@@ -103,34 +103,50 @@ func (s *speller) textNumbers(b *model.Block, node int) []model.State {
 
 // appendRow appends the cells of all nodes.
 func (s *speller) appendRow(dst []byte, row int) []byte {
+	dst = s.appendLines(dst, row, row+1, true)
+	return dst[:len(dst)-1]
+}
+
+// appendLines appends some rows, each with a line feed: after its last comma, or in place of it.
+func (s *speller) appendLines(dst []byte, from, to int, afterComma bool) []byte {
 	used := len(dst)
-	dst = slices.Grow(dst, s.cells.rowBytes+len(phrase{}))
+	dst = slices.Grow(dst, (to-from)*(s.cells.rowBytes+1)+len(phrase{}))
 	dst = dst[:cap(dst)]
-	for run := 0; ; run++ {
-		run, used = s.copyPhrases(dst, used, run, row)
-		if run == len(s.book.first) {
-			return dst[:used]
+	for at := (cursor{used, from, 0}); ; at.run++ {
+		at = s.copyPhrases(dst, at, to, afterComma)
+		if at.row == to {
+			return dst[:at.used]
 		}
-		used += copy(dst[used:], s.cells.of(s.book.starts[run])[s.choices.Column(run)[row]])
+		at.used += copy(dst[at.used:], s.cells.of(s.book.starts[at.run])[s.choices.Column(at.run)[at.row]])
 	}
 }
 
-// copyPhrases is the hot loop of writing. It goes on from a run until a cell does not fit, and returns where it is.
-func (s *speller) copyPhrases(dst []byte, used, run, row int) (int, int) {
+// cursor is the bytes that have been written, and the phrase that comes next.
+type cursor struct{ used, row, run int }
+
+// copyPhrases is the hot loop of writing. It goes on up to a row, or to a cell that does not fit in a phrase.
+func (s *speller) copyPhrases(dst []byte, at cursor, to int, afterComma bool) cursor {
 	type half = [len(phrase{}) / 2]byte
 	first, phrases := s.book.first, s.book.phrases
 	choices, stride := s.choices.Cells, s.choices.Stride
-	for at := run*stride + row; uint(run) < uint(len(first)); at += stride {
-		from := &phrases[first[run]+uint32(choices[at])]
-		size := int(from[longestPhrase])
-		if size == 0 {
-			break
+	used, run := at.used, at.run
+	for row := at.row; row < to; row++ {
+		for cell := run*stride + row; uint(run) < uint(len(first)); cell += stride {
+			from := &phrases[first[run]+uint32(choices[cell])]
+			size := int(from[longestPhrase])
+			if size == 0 {
+				return cursor{used, row, run}
+			}
+			into := (*phrase)(dst[used : used+len(from) : used+len(from)])
+			*(*half)(into[:]) = half(from[:])
+			*(*half)(into[len(half{}):]) = half(from[len(half{}):])
+			used += size
+			run++
 		}
-		to := (*phrase)(dst[used : used+len(from) : used+len(from)])
-		*(*half)(to[:]) = half(from[:])
-		*(*half)(to[len(half{}):]) = half(from[len(half{}):])
-		used += size
-		run++
+		if afterComma {
+			used++
+		}
+		dst[used-1], run = '\n', 0
 	}
-	return run, used
+	return cursor{used, to, 0}
 }

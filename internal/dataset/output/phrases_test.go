@@ -33,6 +33,10 @@ func TestPhrasesSpellTheCellsOneByOne(t *testing.T) {
 			}
 		}
 		speller.load(newCellTexts(network, func(_ int, state string) []byte { return []byte(state) }), block)
+		lines := strings.ReplaceAll(strings.Join(want, "\n")+"\n", ",\n", "\n")
+		if got := string(speller.appendLines(nil, 0, block.Len, false)); got != lines {
+			t.Fatalf("seed %d: got %q, want %q", seed, got, lines)
+		}
 		for row := range want {
 			if got := string(speller.appendRow([]byte("before"), row)); got != "before"+want[row] {
 				t.Fatalf("seed %d, row %d: got %q, want %q", seed, row, got, want[row])

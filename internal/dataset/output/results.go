@@ -102,6 +102,10 @@ func (w *resultWriter) appendBlock(dst []byte) []byte {
 	}
 	if w.Question == Impute {
 		w.speller.load(w.cells, &w.rows.Block)
+		isFailure := func(code model.Code) bool { return code != "" }
+		if w.Format == CSV && len(w.Keep) == 0 && !w.Unknown && !slices.ContainsFunc(w.answers.Failed, isFailure) {
+			return w.speller.appendLines(dst, 0, w.rows.Len, true) // before an empty "error"
+		}
 	}
 	unknown := w.rows.Unknown
 	for row := range w.rows.Len {

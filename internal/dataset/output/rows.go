@@ -82,6 +82,9 @@ type rowWriter struct {
 
 // appendLines appends a block that has so many rows before it, as appendObjects does.
 func (w *rowWriter) appendLines(dst []byte, b *model.Block, before int64) []byte {
+	if w.steps == 0 && !b.Gaps {
+		return w.speller.appendLines(dst, 0, b.Len, false)
+	}
 	for row := range b.Len {
 		start := len(dst)
 		if w.steps > 0 {

@@ -32,11 +32,7 @@ func (m InMemory) Blocks() int { return (m.Rows.Len + m.BlockRows - 1) / m.Block
 func (m InMemory) Load(index int, block *table.Block) error {
 	first := index * m.BlockRows
 	block.Block = *m.Rows.Part(first, m.BlockRows)
-	block.IDs = table.Kept{Data: block.IDs.Data[:0], Ends: block.IDs.Ends[:0]}
-	for row := 0; row < block.Len && len(m.IDs.Ends) > 0; row++ {
-		kind, id := m.IDs.Cell(first + row)
-		block.IDs.Add(row, kind, id)
-	}
+	block.IDs.Set(m.IDs, first, block.Len)
 	return nil
 }
 
@@ -118,16 +114,12 @@ func (s *sorter) bytes() int {
 func (s *sorter) addBlock(block *table.Block) error {
 	var runs []Run
 	for from := 0; from < block.Len; {
-		to := block.Len
-		if s.options.Column != "" {
-			to = block.IDs.NextChange(from)
-		}
-		run, err := s.addRun(block, from, to)
+		run, err := s.addRun(block, len(runs), from)
 		if err != nil {
 			return err
 		}
 		runs = append(runs, run)
-		from = to
+		from += int(run.Rows)
 	}
 	s.runs = append(s.runs, runs)
 	s.runCount += len(runs)
@@ -135,9 +127,13 @@ func (s *sorter) addBlock(block *table.Block) error {
 	return nil
 }
 
-func (s *sorter) addRun(block *table.Block, from, to int) (Run, error) {
-	known := len(s.List)
-	number, err := s.number(block, from)
+// addRun adds the run of a block that has an index and begins at a row.
+func (s *sorter) addRun(block *table.Block, index, from int) (Run, error) {
+	known, to := len(s.List), block.Len
+	if s.options.Column != "" {
+		to = int(block.IDs.Ends[index])
+	}
+	number, err := s.number(block, index, from)
 	if err != nil {
 		return Run{}, err
 	}
@@ -166,11 +162,11 @@ func (s *sorter) addRun(block *table.Block, from, to int) (Run, error) {
 	return run, nil
 }
 
-// number returns that of a row's sequence, which may be new.
-func (s *sorter) number(block *table.Block, row int) (int, error) {
+// number returns that of a run's sequence, which may be new.
+func (s *sorter) number(block *table.Block, run, row int) (int, error) {
 	kind, id := table.Text, []byte(nil)
 	if s.options.Column != "" {
-		kind, id = block.IDs.Cell(row)
+		kind, id = block.IDs.Cells.Cell(run)
 		id = bytes.TrimSpace(id)
 		if len(id) == 0 {
 			return 0, s.fault(row, s.options.Column, "the id of its sequence is empty; give every row one")

@@ -11,7 +11,7 @@ import (
 type Block struct {
 	model.Block
 	Kept    []Kept
-	IDs     Kept      // of the rows' sequences, if a column tells them apart
+	IDs     Runs      // of the rows' sequences, if a column tells them apart
 	Numbers []float64 // by row, of a node that was measured; NaN where its cell is no number
 	Unknown []Place   // the cells that were taken as gaps because they name no state, by row and then by node
 	Buffer  []byte    // for whoever fills the block
@@ -78,9 +78,12 @@ func (k *Kept) Repeat(rows int) {
 	for run, filled := k.Data[end-size:], size; filled < len(run); {
 		filled += copy(run[filled:], run[:filled])
 	}
-	for range rows {
+	used := len(k.Ends)
+	k.Ends = slices.Grow(k.Ends, rows)[:used+rows]
+	ends := k.Ends[used:]
+	for row := range ends {
 		end += size
-		k.Ends = append(k.Ends, uint32(end))
+		ends[row] = uint32(end)
 	}
 }
 
@@ -90,6 +93,24 @@ func (k *Kept) Append(other *Kept) {
 		k.Ends = append(k.Ends, uint32(len(k.Data))+end)
 	}
 	k.Data = append(k.Data, other.Data...)
+}
+
+// Runs is a column whose cells repeat.
+type Runs struct {
+	Cells Kept     // by run
+	Ends  []uint32 // by run: the row after its last
+}
+
+// Set makes r the runs of at most so many rows of a column, from first on.
+func (r *Runs) Set(column *Kept, first, rows int) {
+	*r = Runs{Cells: Kept{Data: r.Cells.Data[:0], Ends: r.Cells.Ends[:0]}, Ends: r.Ends[:0]}
+	part := Kept{Data: column.Data, Ends: column.Ends[:min(first+rows, len(column.Ends))]}
+	for row := first; row < len(part.Ends); {
+		r.Cells.Data = append(r.Cells.Data, part.stored(row)...)
+		r.Cells.PadTo(len(r.Ends) + 1)
+		row = part.NextChange(row)
+		r.Ends = append(r.Ends, uint32(row-first))
+	}
 }
 
 // NextChange returns the first later row whose cell differs from this one's, or the number of rows.
