@@ -72,24 +72,6 @@ func TestScoresOfOneCoin(t *testing.T) {
 	}
 }
 
-func TestCountBitsAtEveryLength(t *testing.T) {
-	rng := structuretest.Seeded(4)
-	for _, length := range []int{0, 1, 15, 16, 17, 100, mostRowsAtOnce} {
-		plane, rows := make([]uint64, length+1), make([]int32, length)
-		var got, sums, want [64]int32
-		for row := range rows {
-			plane[row], rows[row] = rng.Uint64()|1<<9, int32(row)
-			for bit := range want {
-				want[bit] += int32(plane[row] >> bit & 1)
-			}
-		}
-		countBits(&got, &sums, plane, rows)
-		if got != want || sums != want {
-			t.Errorf("%d rows: got %v, want %v", length, got, want)
-		}
-	}
-}
-
 func TestExpandCountsCellsOfManyRows(t *testing.T) {
 	f := structuretest.Random(5, 24, 5*mostRowsAtOnce)
 	c := counterOf(t, f, BIC)

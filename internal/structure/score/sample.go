@@ -24,7 +24,7 @@ type sample struct {
 	// Rows of weight 1 are also packed, both ways round. The planes have a bit for each
 	// state of a node but its last, and one more row that is all zeros.
 	rowsOf   [][][]uint64 // by node and state: a bit for each row; nil for a node that is not packed
-	planes   [][]uint64   // bit b of a row is in planes[b/64][row]
+	planes   [][]uint64   // bit b of a row is in planes[b/64][row], at placeOf(b%64)
 	firstBit []int        // by node
 	bitTotal []int32      // by bit: the rows that have it
 }
@@ -166,7 +166,7 @@ func (s *sample) plane(sets [][]uint64) []uint64 {
 	for word := range sets[0] {
 		square := (*[64]uint64)(plane[64*word:])
 		for bit, rows := range sets {
-			square[bit] = rows[word]
+			square[placeOf(bit)] = rows[word]
 		}
 		transpose(square)
 	}
