@@ -178,7 +178,10 @@ func (b *builder) offsets(axes []int32, first int32) Span {
 		return Span{first, first + count}
 	}
 	from := len(b.plan.Indexes)
-	b.plan.Indexes = slices.Grow(b.plan.Indexes, int(count))[:from+int(count)]
+	if from+int(count) > cap(b.plan.Indexes) { // append would move them more often, to fresh pages each time
+		b.plan.Indexes = slices.Grow(b.plan.Indexes, int(count)+min(3*from, 1<<20))
+	}
+	b.plan.Indexes = b.plan.Indexes[:from+int(count)]
 	list, done := b.plan.Indexes[from:], 1
 	list[0] = first
 	for _, v := range slices.Backward(axes) {

@@ -46,7 +46,9 @@ var graphs = model.Derivation[*Graph]{Build: func(network *model.Network) *Graph
 		firstState: make([]int32, count+1),
 		salt:       Key{rand.Uint64(), rand.Uint64()},
 	}
+	arrows := 0
 	for node := range count {
+		arrows += len(network.Nodes[node].Parents)
 		g.Arities[node] = int32(network.Arity(node))
 		g.firstState[node+1] = g.firstState[node] + g.Arities[node]
 		for state := range g.Arities[node] {
@@ -54,10 +56,13 @@ var graphs = model.Derivation[*Graph]{Build: func(network *model.Network) *Graph
 		}
 	}
 	var members []int
+	families := make([]Axis, 0, count+arrows) // side by side, for the processor's cache
 	for node := range count {
 		members = append(members[:0], network.Nodes[node].Parents...)
 		members = append(members, node)
-		g.Families[node] = g.axes(members)
+		first := len(families)
+		families = append(families, g.axes(members)...)
+		g.Families[node] = slices.Clip(families[first:])
 	}
 	for _, utility := range network.Utilities {
 		g.UtilityAxes = append(g.UtilityAxes, g.axes(utility.Parents))

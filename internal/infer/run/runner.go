@@ -136,10 +136,20 @@ func (r *Runner) region(offset, cells int32) []float64 {
 	return r.arena[int(offset)*len(r.Batch):][:int(cells)*len(r.Batch)]
 }
 
+// resizeArena leaves a small arena much room to grow, which costs nothing until it is touched.
+// Each move to fresh pages costs as much as the arithmetic on them.
+func (r *Runner) resizeArena(cells int) {
+	const mostSpare = budget.FreeBytes / 8
+	if cells > cap(r.arena) {
+		r.arena = make([]float64, cells+max(min(7*cells, mostSpare), cells/2))
+	}
+	r.arena = r.arena[:cells]
+}
+
 // load points each factor at its numbers.
 func (r *Runner) load() {
 	p, rows := r.plan, len(r.Batch)
-	r.arena = model.Resized(r.arena, p.Cells*rows)
+	r.resizeArena(p.Cells * rows)
 	r.sources = model.Resized(r.sources, max(len(r.sources), len(p.Operands))) // Forget clears as many
 	r.bases = model.Resized(r.bases, len(p.Operands)*rows)
 	r.own.scratch = model.Resized(r.own.scratch, p.Scratch*rows)
