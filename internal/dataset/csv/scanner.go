@@ -7,6 +7,7 @@ import (
 
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/dataset/scan"
+	"github.com/bayesd/bayesd/internal/model"
 )
 
 var (
@@ -36,10 +37,17 @@ type scanner struct {
 
 // mark finds the separators of padded text that begins with a record.
 func (s *scanner) mark(text []byte, delimiter byte) {
-	s.separators = separatorSets[delimiter].Mark(s.separators, text)
-	s.newlines = lineEndSet.Mark(s.newlines, text)
+	const partBytes = 16 << 10 // which stay in the nearest cache from one pass to the next
+	words, separatorSet, quoted := (len(text)+63)/64, separatorSets[delimiter], false
+	s.separators, s.newlines = model.Resized(s.separators, words), model.Resized(s.newlines, words)
+	for at := 0; at < len(text); at += partBytes {
+		part := text[at:min(at+partBytes, len(text))]
+		separatorSet.Mark(s.separators[at/64:], part)
+		lineEndSet.Mark(s.newlines[at/64:], part)
+		quoted = quoted || bytes.IndexByte(part, '"') >= 0
+	}
 	s.unclosed, s.badQuote = false, noBadQuote
-	if bytes.IndexByte(text, '"') >= 0 {
+	if quoted {
 		s.quotes = quoteSet.Mark(s.quotes, text)
 		s.unmarkQuoted(text, delimiter)
 	}

@@ -19,12 +19,15 @@
 	LEAQ    (DI)(R8*2), DI;            \
 	NEGQ    R8
 
-// CELL gives the bound before the cell in BX, and its span in DX.
+// CELL gives the bound before the cell in BX, and its span in DX. It fetches the row's
+// later columns too, since the processor follows no more than a few rows by itself.
 #define CELL \
-	MOVL    (SI)(R8*4), AX;   \
-	MOVLQSX (R13)(AX*4), BX;  \
-	MOVL    4(R13)(AX*4), DX; \
-	SUBL    BX, DX
+	MOVL       (SI)(R8*4), AX;   \
+	MOVLQSX    (R13)(AX*4), BX;  \
+	MOVL       4(R13)(AX*4), DX; \
+	PREFETCHT0 64(R13)(AX*4);    \
+	PREFETCHT0 96(R12)(BX*1);    \
+	SUBL       BX, DX
 
 // PROBE turns a mixed key in AX into its slot's offset in words, and compares the head in BX and the span.
 #define PROBE \

@@ -88,7 +88,9 @@ func (m Mask) AppendPositions(dst []uint32, count int) []uint32 {
 	if room := used + count + listSlack; room > cap(dst) {
 		dst = append(make([]uint32, 0, room+room/8), dst...)
 	}
-	if count > 0 {
+	if count <= len(m)/8 { // most words are empty, and are best skipped
+		listBitsPortable(dst[used:cap(dst)], m)
+	} else {
 		listBits(dst[used:cap(dst)], m)
 	}
 	return dst[:used+count]
