@@ -217,13 +217,18 @@ func (z *zeroFinder) isZero(node, cell int) bool {
 func (p *Posterior) logLoss(ctx context.Context, counts model.Delta) (loss float64, err error) {
 	var entries []float64
 	var pacer budget.Pacer
+	last, lastLog := 1.0, 0.0 // entries without counts repeat
 	for counted := range p.countedRows(counts.All()) {
 		entries = model.Resized(entries, len(counted.counts))
 		p.Predictive(entries, counted.node, counted.row)
 		for state, count := range counted.counts {
-			if count > 0 && entries[state] > 0 {
-				loss -= count * math.Log(entries[state])
+			if count <= 0 || entries[state] <= 0 {
+				continue
 			}
+			if entries[state] != last {
+				last, lastLog = entries[state], math.Log(entries[state])
+			}
+			loss -= count * lastLog
 		}
 		if err := pacer.Visit(ctx, len(entries)); err != nil {
 			return 0, err

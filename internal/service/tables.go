@@ -12,15 +12,27 @@ import (
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/learn/uncertainty"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/parallel"
 )
 
 // Tables returns the counts, priors and probabilities of some nodes.
 func (s *Service) Tables(ctx context.Context, p *Snapshot, params *wire.TablesParams) (*wire.TablesAnswer, error) {
-	answer, err := s.tablesAlone(ctx, p, params)
+	const fewestSharedCells = 1 << 15
+	var answer *wire.TablesAnswer
+	var marginalLikelihood float64
+	workers := min(parallel.Cores(), 1+p.Network.Cells()/fewestSharedCells)
+	err := parallel.EachAmong(ctx, workers, 2, func(ctx context.Context, _, half int) (err error) {
+		if half == 0 {
+			answer, err = s.tablesAlone(ctx, p, params)
+		} else {
+			marginalLikelihood = p.LogMarginalLikelihood()
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	answer.LogMarginalLikelihood = p.LogMarginalLikelihood()
+	answer.LogMarginalLikelihood = marginalLikelihood
 	return answer, nil
 }
 
