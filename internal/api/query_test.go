@@ -120,3 +120,12 @@ func BenchmarkQuery(b *testing.B) {
 		})
 	}
 }
+
+func TestAnAnswerThatNoDrawMovesHasAnIntervalOfNoWidth(t *testing.T) {
+	s := newSite(t)
+	s.ok("POST /v1/models", `{"name": "m", "nodes": [
+		{"name": "A", "states": ["a", "b"], "table": [[0, 1]], "strength": 3},
+		{"name": "B", "states": ["x", "y"], "parents": ["A"]}]}`)
+	s.ok("POST /v1/models/m/query", `{"targets": ["A"], "evidence": {"B": "x"}, "interval": 0.9}`).
+		holds(`"intervals":{"A":{"a":[0,0],"b":[1,1]}}`)
+}

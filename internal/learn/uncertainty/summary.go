@@ -83,6 +83,9 @@ func (s *summaries) reader() *intervalReader {
 
 // interval returns a probability's equal-tailed interval, once all draws are added. Without any it is from 1 to 0.
 func (r *intervalReader) interval(number int) (lower, upper float64) {
+	if r.blocks[0] == nil { // no probability at all has been drawn
+		return 1, 0
+	}
 	var powers [4]float64
 	r.least, r.greatest = r.least[:0], r.greatest[:0]
 	for _, block := range r.blocks {
