@@ -12,6 +12,7 @@ import (
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/parallel"
 )
 
 // Explanation says why a target's marginal is what it is, and what could change it.
@@ -111,12 +112,28 @@ func keeping(evidence model.Evidence, keep func(node int) bool) model.Evidence {
 	return evidence
 }
 
+// priorMarginals returns those of the findings' nodes without any finding, which leaves every loop above them open.
+func (x *explainer) priorMarginals() (marginals [][]float64, err error) {
+	const fewestToDivide = 32
+	evidence, parts := model.Evidence{Do: x.evidence.Do}, 1
+	if len(x.Findings) >= fewestToDivide {
+		parts, err = x.cheapestParts(evidence, x.Findings)
+	}
+	for part := 0; part < parts && err == nil; part++ {
+		from, to := parallel.Share(len(x.Findings), part, parts)
+		var some [][]float64
+		some, err = x.marginals(evidence, x.Findings[from:to])
+		marginals = append(marginals, some...)
+	}
+	return marginals, err
+}
+
 // measureConflict takes each finding's probability from its node's marginal without findings.
 func (x *explainer) measureConflict() error {
 	if len(x.Findings) < 2 {
 		return nil
 	}
-	weighted, err := x.marginals(model.Evidence{Do: x.evidence.Do}, x.Findings)
+	weighted, err := x.priorMarginals()
 	if err != nil {
 		return err
 	}

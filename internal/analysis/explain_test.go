@@ -220,11 +220,12 @@ func TestNodesThatAreTooComplexTogetherAreTakenInParts(t *testing.T) {
 // Here the bias of the coins hangs on the target. All nodes fit in one pass, which is far dearer than its parts.
 func TestInformationOfNodesThatAreCheaperInParts(t *testing.T) {
 	nodes := []model.NodeDefinition{chance("class", model.Table{{0.5, 0.5}})}
-	var want []float64
+	var want, priors []float64
 	var others []int
 	add := func(node model.NodeDefinition, ifFirst, ifSecond float64) {
 		h := func(p float64) float64 { return stat.Entropy([]float64{p, 1 - p}) }
 		others, nodes = append(others, len(nodes)), append(nodes, node)
+		priors = append(priors, (ifFirst+ifSecond)/2, 1-(ifFirst+ifSecond)/2)
 		want = append(want, h((ifFirst+ifSecond)/2)-(h(ifFirst)+h(ifSecond))/2)
 	}
 	bias := func(coin int) float64 { return float64(1+coin) / 64 }
@@ -240,7 +241,11 @@ func TestInformationOfNodesThatAreCheaperInParts(t *testing.T) {
 	testkit.Must(t, err)
 	testkit.Close(t, "information", got.Information, want, 1e-11)
 	x := explainer{subject: subject{p, t.Context(), testEngine}, Explanation: *got}
-	if parts, err := x.cheapestParts(others); err != nil || parts == 1 {
+	if parts, err := x.cheapestParts(x.given(0), others); err != nil || parts == 1 {
 		t.Errorf("got %d parts and %v, want several", parts, err)
 	}
+	x.Findings = others
+	marginals, err := x.priorMarginals()
+	testkit.Must(t, err)
+	testkit.Close(t, "marginals for the conflict", slices.Concat(marginals...), priors, 1e-12)
 }

@@ -89,7 +89,7 @@ func (x *explainer) mixtures(nodes []int) (mixtures []mixture, err error) {
 	workers, parts := 1, 1
 	if len(nodes) >= fewestNodesToDivide {
 		workers = parallel.Cores()
-		parts, err = x.cheapestParts(nodes)
+		parts, err = x.cheapestParts(x.given(model.State(floats.MaxIdx(x.Marginal))), nodes)
 	}
 	if err != nil {
 		return nil, err
@@ -103,9 +103,8 @@ func (x *explainer) mixtures(nodes []int) (mixtures []mixture, err error) {
 
 // cheapestParts returns in how many runs of neighbours to ask for the nodes. A run has fewer ancestors than
 // all nodes, and may close far fewer loops, but what the runs share is computed for each. The plans decide.
-func (x *explainer) cheapestParts(nodes []int) (int, error) {
-	const parts = 16
-	evidence := x.given(model.State(floats.MaxIdx(x.Marginal)))
+func (x *explainer) cheapestParts(evidence model.Evidence, nodes []int) (int, error) {
+	const parts, leastSaved = 16, 2e6 // about what planning them takes
 	workOf := func(targets []int) (float64, error) {
 		if err := budget.Yield(x.ctx); err != nil {
 			return 0, err
@@ -114,6 +113,7 @@ func (x *explainer) cheapestParts(nodes []int) (int, error) {
 		return x.engine.Work(x.ctx, x.Network, x.Posterior, question)
 	}
 	saved, err := workOf(nodes)
+	saved -= leastSaved
 	for part := 0; part < parts && saved > 0 && err == nil; part++ {
 		from, to := parallel.Share(len(nodes), part, parts)
 		var work float64

@@ -85,6 +85,7 @@ type side struct {
 	otherRows   []float64 // by row: the part of the probability that goes through the other rows
 	// By state of the row at hand: the mean of the gradient over the other states, by their shares.
 	otherStates []float64
+	terms       []float64 // of a sum over rows or states
 }
 
 func (a *sensitivityAnalysis) rankCells() error {
@@ -132,17 +133,18 @@ func (a *sensitivityAnalysis) rankBarren(node int) {
 func (a *sensitivityAnalysis) rankTable(node int) error {
 	table, width := a.Table(node), a.Network.Arity(node)
 	rows := len(table) / width
-	memory, err := budget.Reserve(a.ctx, 16*int64(rows))
+	memory, err := budget.Reserve(a.ctx, 32*int64(rows))
 	if err != nil {
 		return err
 	}
 	defer memory.Release()
 	for i := range a.sides {
 		s := &a.sides[i]
-		s.otherRows = model.Resized(s.otherRows, rows)
-		sumOthers(s.otherRows, func(row int) float64 {
-			return floats.Dot(table[row*width:][:width], s.gradient[row*width:][:width])
-		})
+		s.otherRows, s.terms = model.Resized(s.otherRows, rows), model.Resized(s.terms, rows)
+		for row := range rows {
+			s.terms[row] = floats.Dot(table[row*width:][:width], s.gradient[row*width:][:width])
+		}
+		sumOthers(s.otherRows, s.terms)
 	}
 	for row := range rows {
 		if err := a.pacer.Visit(a.ctx, 2*width); err != nil {
@@ -166,22 +168,26 @@ func (a *sensitivityAnalysis) isReached(first, cells int) bool {
 }
 
 // sumOthers sets each of sums to the sum of all terms but its own. It subtracts nothing, so 0 is exact.
-func sumOthers(sums []float64, term func(i int) float64) {
-	before, after := 0.0, 0.0
-	for i := range sums {
+func sumOthers(sums, terms []float64) {
+	sums, before, after := sums[:len(terms)], 0.0, 0.0
+	for i, term := range terms {
 		sums[i] = before
-		before += term(i)
+		before += term
 	}
-	for i := len(sums) - 1; i >= 0; i-- {
+	for i, term := range slices.Backward(terms) {
 		sums[i] += after
-		after += term(i)
+		after += term
 	}
 }
 
 // averageOthers fills otherStates for a row, given the sum of each state's other values.
 func (s *side) averageOthers(values, gradient, rest []float64) {
 	s.otherStates = model.Resized(s.otherStates, len(values))
-	sumOthers(s.otherStates, func(state int) float64 { return values[state] * gradient[state] })
+	s.terms = model.Resized(s.terms, len(values))
+	for state, value := range values {
+		s.terms[state] = value * gradient[state]
+	}
+	sumOthers(s.otherStates, s.terms)
 	for state := range values {
 		if rest[state] > 0 {
 			s.otherStates[state] /= rest[state]
@@ -195,7 +201,7 @@ func (s *side) averageOthers(values, gradient, rest []float64) {
 func (a *sensitivityAnalysis) rankRow(node, row int, values []float64) {
 	a.row = model.Resized(a.row, len(values))
 	rest, with, without := a.row, &a.sides[0], &a.sides[1]
-	sumOthers(rest, func(state int) float64 { return values[state] })
+	sumOthers(rest, values)
 	var own [2][]float64
 	for i := range a.sides {
 		own[i] = a.sides[i].gradient[row*len(values):][:len(values)]

@@ -73,8 +73,9 @@ func (e *estimator) sample(ctx context.Context, samples int, seed uint64, memory
 	blocks, cells := (samples-1)/blockSamples+1, 1+3*e.states+e.jointCells
 	tallies := make([]*tally, min(blocks, mostShares, 1+mostTalliedCells/cells))
 	workers := make([]*worker, min(len(tallies), parallel.Cores()))
-	rowBytes := drawerBytes(len(e.arities)) + 2*e.given.plan.BatchRows()*len(e.arities) + blockSamples*(2*len(e.given.cutset)+48)
-	bytes := int64(8*len(tallies)*cells) + int64(len(workers))*(e.given.plan.Memory()+int64(rowBytes))
+	rowBytes := 2*e.given.plan.BatchRows()*len(e.arities) + blockSamples*(2*len(e.given.cutset)+48)
+	workerBytes := e.given.plan.Memory() + int64(rowBytes+drawerBytes(len(e.arities)))
+	bytes := int64(8*len(tallies)*cells) + int64(len(workers))*workerBytes
 	if err := memory.Grow(ctx, bytes); err != nil {
 		return nil, err
 	}

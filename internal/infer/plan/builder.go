@@ -136,9 +136,7 @@ func (b *builder) addBucket(step int) {
 	v, separator := b.elimination.Order[step], b.elimination.Separators.List(step)
 	b.sortByStep(separator)
 	b.axes = append(b.axes[:0], v)
-	for _, other := range separator { // too few to repay a call of copy
-		b.axes = append(b.axes, other)
-	}
+	b.axes = append(b.axes, separator...)
 	bucket := b.tiledBucket(b.Arity[v], separator)
 	bucket.Node = b.shape.Free[v]
 	bucket.Maximises = b.shape.Maximises(bucket.Node)

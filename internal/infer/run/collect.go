@@ -96,12 +96,18 @@ func (r *Runner) fold(b *plan.Bucket, message, tile []float64, first bool) {
 		tile = tile[len(message):]
 	}
 	for ; len(tile) > 0; tile = tile[len(message):] {
-		for i, x := range tile[:len(message)] {
-			if b.Maximises {
-				message[i] = max(message[i], x)
-			} else {
-				message[i] = kernel.LogSum(message[i], x)
+		switch row := tile[:len(message)]; {
+		case !r.inLogs: // numbers ≥ 0 are in the order of their bits, which are compared sooner
+			for i, x := range row {
+				larger := max(int64(math.Float64bits(message[i])), int64(math.Float64bits(x))) // signed, for −0
+				message[i] = math.Float64frombits(uint64(larger))
 			}
+		case b.Maximises:
+			for i, x := range row {
+				message[i] = max(message[i], x)
+			}
+		default:
+			kernel.AddLogs.Along(row, message, sameOffset[:1], 0, len(message))
 		}
 	}
 }
