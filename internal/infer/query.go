@@ -135,6 +135,7 @@ func (q *PreparedQuery) prune(tables Tables, use purpose) error {
 		}
 	}
 	pruner.EachGroup(tables, q.question.needed(), func() {})
+	pruner.ListConstants(tables, q.question.needed())
 	pruner.Shape.Mode, pruner.Shape.Stages, pruner.Shape.OneOff = use.Mode, use.stages, q.question.OneOff
 	if use.utilities {
 		pruner.AskForUtilities()

@@ -82,6 +82,9 @@ type schedule struct {
 	byKey   map[prune.Key]int32 // a group's task
 	merged  map[prune.Key]int32 // a group with its surrounding states → its row in that task
 
+	highest  []model.State // by row, of one family
+	complete []run.Row     // those that show all of it
+
 	reservation budget.Reservation
 	unreserved  int // bytes that it has grown by since it last reserved
 }
@@ -135,6 +138,12 @@ func (s *schedule) group(w *workspace, q *rowQuestion, rows []run.Row, constant 
 	}
 	defer clear(s.byKey)
 	defer clear(s.merged)
+	byColumn := w.runner.Grid.RowStep == 1 && !q.allTables
+	if byColumn {
+		if err := s.findConstants(w, q, rows, constant); err != nil {
+			return err
+		}
+	}
 	var pacer budget.Pacer
 	for i, row := range rows {
 		const cyclesPerNode, cyclesPerCell = 128, 8
@@ -149,6 +158,9 @@ func (s *schedule) group(w *workspace, q *rowQuestion, rows []run.Row, constant 
 			}
 			w.pruner.Shape.Reset()
 		})
+		if !byColumn {
+			w.pruner.ListConstants(w.runner.Tables, q.needed)
+		}
 		for _, node := range w.pruner.Constants {
 			constant(node, rows[i:i+1])
 		}
@@ -160,6 +172,40 @@ func (s *schedule) group(w *workspace, q *rowQuestion, rows []run.Row, constant 
 		t := &s.tasks[i]
 		t.shape.Mode = q.Mode
 		t.shape.Batched = len(t.rows) >= fewestBatchRows
+	}
+	return nil
+}
+
+// findConstants finds the rows of a block that show all of each table's family. Row by row, that is a
+// branch to mispredict for each table.
+func (s *schedule) findConstants(w *workspace, q *rowQuestion, rows []run.Row, constant constantVisitor) error {
+	if q.needed == prune.NeedNoMore {
+		return nil
+	}
+	grid := &w.runner.Grid
+	s.highest, s.complete = model.Resized(s.highest, len(rows)), model.Resized(s.complete, len(rows))
+	highest, complete := s.highest, s.complete[:len(s.highest)]
+	for node, family := range w.graph.Families {
+		if err := budget.YieldEvery(w.ctx, node, 8*cellsPerYield/len(rows)); err != nil {
+			return err
+		}
+		if w.graph.Arities[node] == 1 || q.needed == prune.NeedPossibility && w.runner.Tables.Positive(node) {
+			continue
+		}
+		clear(highest)
+		for _, axis := range family {
+			for row, state := range grid.Cells[int(axis.Node)*grid.NodeStep:][:len(highest)] {
+				highest[row] = max(highest[row], state)
+			}
+		}
+		count := 0
+		for row, state := range highest {
+			complete[count] = rows[row]
+			count += 1 - int(run.IsGap(state))
+		}
+		if count > 0 {
+			constant(int32(node), complete[:count])
+		}
 	}
 	return nil
 }
@@ -215,15 +261,16 @@ func (s *schedule) addGroup(w *workspace, q *rowQuestion, row run.Row) {
 
 // share schedules one plan for all rows, if that is the cheaper way.
 func (s *schedule) share(w *workspace, q *rowQuestion, rows []run.Row) (bool, error) {
-	if q.Maximise { // the plan decides between equal maxima, so it must not depend on other rows
-		return false, nil
-	}
 	s.pattern = model.Resized(s.pattern, len(w.graph.Arities))
 	for node := range s.pattern {
 		if err := budget.YieldEvery(w.ctx, node, 32*cellsPerYield/len(rows)); err != nil {
 			return false, err
 		}
 		s.pattern[node] = roleIn(&w.runner.Grid, int32(node), len(rows))
+	}
+	hasGaps := func(role prune.Role) bool { return role != prune.Observed }
+	if q.Maximise && slices.ContainsFunc(s.pattern, hasGaps) {
+		return false, nil // the plan decides between equal maxima, so it must not depend on other rows
 	}
 	samePattern, affordable := !slices.Contains(s.pattern, prune.Soft), 0.0
 	if !samePattern {

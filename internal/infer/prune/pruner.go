@@ -58,9 +58,12 @@ const (
 
 // Prune fills the shape with the relevant nodes. It drops those groups of them,
 // separated by observed nodes, that are not needed. It does not read States.
-func (p *Pruner) Prune(tables Tables, needed Need) { p.eachGroup(tables, needed, false, func() {}) }
+func (p *Pruner) Prune(tables Tables, needed Need) {
+	p.eachGroup(tables, needed, false, func() {})
+	p.ListConstants(tables, needed)
+}
 
-// EachGroup is Prune, and calls visit each time it has added a group to the shape. It also
+// EachGroup is Prune without the Constants, and calls visit each time it has added a group to the shape. It also
 // drops a group that might be impossible if it finds a consistent assignment for it.
 func (p *Pruner) EachGroup(tables Tables, needed Need, visit func()) {
 	p.eachGroup(tables, needed, needed == NeedPossibility, visit)
@@ -91,6 +94,10 @@ func (p *Pruner) eachGroup(tables Tables, needed Need, search bool, visit func()
 		p.listRoles(group)
 		visit()
 	}
+}
+
+// ListConstants follows EachGroup.
+func (p *Pruner) ListConstants(tables Tables, needed Need) {
 	for node := 0; node < len(p.Roles) && needed != NeedNoMore; node++ {
 		if p.Roles[node]&(Relevant|Forced|entered) == Relevant && p.isNeeded(needed, tables, int32(node)) {
 			p.Constants = append(p.Constants, int32(node))
