@@ -25,6 +25,7 @@ type purpose struct {
 	prune.Mode
 	stages    []int32 // as in prune.Shape
 	once      bool    // under these tables and likelihoods alone, so impossible states may be left out
+	tails     bool    // only Answer is called, so the plan may leave out the nodes of prune.CutTails
 	utilities bool    // the targets are the parents of the utility nodes, and the stages those of a Diagram
 	mostWork  float64 // above which it is TooComplex, or 0
 }
@@ -39,7 +40,8 @@ func (e *Engine) Ask(ctx context.Context, network *model.Network, tables Tables,
 			return result, err
 		}
 	}
-	q, err := e.prepare(ctx, network, tables, question, purpose{once: true})
+	use := purpose{once: true, tails: len(question.Targets) > 1 && !question.Joint}
+	q, err := e.prepare(ctx, network, tables, question, use)
 	if err != nil {
 		return Result{}, err
 	}
@@ -125,6 +127,9 @@ func (q *PreparedQuery) prune(tables Tables, use purpose) error {
 		}
 	}
 	pruner.MarkRelevant()
+	if use.tails {
+		pruner.CutTails()
+	}
 	if supports, kept := tables.(Supports); kept && use.once {
 		possible, err := pruner.ExcludeStates(w.ctx, supports, q.question.Likelihoods)
 		if err != nil {
@@ -133,6 +138,9 @@ func (q *PreparedQuery) prune(tables Tables, use purpose) error {
 		if !possible {
 			return errImpossible
 		}
+	}
+	if use.tails && pruner.Shape.Domains != nil { // more parents may now count as observed
+		pruner.CutTails()
 	}
 	pruner.EachGroup(tables, q.question.needed(), func() {})
 	pruner.ListConstants(tables, q.question.needed())
@@ -210,6 +218,9 @@ func (q *PreparedQuery) Answer(tables Tables) (Result, error) {
 	}
 	result := Result{Marginals: q.observedMarginals(), Work: q.work()}
 	w.readMarginals(targets, result.Marginals)
+	if err := w.followTails(tables, result.Marginals); err != nil {
+		return Result{}, err
+	}
 	if q.question.Joint {
 		result.Joint = q.joint(w.runner.Joint())
 	}

@@ -13,6 +13,7 @@ type Pruner struct {
 	Marks
 	Shape     Shape
 	Constants []int32 // nodes whose tables matter but have no free member
+	Tails     []int32 // see CutTails; children first
 
 	consistency consistency
 	search      assignmentSearch
@@ -24,7 +25,7 @@ func (p *Pruner) Reset(g *Graph) {
 	p.Roles = model.Resized(p.Roles, len(g.Arities))
 	p.States = model.Resized(p.States, len(g.Arities))
 	clear(p.Roles)
-	p.Constants = p.Constants[:0]
+	p.Constants, p.Tails = p.Constants[:0], p.Tails[:0]
 	p.Shape.Reset()
 }
 
