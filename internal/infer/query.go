@@ -218,7 +218,8 @@ func (q *PreparedQuery) Answer(tables Tables) (Result, error) {
 	}
 	result := Result{Marginals: q.observedMarginals(), Work: q.work()}
 	w.readMarginals(targets, result.Marginals)
-	if err := w.followTails(tables, result.Marginals); err != nil {
+	marginalOf := func(node int32) []float64 { return result.Marginals[w.position[node]] }
+	if err := w.pruner.FollowTails(w.ctx, tables, marginalOf); err != nil {
 		return Result{}, err
 	}
 	if q.question.Joint {
