@@ -1,6 +1,9 @@
 package circuit
 
 import (
+	"math"
+
+	"github.com/bayesd/bayesd/internal/infer/plan"
 	"github.com/bayesd/bayesd/internal/infer/splitmix"
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -21,6 +24,19 @@ type chooser struct {
 type Resolution struct {
 	Common float64 // a cell is always kept from a probability of 1 ÷ Common
 	Rare   float64 // and from a probability, given a target's state, of 1 ÷ Rare
+}
+
+// within returns the resolution for a plan. A small one keeps all its cells, which costs little.
+func (r Resolution) within(p *plan.Plan) Resolution {
+	const fewCells = 512
+	cells := 0
+	for i := range p.Buckets {
+		cells += int(p.Buckets[i].Arity) * int(p.Buckets[i].Width)
+	}
+	if cells <= fewCells {
+		r.Common = math.Inf(1)
+	}
+	return r
 }
 
 // score writes what each state adds to the lift of a world that has it. Its mean is 0,

@@ -19,7 +19,8 @@ func betaInterval(a, b, level float64) (lower, upper float64) {
 		lower, upper = betaInterval(b, a, level)
 		return 1 - upper, 1 - lower
 	}
-	return betaQuantile(a, b, (1-level)/2), betaQuantile(a, b, (1+level)/2)
+	lower, upper = betaQuantile(a, b, (1-level)/2), betaQuantile(a, b, (1+level)/2)
+	return min(lower, upper), upper // at a tiny level they differ by less than their errors
 }
 
 // betaQuantile is for 0 < a ≤ b. The library's continued fraction fails for tiny

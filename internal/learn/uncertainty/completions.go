@@ -19,6 +19,7 @@ import (
 type completions struct {
 	part    *gaps.Part
 	counts  []model.Delta // by the network's cell, in the part's tables
+	mean    model.Delta   // of those
 	varying []uint32      // the cells whose counts are not the same in all, rising
 	unmixed bool          // one chain could not cross the posterior, so they come from many
 }
@@ -81,7 +82,7 @@ func completionsOf(ctx context.Context, engine *infer.Engine, p *learn.Posterior
 // newCompletions takes counts by the part's cell.
 func newCompletions(ctx context.Context, part *gaps.Part, counts []model.Delta, unmixed bool) (*completions, error) {
 	first, now := infer.NewFlatTables(part.Network), infer.NewFlatTables(part.Network)
-	varying := infer.NewFlatTables(part.Network)
+	varying, mean := infer.NewFlatTables(part.Network), infer.NewFlatTables(part.Network)
 	counts[0].AddTo(first.Cells, 0)
 	c := &completions{part: part, unmixed: unmixed}
 	var pacer budget.Pacer
@@ -92,12 +93,13 @@ func newCompletions(ctx context.Context, part *gaps.Part, counts []model.Delta, 
 		clear(now.Cells)
 		completion.AddTo(now.Cells, 0)
 		for cell, count := range now.Cells {
+			mean.Cells[cell] += count / float64(len(counts))
 			if math.Abs(count-first.Cells[cell]) > 1e-13*count { // sums in another order do not count
 				varying.Cells[cell] = 1
 			}
 		}
 		c.counts = append(c.counts, part.Scatter(now))
 	}
-	c.varying = part.Scatter(varying).Cells
+	c.varying, c.mean = part.Scatter(varying).Cells, part.Scatter(mean)
 	return c, nil
 }

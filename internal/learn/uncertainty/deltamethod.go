@@ -22,6 +22,7 @@ const (
 	mostDeltaStates = 32
 	// mostThinShare bounds the part of the variance, and of any family's posterior, that thin cells may have.
 	mostThinShare = 0.1
+	smallestMean  = 1e-50
 )
 
 // fillByDelta gives each open target the Beta interval with the answer as its mean
@@ -80,6 +81,9 @@ func (d *deltaMethod) fillTarget(ctx context.Context, position int) error {
 		if err != nil {
 			return err
 		}
+		// Far below 1, the ends are in proportion to q, so a larger one stands in and n stays in range.
+		scale := min(q/smallestMean, 1)
+		q = max(q, smallestMean)
 		// q(1 − q) ÷ variance − 1. Without any variance, the interval stays a point.
 		n := (1-q)/(q*variance) - 1
 		if n <= 0 {
@@ -89,6 +93,7 @@ func (d *deltaMethod) fillTarget(ctx context.Context, position int) error {
 			continue
 		}
 		lower[state], upper[state] = betaInterval(q*n, (1-q)*n, d.query.Interval)
+		lower[state], upper[state] = scale*lower[state], scale*upper[state]
 		if len(marginal) == 2 {
 			lower[1-state], upper[1-state] = 1-upper[state], 1-lower[state]
 		}

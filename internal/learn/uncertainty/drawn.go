@@ -13,10 +13,14 @@ import (
 // drawnAnswers is a query that is answered under each of many drawn sets of tables.
 type drawnAnswers struct {
 	*intervals
+	centre    centre
 	circuit   *circuit.Circuit
 	tables    []drawnTable // those of the circuit
 	summaries *summaries
 	draws     int // so far
+
+	circuitMemory budget.Reservation
+
 	// The states of the open targets are numbered end to end.
 	firstState []int32   // by node
 	skews      []float64 // by state
@@ -26,6 +30,7 @@ func (w *intervals) fillFromDraws(ctx context.Context) error {
 	a := &drawnAnswers{intervals: w}
 	var memory budget.Reservation
 	defer memory.Release()
+	defer a.circuitMemory.Release()
 	if err := a.prepare(ctx, &memory); err != nil {
 		return err
 	}
@@ -46,9 +51,20 @@ func (a *drawnAnswers) prepare(ctx context.Context, memory *budget.Reservation) 
 		a.firstState[node] = int32(states)
 		states += p.Network.Arity(node)
 	}
+	if a.centre, err = a.findCentre(ctx, memory); err != nil {
+		return err
+	}
+	if a.completions != nil {
+		asked := infer.Question{Evidence: question.Evidence, Targets: question.Targets}
+		central, err := a.engine.Ask(ctx, p.Network, a.centre, asked)
+		if err != nil {
+			return err
+		}
+		question.Marginals = central.Marginals
+	}
 	question.Resolution, a.skews = resolutionFor(p.Network, states), make([]float64, states)
 	a.summaries = newSummaries(question.Marginals, a.query.Interval)
-	if a.circuit, err = a.engine.Circuit(ctx, p.Network, p, question, memory); err != nil {
+	if a.circuit, err = a.engine.Circuit(ctx, p.Network, a.centre, question, &a.circuitMemory); err != nil {
 		return err
 	}
 	return a.prepareTables(ctx, memory)
@@ -66,7 +82,7 @@ func (a *drawnAnswers) prepareTables(ctx context.Context, memory *budget.Reserva
 	a.tables = make([]drawnTable, len(read))
 	workers := min(parallel.Cores(), 1+cells/sharedCells)
 	return parallel.EachAmong(ctx, workers, len(read), func(ctx context.Context, _, i int) (err error) {
-		a.tables[i], err = a.newDrawnTable(ctx, read[i].Node, read[i].Cells)
+		a.tables[i], err = a.newDrawnTable(ctx, read[i].Node, a.centre.Table(read[i].Node), read[i].Cells)
 		return err
 	})
 }
@@ -132,7 +148,7 @@ func (a *drawnAnswers) setIntervals(ctx context.Context) error {
 			for state, probability := range a.answer.Marginals[position] {
 				lower, upper := reader.interval(first + state)
 				if lower > upper || probability == 1 && lower > 1-1e-12 { // the evidence leaves no doubt
-					continue
+					lower, upper = probability, probability
 				}
 				a.answer.Lower[position][state], a.answer.Upper[position][state] = lower, upper
 				a.skews[first+state] = skewOf(lower, probability, upper)

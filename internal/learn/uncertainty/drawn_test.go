@@ -4,6 +4,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strconv"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -137,4 +138,78 @@ func TestRemoteTailsAreThoseOfTheBetaDistribution(t *testing.T) {
 		testkit.Close(t, got.IntervalMethod, []float64{got.Lower[0][0], got.Upper[0][0]}, []float64{lower, upper},
 			0.1*(upper-lower))
 	}
+}
+
+func nodeOf(name string, states int, parents ...string) model.NodeDefinition {
+	node := model.NodeDefinition{Name: name, Parents: parents}
+	for state := range states {
+		node.States = append(node.States, strconv.Itoa(state))
+	}
+	return node
+}
+
+func checkAgainstPlainDraws(t *testing.T, p *learn.Posterior, query learn.Query, draws int) {
+	t.Helper()
+	got, err := Query(t.Context(), engine, p, query)
+	testkit.Must(t, err)
+	want := plainly(t, p, query, draws)
+	if worst := slices.Max(append(errorsOf(got, &want), 0)); !(worst <= 0.2) {
+		t.Errorf("by %s, an end is off by %.3f of its width", got.IntervalMethod, worst)
+	}
+}
+
+func TestALargeTableAmongSmallOnesIsResolved(t *testing.T) {
+	definition := model.Definition{Nodes: []model.NodeDefinition{nodeOf("A", 100), nodeOf("B", 50, "A")}}
+	for i := range 900 {
+		definition.Nodes = append(definition.Nodes, nodeOf(strconv.Itoa(i), 2))
+	}
+	checkAgainstPlainDraws(t, learned(t, definition, nil), learn.Query{Targets: []int{1}, Interval: 0.95}, 1500)
+}
+
+// The fit gives next to nothing to the last state of A, which the completions of the last row often have.
+func TestDrawsOfGapsMayLieFarFromTheFit(t *testing.T) {
+	rows := [][]model.State{{0, 0, 0}, {1, gap, 0}, {1, 2, 1}, {gap, 1, 2}}
+	for _, alpha := range []float64{0, 1e-9} {
+		definition := model.Definition{
+			Prior: &model.PriorDefinition{Alpha: &model.Numbers{Number: alpha}},
+			Nodes: []model.NodeDefinition{nodeOf("A", 3), nodeOf("B", 3, "A"), nodeOf("C", 3, "B")},
+		}
+		p := fitted(t, learned(t, definition, rows, 5, 5, 5, 5))
+		checkAgainstPlainDraws(t, p, learn.Query{Targets: []int{1, 2}, Interval: 0.95}, 4000)
+	}
+}
+
+// The answer is 1e-200 times A's first probability, which is Beta(101, 101).
+func TestATinyAnswerHasAWidth(t *testing.T) {
+	definition := model.Definition{Nodes: slices.Clone(pair.Nodes)}
+	definition.Nodes[1].Table, definition.Nodes[1].Fixed = model.Table{{1, 1e-200}, {1, 0}}, true
+	p := learned(t, definition, [][]model.State{{0, 0}, {1, 0}}, 100, 100)
+	got, err := Query(t.Context(), engine, p, learn.Query{Targets: []int{1}, Interval: 0.95})
+	testkit.Must(t, err)
+	lower, upper := betaInterval(101, 101, 0.95)
+	testkit.Close(t, got.IntervalMethod, []float64{1e200 * got.Lower[0][1], 1e200 * got.Upper[0][1]},
+		[]float64{lower, upper}, 0.01)
+}
+
+func TestEndsAreInOrderAtLowLevels(t *testing.T) {
+	for seed := range 6 {
+		p, query := sparseCase(t, seed, model.PriorDefinition{Alpha: &model.Numbers{Number: []float64{1, 20}[seed%2]}})
+		query.Targets, query.Interval = query.Targets[:len(query.Targets)>>(seed%2)], []float64{1e-12, 1e-9, 0.01}[seed%3]
+		got, err := Query(t.Context(), engine, p, query)
+		testkit.Must(t, err)
+		uppers := slices.Concat(got.Upper...)
+		for i, lower := range slices.Concat(got.Lower...) {
+			if !(lower <= uppers[i]) {
+				t.Errorf("by %s at %g: from %v to %v", got.IntervalMethod, query.Interval, lower, uppers[i])
+			}
+		}
+	}
+}
+
+func TestCellsOfSubnormalProbabilityAreDrawn(t *testing.T) {
+	definition := diamond
+	definition.Prior = &model.PriorDefinition{Alpha: &model.Numbers{Number: 1e-310}}
+	rows := [][]model.State{{0, 0, 0, 1}, {1, 0, 0, 1}, {1, 0, 0, 0}}
+	query := learn.Query{Targets: []int{3}, Interval: 0.9995}
+	checkAgainstPlainDraws(t, learned(t, definition, rows, 3, 3, 3), query, 20_000)
 }

@@ -12,12 +12,13 @@ import (
 // of them, and a last part for its other cells together, which leaves their distribution as it is.
 type drawnTable struct {
 	node          int
-	cells         []int32 // rising
-	rows          []int32 // how many of the cells lie in each
+	centre        []float64 // the whole table that its draws lie around
+	cells         []int32   // rising
+	rows          []int32   // how many of the cells lie in each
 	dependsOnGaps bool
 
 	// By part.
-	shares []float64 // its predictive probability
+	shares []float64 // its probability at the centre
 	counts []float64 // its pseudo-count; if the table depends on gaps, without theirs
 	shapes []gammaShape
 	keys   []uint64
@@ -30,10 +31,10 @@ func drawnCellBytes(workers int) int64 { return 2 * int64(30+4*workers) }
 // Either way, nearly every draw gives all to one state, and to each as often.
 const leastTotal = 0.02
 
-func (s *Sampler) newDrawnTable(ctx context.Context, node int, cells []int32) (drawnTable, error) {
+func (s *Sampler) newDrawnTable(ctx context.Context, node int, centre []float64, cells []int32) (drawnTable, error) {
 	var pacer budget.Pacer
 	p, width := s.posterior, s.posterior.Network.Arity(node)
-	t := drawnTable{node: node, cells: cells}
+	t := drawnTable{node: node, centre: centre, cells: cells}
 	for i, cell := range cells {
 		if i == 0 || int(cell)/width != int(cells[i-1])/width {
 			t.rows = append(t.rows, 0)
@@ -44,7 +45,7 @@ func (s *Sampler) newDrawnTable(ctx context.Context, node int, cells []int32) (d
 	parts := len(cells) + len(t.rows)
 	t.shares, t.counts = make([]float64, 0, parts), make([]float64, 0, parts)
 	t.shapes, t.keys = make([]gammaShape, parts), make([]uint64, parts)
-	table, counts := p.Table(node), make([]float64, width)
+	counts := make([]float64, width)
 	for _, count := range t.rows {
 		own, row := cells[:count], int(cells[0])/width
 		if t.dependsOnGaps {
@@ -53,7 +54,7 @@ func (s *Sampler) newDrawnTable(ctx context.Context, node int, cells []int32) (d
 			s.pseudoCounts(counts, 0, node, row)
 		}
 		first := len(t.counts)
-		t.shares = appendParts(t.shares, table[row*width:][:width], own, row*width)
+		t.shares = appendParts(t.shares, centre[row*width:][:width], own, row*width)
 		t.counts = appendParts(t.counts, counts, own, row*width)
 		if !t.dependsOnGaps {
 			raise(t.counts[first:], t.shares[first:])

@@ -9,12 +9,16 @@ import (
 )
 
 // resolutionFor returns that of a circuit for so many states of targets. A sampled cell of a bucket adds to the
-// variance as much as a table's cell of that probability has, so larger tables need a finer sample.
+// variance as much as a table's cell of that probability has, so larger tables need a finer sample,
+// even one among many small ones.
 // Where the states are many, each also gains from the cells that are kept for the others.
 func resolutionFor(network *model.Network, states int) circuit.Resolution {
-	tableCells := float64(network.Cells()) / float64(len(network.Nodes))
+	meanCells, mostCells := float64(network.Cells())/float64(len(network.Nodes)), 0
+	for node := range network.Nodes {
+		mostCells = max(mostCells, network.TableSize(node))
+	}
 	return circuit.Resolution{
-		Common: min(max(300*tableCells, 3000), 400_000),
+		Common: min(max(300*meanCells, 20*float64(mostCells), 3000), 400_000),
 		Rare:   min(max(20_000/float64(states), 40), 400),
 	}
 }

@@ -139,7 +139,7 @@ func (c *chain) sweepWork() float64 {
 func (c *chain) bytes() (bytes int64) {
 	kept := c.kept
 	if c.result != nil {
-		kept = c.result.counts
+		kept, bytes = c.result.counts, 12*int64(cap(c.result.mean.Cells))
 	} else {
 		bytes = c.problem.TableBytes(gaps.ProblemTables+4) + gaps.Bytes(c.rows)
 	}

@@ -55,7 +55,7 @@ func (s *Sampler) Stratified(ctx context.Context, nodes []int32, level float64) 
 		for len(cells) < size {
 			cells = append(cells, int32(len(cells)))
 		}
-		t, err := s.newDrawnTable(ctx, int(node), cells[:size])
+		t, err := s.newDrawnTable(ctx, int(node), s.posterior.Table(int(node)), cells[:size])
 		if err != nil {
 			return nil, err
 		}
@@ -88,9 +88,8 @@ func (s *StratifiedSampler) drawRatios(dst []float64, table, first int) error {
 			return err
 		}
 	}
-	predictive := s.posterior.Table(t.node)
 	for at, cell := range t.cells {
-		floats.Scale(1/predictive[cell], kernel.Slot(dst, int32(at))[:])
+		floats.Scale(1/max(t.centre[cell], smallestDraw), kernel.Slot(dst, int32(at))[:])
 	}
 	return nil
 }

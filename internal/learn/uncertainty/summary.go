@@ -83,7 +83,7 @@ func (s *summaries) reader() *intervalReader {
 
 // interval returns a probability's equal-tailed interval, once all draws are added. Without any it is from 1 to 0.
 func (r *intervalReader) interval(number int) (lower, upper float64) {
-	if r.blocks[0] == nil { // no probability at all has been drawn
+	if first := r.blocks[0]; first == nil || first[number].Least[0] > first[number].Greatest[0] {
 		return 1, 0
 	}
 	var powers [4]float64
@@ -102,7 +102,8 @@ func (r *intervalReader) interval(number int) (lower, upper float64) {
 	if !r.isTail(len(r.greatest) - countBelow(r.greatest, upper)) {
 		upper = quantile(r.greatest, 1-r.share)
 	}
-	if lower < 1e20*smallestDraw { // it stands for a number that underflowed
+	lower, upper = min(lower, upper), max(lower, upper) // at a low level, ends that were found in two ways may cross
+	if lower < 1e20*smallestDraw {                      // it stands for a number that underflowed
 		lower = 0
 	}
 	return min(lower, 1), min(upper, 1)
