@@ -12,11 +12,11 @@ import (
 const (
 	mostVariables    = 512
 	mostStates       = 1 << 13 // of all variables
-	cellsPerVariable = 1 << 10
-	mostCells        = 1 << 16
+	cellsPerVariable = 1 << 10 // four times as many if collecting alone answers
+	mostCells        = 1 << 17
 )
 
-// Solver solves one group after another. It reuses its memory, which stays under 2 MB for all but a
+// Solver solves one group after another. It reuses its memory, which stays under 3 MB for all but a
 // variable with thousands of children.
 type Solver struct {
 	Tables    prune.Tables
@@ -31,6 +31,11 @@ type Solver struct {
 	states    []int32
 	weights   []float64 // like states
 	counting  []int32   // 0, 1, 2, ...
+
+	// oneWay says that collecting alone answers, since at most one marginal is wanted. That variable is last.
+	oneWay bool
+	last   int32
+	live   []weightedIndex
 
 	order      []int32
 	separators []int32
@@ -66,6 +71,12 @@ type factor struct {
 
 type axis struct{ variable, stride int32 }
 
+// weightedIndex is a state that has weight, by its offset in a factor.
+type weightedIndex struct {
+	offset int32
+	weight float64
+}
+
 type span struct{ from, to int32 }
 
 const none = -1
@@ -87,6 +98,10 @@ func (s *Solver) Collect(marks *prune.Marks, shape *prune.Shape) (total float64,
 		return 0, false
 	}
 	total = s.sliceCertainStates()
+	s.oneWay, s.last = !s.Maximise && len(shape.Wanted) <= 1, none
+	if s.oneWay && len(shape.Wanted) == 1 {
+		s.last = s.local[shape.Wanted[0]]
+	}
 	if !s.findOrder() {
 		return 0, false
 	}

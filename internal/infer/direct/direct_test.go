@@ -16,12 +16,12 @@ import (
 type solution struct {
 	solved    bool
 	total     float64
-	marginals map[int][]float64 // of every other gap
+	marginals map[int][]float64
 	best      []model.State
 }
 
-// solve takes all gaps of a row as one group.
-func solve(solver *direct.Solver, net nettest.Net, row []model.State) solution {
+// solve takes all gaps of a row as one group, and asks for those of every so many nodes.
+func solve(solver *direct.Solver, net nettest.Net, row []model.State, every int) solution {
 	var p prune.Pruner
 	p.Reset(prune.GraphOf(net.Network))
 	s := solution{marginals: map[int][]float64{}, best: slices.Clone(row)}
@@ -29,7 +29,7 @@ func solve(solver *direct.Solver, net nettest.Net, row []model.State) solution {
 		p.States[node] = state
 		if state != model.Missing {
 			p.Roles[node] = prune.Observed
-		} else if node%2 == 0 {
+		} else if node%every == 1 {
 			p.Roles[node] = prune.Asked
 		}
 	}
@@ -67,7 +67,7 @@ func TestSolutionsAgreeWithEnumeration(t *testing.T) {
 		}
 		row := net.Sample(random, 1, random.Float64())[0]
 		evidence := nettest.Observing(row)
-		got, want := solve(solver, net, row), net.Enumerate(evidence)
+		got, want := solve(solver, net, row, 2+seed%7), net.Enumerate(evidence)
 		if !got.solved {
 			t.Fatalf("seed %d was declined", seed)
 		}
@@ -88,7 +88,7 @@ func TestGroupsOfSeveralWordsAgreeWithAPlan(t *testing.T) {
 		question := infer.Question{Evidence: nettest.Observing(row), Targets: net.Order, LogEvidence: true}
 		want, err := engine.Ask(t.Context(), net.Network, net, question)
 		testkit.Must(t, err)
-		got := solve(solver, net, row)
+		got := solve(solver, net, row, []int{2, 250}[seed%2])
 		testkit.Close(t, "log-likelihood", []float64{math.Log(got.total)}, []float64{want.LogEvidence}, 1e-10)
 		for node, marginal := range got.marginals {
 			testkit.Close(t, "marginal", marginal, want.Marginals[slices.Index(net.Order, node)], 1e-11)
@@ -99,14 +99,14 @@ func TestGroupsOfSeveralWordsAgreeWithAPlan(t *testing.T) {
 func TestWhatIsTooLargeOrTooUnlikelyIsDeclined(t *testing.T) {
 	solver, random := &direct.Solver{MostBytes: 1 << 30}, nettest.Random(1)
 	dense := nettest.Lattice(20)
-	if solve(solver, dense, dense.Sample(random, 1, 1)[0]).solved {
+	if solve(solver, dense, dense.Sample(random, 1, 1)[0], 2).solved {
 		t.Error("a lattice was solved")
 	}
 	long := nettest.Shape{Nodes: 400, FewestStates: 2, MostStates: 2, MostParents: 2, Window: 2}.Net(random)
 	for _, table := range long.Tables {
 		model.Fill(table, 1e-3)
 	}
-	if solve(solver, long, long.Sample(random, 1, 1)[0]).solved {
+	if solve(solver, long, long.Sample(random, 1, 1)[0], 2).solved {
 		t.Error("a total that underflows was trusted")
 	}
 }

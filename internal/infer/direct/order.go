@@ -17,10 +17,20 @@ func (s *Solver) findOrder() bool {
 	for number := range int32(count) {
 		s.costs[number] = s.cost(number)
 	}
-	cells, most := int32(0), int32(min(int64(min(count*cellsPerVariable, mostCells)), s.MostBytes/8))
+	affordable := count * cellsPerVariable
+	if s.oneWay {
+		affordable *= 4
+	}
+	cells, most := int32(0), int32(min(int64(min(affordable, mostCells)), s.MostBytes/8))
 	for step := range int32(count) {
+		if s.last != none {
+			s.costs[s.last] = math.MaxInt32 - 1 // after all that are left
+		}
 		number := cheapest(s.costs)
 		v, size := &s.variables[number], s.costs[number]
+		if number == s.last {
+			size = v.arity
+		}
 		v.step, v.product, v.width = step, cells, size/v.arity
 		cells += size + 2*v.width // with its message and its mass
 		if cells > most {

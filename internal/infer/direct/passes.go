@@ -42,11 +42,19 @@ func (s *Solver) place(index int32) int32 {
 
 // eliminate sends a bucket's message. It returns that of a root, and otherwise 1.
 func (s *Solver) eliminate(v *variable) float64 {
-	product, message := s.productOf(v), s.messageOf(v)
+	message := s.messageOf(v)
 	for index := v.factors; index != none; index = s.factors[index].next {
-		s.multiply(v, &s.factors[index], index == v.factors)
+		if f := &s.factors[index]; !s.oneWay || f.next != none {
+			s.multiply(v, f, index == v.factors)
+		} else if index == v.factors {
+			s.sumWeighted(message, v, f)
+		} else {
+			s.sumProducts(message, v, f)
+		}
 	}
-	s.fold(message, product)
+	if !s.oneWay || v.factors == none {
+		s.fold(message, s.productOf(v))
+	}
 	switch separator := s.separatorOf(v); len(separator) {
 	case 0:
 		return message[0]
@@ -122,9 +130,12 @@ func (s *Solver) multiply(v *variable, f *factor, first bool) {
 	product, weights := s.productOf(v), s.weightsOf(v)
 	for i, index := range s.indexesIn(f, v) {
 		cells, values := product[i*len(offsets):][:len(offsets)], f.values[index*stride:]
-		if first {
+		switch {
+		case weights[i] == 0:
+			clear(cells)
+		case first:
 			gatherScaled(cells, values, offsets, weights[i])
-		} else if weights[i] > 0 {
+		default:
 			multiplyGathered(cells, values, offsets)
 		}
 	}
@@ -140,6 +151,57 @@ func gatherScaled(cells, values []float64, offsets []int32, scale float64) {
 func multiplyGathered(cells, values []float64, offsets []int32) {
 	for cell, offset := range offsets[:len(cells)] {
 		cells[cell] *= values[offset]
+	}
+}
+
+// sumWeighted is multiply and fold for a bucket's only factor, without keeping the product.
+func (s *Solver) sumWeighted(message []float64, v *variable, f *factor) {
+	offsets, stride := s.align(v, f)
+	live, weights := s.live[:0], s.weightsOf(v)
+	for i, index := range s.indexesIn(f, v) {
+		if weights[i] > 0 {
+			live = append(live, weightedIndex{index * stride, weights[i]})
+		}
+	}
+	s.live, s.Cells = live, s.Cells+len(live)*len(message)
+	clear(message)
+	for ; len(live) >= 4; live = live[4:] { // four at once share the work on a cell, and mostly its cache line
+		addFourGathered(message, f.values, offsets, (*[4]weightedIndex)(live))
+	}
+	for _, state := range live {
+		values := f.values[state.offset:]
+		for cell, offset := range offsets[:len(message)] {
+			message[cell] += state.weight * values[offset]
+		}
+	}
+}
+
+func addFourGathered(sums, values []float64, offsets []int32, states *[4]weightedIndex) {
+	a, b, c, d := states[0], states[1], states[2], states[3]
+	for cell, offset := range offsets[:len(sums)] {
+		some := a.weight*values[a.offset+offset] + b.weight*values[b.offset+offset]
+		others := c.weight*values[c.offset+offset] + d.weight*values[d.offset+offset]
+		sums[cell] += some + others
+	}
+}
+
+// sumProducts is multiply and fold for the last of a bucket's factors, without keeping the product.
+func (s *Solver) sumProducts(message []float64, v *variable, f *factor) {
+	offsets, stride := s.align(v, f)
+	product, weights := s.productOf(v), s.weightsOf(v)
+	clear(message)
+	for i, index := range s.indexesIn(f, v) {
+		if weights[i] > 0 {
+			addGatheredProducts(message, product[i*len(message):], f.values[index*stride:], offsets)
+		}
+	}
+	s.Cells += len(product)
+}
+
+func addGatheredProducts(sums, cells, values []float64, offsets []int32) {
+	cells = cells[:len(sums)]
+	for cell, offset := range offsets[:len(sums)] {
+		sums[cell] += cells[cell] * values[offset]
 	}
 }
 
