@@ -80,10 +80,10 @@ func (q *Query) estimateGroup(ctx context.Context, g *group, seed uint64, propos
 	if err != nil {
 		return err
 	}
-	if err := memory.Grow(ctx, given.plan.Bytes()); err != nil {
+	e := newEstimator(g, given)
+	if err := memory.Grow(ctx, given.plan.Bytes()+8*int64(3*e.states+e.jointCells)); err != nil { // and the last tally
 		return err
 	}
-	e := newEstimator(g, given)
 	var t *tally
 	if len(given.cutset) == 0 {
 		t, err = e.exactly(ctx, &memory)
@@ -93,7 +93,7 @@ func (q *Query) estimateGroup(ctx context.Context, g *group, seed uint64, propos
 			return err
 		}
 		defer e.proposal.memory.Release()
-		t, err = e.sample(ctx, q.Samples, seed, &memory)
+		t, err = e.sampleEnough(ctx, q.Samples, seed)
 	}
 	if err != nil {
 		return err

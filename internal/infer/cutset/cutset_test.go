@@ -6,7 +6,10 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"runtime"
+	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/model"
@@ -137,6 +140,33 @@ func TestEvenlySpreadSamplesErrLessAndWithoutBias(t *testing.T) {
 		t.Errorf("the estimates miss by %v standard errors on average", missed/stated)
 	}
 	testkit.Close(t, "biases", biases, make([]float64, len(biases)), 0.006)
+}
+
+// Evidence that cuts no loop, with next to no memory, leaves few samples effective.
+func TestUnevenWeightsAreMadeUpForByMoreSamples(t *testing.T) {
+	const cases = 6
+	worst := 0.0
+	for seed := range cases {
+		random := nettest.Random(seed)
+		net := grid(random, 13)
+		question := infer.Question{Targets: net.Order}
+		for node := range net.Nodes {
+			for row := range slices.Chunk(net.Tables[node], 2) { // nearly deterministic
+				row[0] = 0.02 + 0.96*math.Round(row[0])
+				row[1] = 1 - row[0]
+			}
+			weights := []float64{math.Exp(2 * random.NormFloat64()), 1}
+			question.Likelihoods = append(question.Likelihoods, model.Likelihood{Node: node, Weights: weights})
+		}
+		want, err := within(1<<30).Ask(t.Context(), net.Network, net, question)
+		testkit.Must(t, err)
+		got, err := within(100).Estimate(t.Context(), net.Network, net, question, 500, 1)
+		testkit.Must(t, err)
+		worst += floats.Distance(slices.Concat(got.Marginals...), slices.Concat(want.Marginals...), math.Inf(1)) / cases
+	}
+	if worst > 0.09 { // 500 samples alone give 0.15
+		t.Errorf("the largest error is %v on average", worst)
+	}
 }
 
 func TestAGridPastTheLimitIsCloseOnAnyNumberOfCores(t *testing.T) {

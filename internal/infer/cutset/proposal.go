@@ -51,7 +51,7 @@ func (g *group) propose(ctx context.Context, cut []bool, cells float64) (*propos
 	return best, nil
 }
 
-// effectiveShare returns what part of a few samples is effective: (Σ w)² ÷ Σ w² ÷ their number.
+// effectiveShare returns what part of a few samples is effective.
 func (p *proposal) effectiveShare(ctx context.Context, arities []int32) (float64, error) {
 	const samples = 500
 	t := newTally(0, 0)
@@ -59,7 +59,7 @@ func (p *proposal) effectiveShare(ctx context.Context, arities []int32) (float64
 		t.raiseUnit(logWeight)
 		t.total.add(t.weigh(logWeight))
 	})
-	return t.total.sum * t.total.sum / max(t.total.squares, 1) / samples, err
+	return t.effective() / samples, err
 }
 
 // addRelaxed adds the steps of a product that is eliminated in a sequence, with messages of about so many cells.

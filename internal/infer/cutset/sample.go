@@ -56,7 +56,7 @@ func newEstimator(g *group, given *conditioned) *estimator {
 
 // exactly tallies a group without a cutset, as one sample that has no error.
 func (e *estimator) exactly(ctx context.Context, memory *budget.Reservation) (*tally, error) {
-	if err := memory.Grow(ctx, e.given.plan.Memory()+8*int64(3*e.states+e.jointCells)); err != nil {
+	if err := memory.Grow(ctx, e.given.plan.Memory()); err != nil {
 		return nil, err
 	}
 	w, t := e.newWorker(), newTally(e.states, e.jointCells)
@@ -68,18 +68,36 @@ func (e *estimator) exactly(ctx context.Context, memory *budget.Reservation) (*t
 	return t, err
 }
 
+// sampleEnough starts again with more samples if their weights leave few of them effective, as far as they are cheap.
+func (e *estimator) sampleEnough(ctx context.Context, samples int, seed uint64) (*tally, error) {
+	const fewestTimes, mostTimes = 2, 16
+	const workPerStep, mostWorkPerSample = 20, 3 * cellsPerSample // in the unit of Plan.Work
+	t, err := e.sample(ctx, samples, seed)
+	if err != nil {
+		return nil, err
+	}
+	work := e.given.plan.Work*float64(t.summedOut)/float64(samples) + workPerStep*float64(len(e.proposal.steps))
+	times := int(min(float64(samples)/t.effective(), mostWorkPerSample/work, mostTimes))
+	if times < fewestTimes {
+		return t, nil
+	}
+	return e.sample(ctx, times*samples, splitmix.Scramble(seed))
+}
+
 // sample tallies so many samples, each with that share of its weight.
-func (e *estimator) sample(ctx context.Context, samples int, seed uint64, memory *budget.Reservation) (*tally, error) {
+func (e *estimator) sample(ctx context.Context, samples int, seed uint64) (*tally, error) {
 	blocks, cells := (samples-1)/blockSamples+1, 1+3*e.states+e.jointCells
 	tallies := make([]*tally, min(blocks, mostShares, 1+mostTalliedCells/cells))
 	workers := make([]*worker, min(len(tallies), parallel.Cores()))
 	rowBytes := 2*e.given.plan.BatchRows()*len(e.arities) + blockSamples*(2*len(e.given.cutset)+48)
 	workerBytes := e.given.plan.Memory() + int64(rowBytes+drawerBytes(len(e.arities)))
 	bytes := int64(8*len(tallies)*cells) + int64(len(workers))*workerBytes
-	if err := memory.Grow(ctx, bytes); err != nil {
+	memory, err := budget.Reserve(ctx, bytes)
+	if err != nil {
 		return nil, err
 	}
-	err := parallel.EachAmong(ctx, len(workers), len(tallies), func(ctx context.Context, number, share int) error {
+	defer memory.Release()
+	err = parallel.EachAmong(ctx, len(workers), len(tallies), func(ctx context.Context, number, share int) error {
 		if workers[number] == nil {
 			workers[number] = e.newWorker()
 			workers[number].drawer = newDrawer(e.arities)
@@ -169,6 +187,7 @@ func (w *worker) addBlock(ctx context.Context, count int, random *splitmix.Sourc
 
 // sumOut tallies the exact answer given each of the grid's first rows, which have these weights.
 func (w *worker) sumOut(ctx context.Context, weights []weight, t *tally) error {
+	t.summedOut += len(weights)
 	for row, weight := range weights {
 		t.total.add(weight)
 		for _, v := range w.given.cutset {

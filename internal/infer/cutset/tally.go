@@ -12,11 +12,12 @@ type weight struct{ sum, squares float64 }
 // tally sums, over samples of weight w, the probability f that each gives to each wanted
 // state. Weights are relative to the largest so far, so none underflows.
 type tally struct {
-	logUnit float64
-	total   weight
-	sums    []float64 // Σ w f, by state and then by cell of the joint
-	crossed []float64 // Σ w² f, by state
-	squares []float64 // Σ w² f², by state
+	logUnit   float64
+	total     weight
+	summedOut int       // distinct states of the cutset, block by block
+	sums      []float64 // Σ w f, by state and then by cell of the joint
+	crossed   []float64 // Σ w² f, by state
+	squares   []float64 // Σ w² f², by state
 }
 
 func newTally(states, jointCells int) *tally {
@@ -45,6 +46,14 @@ func (t *tally) weigh(logWeight float64) weight {
 	return weight{w, w * w}
 }
 
+// effective returns how many samples of equal weights would be as good: (Σ w)² ÷ Σ w².
+func (t *tally) effective() float64 {
+	if t.total.squares == 0 {
+		return 0
+	}
+	return t.total.sum * t.total.sum / t.total.squares
+}
+
 func (w *weight) add(other weight) {
 	w.sum += other.sum
 	w.squares += other.squares
@@ -60,6 +69,7 @@ func (t *tally) merge(other *tally) {
 	t.raiseUnit(other.logUnit)
 	other.raiseUnit(t.logUnit)
 	t.total.add(other.total)
+	t.summedOut += other.summedOut
 	floats.Add(t.sums, other.sums)
 	floats.Add(t.crossed, other.crossed)
 	floats.Add(t.squares, other.squares)
