@@ -92,10 +92,11 @@ func (p *Pass) Run(ctx context.Context, draw Drawer, visit func(node int32, marg
 	stages := p.circuit.stages
 	for i := len(stages) - 1; i >= 0; i-- {
 		s := &stages[i]
-		for table := s.firstTable; table < s.firstTable+s.tables; table++ {
-			if err := draw(p.circuit.Tables[table].slots.of(p.values), table); err != nil {
-				return err
-			}
+		if s.neutral {
+			continue
+		}
+		if err := p.drawTables(s, draw); err != nil {
+			return err
 		}
 		if err := p.collect(ctx, s); err != nil {
 			return err
@@ -106,11 +107,25 @@ func (p *Pass) Run(ctx context.Context, draw Drawer, visit func(node int32, marg
 		if s.sums == 0 {
 			continue
 		}
+		if s.neutral {
+			if err := p.drawTables(s, draw); err != nil {
+				return err
+			}
+		}
 		if err := p.distribute(ctx, s); err != nil {
 			return err
 		}
 		if s.scales != nil {
 			visit(s.node, p.marginal(s))
+		}
+	}
+	return nil
+}
+
+func (p *Pass) drawTables(s *stage, draw Drawer) error {
+	for table := s.firstTable; table < s.firstTable+s.tables; table++ {
+		if err := draw(p.circuit.Tables[table].slots.of(p.values), table); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -134,9 +149,6 @@ func (s *stage) distributing() kernel.Terms {
 }
 
 func (p *Pass) collect(ctx context.Context, s *stage) error {
-	if s.neutral {
-		return nil
-	}
 	message := s.message.of(p.values)
 	clear(message)
 	if err := p.addProducts(ctx, s.collecting()); err != nil || !p.nearsUnderflow(s) {

@@ -56,7 +56,7 @@ func (b *builder) placeTable(s *stage, r *read, borrowed *int32) {
 	}
 	slices.Sort(sorted)
 	t := Table{Node: int(r.Node), Cells: make([]int32, len(sorted))}
-	if s.sums > 0 {
+	if s.sums > 0 && !s.neutral { // both passes read it
 		t.slots = b.allocate(int32(len(sorted)))
 	} else {
 		t.slots = b.borrow(borrowed, int32(len(sorted)))
