@@ -87,10 +87,6 @@ func (c *column) decideNumbers(ctx context.Context, rows *model.Block, role role
 		c.skip("it counts the rows")
 		return nil
 	}
-	if c.choice == nil && spellDates(ctx, numbers) {
-		c.skip("it holds dates or times, such as %s", model.Quote(c.spellings[0].cell.Text))
-		return nil
-	}
 	if words > 0 {
 		c.UnknownCells = words
 		c.Reason = fmt.Sprintf("cells that are no numbers, such as %s, were taken as gaps", model.Quote(c.stray.text))
@@ -136,7 +132,7 @@ func (l *labels) unusable() string {
 	sample := l.texts[:min(len(l.texts), sampled)]
 	dates, words := 0, 0
 	for _, text := range sample {
-		if number, _ := model.ParseNumber(text); spellsDay(number) || dateOrTime.MatchString(text) {
+		if dateOrTime.MatchString(text) {
 			dates++
 		}
 		words += len(strings.Fields(text))

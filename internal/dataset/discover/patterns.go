@@ -1,8 +1,6 @@
 package discover
 
 import (
-	"context"
-	"math"
 	"regexp"
 	"strings"
 )
@@ -39,30 +37,3 @@ var dateOrTime = func() *regexp.Regexp {
 	}, "|")
 	return regexp.MustCompile(`(?i)^(` + weekday + `(` + date + `)((t|:|,? )` + time + `)?|` + time + `)$`)
 }()
-
-// spellDates reports whether numbers, their gaps aside, all read like 202401, 20240131 or 20240131123000.
-// At most one in eight of any run of measurements would.
-func spellDates(ctx context.Context, numbers []float64) bool {
-	for _, number := range paced(ctx, numbers) {
-		if !math.IsNaN(number) && !spellsMonth(number) && !spellsDay(number) && !spellsSecond(number) {
-			return false
-		}
-	}
-	return true
-}
-
-func spellsMonth(number float64) bool {
-	month := math.Mod(number, 100)
-	return number > 1900_00 && number < 2100_00 && month >= 1 && month <= 12 && month == math.Trunc(month)
-}
-
-func spellsDay(number float64) bool {
-	day := math.Mod(number, 100)
-	return spellsMonth(math.Floor(number/100)) && day >= 1 && day <= 31 && day == math.Trunc(day)
-}
-
-func spellsSecond(number float64) bool {
-	clock := math.Mod(number, 1e6)
-	return spellsDay(math.Floor(number/1e6)) && clock < 24_00_00 && math.Mod(clock, 1e4) < 60_00 &&
-		math.Mod(clock, 100) < 60
-}
