@@ -75,7 +75,7 @@ func Build(ctx context.Context, q Question, memory *budget.Reservation) (*Circui
 		return nil, err
 	}
 	b := &builder{Question: q, memory: memory, children: make([]child, len(q.Plan.Buckets))}
-	b.chooser = chooser{Resolution: q.Resolution.within(q.Plan), random: splitmix.Source(q.Seed)}
+	b.chooser = chooser{Resolution: q.within(q.Plan), random: splitmix.Source(q.Seed)}
 	for i := len(q.Plan.Buckets) - 1; i >= 0; i-- {
 		bucket, own := &q.Plan.Buckets[i], b.children[i]
 		if bucket.Neutral && !bucket.Distributes {
