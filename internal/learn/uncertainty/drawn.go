@@ -62,7 +62,7 @@ func (a *drawnAnswers) prepare(ctx context.Context, memory *budget.Reservation) 
 		}
 		question.Marginals = central.Marginals
 	}
-	question.Resolution, a.skews = resolutionFor(p.Network, states), make([]float64, states)
+	question.Resolution, a.skews = resolutionFor(p.Spec, states), make([]float64, states)
 	a.summaries = newSummaries(question.Marginals, a.query.Interval)
 	if a.circuit, err = a.engine.Circuit(ctx, p.Network, a.centre, question, &a.circuitMemory); err != nil {
 		return err

@@ -213,3 +213,34 @@ func TestCellsOfSubnormalProbabilityAreDrawn(t *testing.T) {
 	query := learn.Query{Targets: []int{3}, Interval: 0.9995}
 	checkAgainstPlainDraws(t, learned(t, definition, rows, 3, 3, 3), query, 20_000)
 }
+
+func TestOnlyAnswersThatMoveWithTheTablesHaveAWidth(t *testing.T) {
+	points := 0
+	for seed := range 40 {
+		random := nettest.Random(seed)
+		definition := nettest.Shape{Nodes: 16, FewestStates: 3, MostStates: 4, MostParents: 2}.Definition(random)
+		for range 2 {
+			node := &definition.Nodes[random.IntN(16)]
+			node.Table, node.Fixed = nil, false
+		}
+		p := learned(t, definition, nil)
+		query := learn.Query{Targets: p.Network.Order, Interval: 0.9}
+		query.Observed, query.Do = []model.Assignment{{Node: 1}, {Node: 2}}, []model.Assignment{{Node: 3}}
+		query.Likelihoods = []model.Likelihood{{Node: 4, Weights: []float64{3, 0.5, 1, 2}[:p.Network.Arity(4)]}}
+		got, err := Query(t.Context(), engine, p, query)
+		testkit.Must(t, err)
+		want := plainly(t, p, query, 20)
+		for i := range query.Targets {
+			isPoint, width := got.Lower[i][0] == got.Upper[i][0], math.Abs(want.Upper[i][0]-want.Lower[i][0])
+			if isPoint != (width < 1e-13) {
+				t.Errorf("seed %d: from %v to %v, but draws span %g", seed, got.Lower[i][0], got.Upper[i][0], width)
+			}
+			if isPoint {
+				points++
+			}
+		}
+	}
+	if points < 200 {
+		t.Errorf("only %d answers were certain", points)
+	}
+}

@@ -10,15 +10,19 @@ import (
 
 // resolutionFor returns that of a circuit for so many states of targets. A sampled cell of a bucket adds to the
 // variance as much as a table's cell of that probability has, so larger tables need a finer sample,
-// even one among many small ones.
+// even one among many small ones. So do fixed tables: an answer that rests on them may be narrower than the blur.
 // Where the states are many, each also gains from the cells that are kept for the others.
-func resolutionFor(network *model.Network, states int) circuit.Resolution {
-	meanCells, mostCells := float64(network.Cells())/float64(len(network.Nodes)), 0
-	for node := range network.Nodes {
-		mostCells = max(mostCells, network.TableSize(node))
+func resolutionFor(spec *model.Spec, states int) circuit.Resolution {
+	var meanCells, mostCells, fixedShare float64
+	for node := range spec.Priors {
+		cells, nodes := float64(spec.Network.TableSize(node)), float64(len(spec.Priors))
+		meanCells, mostCells = meanCells+cells/nodes, max(mostCells, cells)
+		if !spec.Priors[node].Learns() {
+			fixedShare += 1 / nodes
+		}
 	}
 	return circuit.Resolution{
-		Common: min(max(300*meanCells, 20*float64(mostCells), 3000), 400_000),
+		Common: min(max(300*meanCells, 20*mostCells, 3000, 800_000*fixedShare), 400_000),
 		Rare:   min(max(20_000/float64(states), 40), 400),
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/graph"
 	"github.com/bayesd/bayesd/internal/infer"
 	"github.com/bayesd/bayesd/internal/learn"
 	"github.com/bayesd/bayesd/internal/model"
@@ -55,9 +56,6 @@ func (w *intervals) fill(ctx context.Context) error {
 		answer.Upper = append(answer.Upper, slices.Clone(marginal))
 	}
 	answer.IntervalMethod = methodExact
-	if !slices.ContainsFunc(w.posterior.Priors, func(prior model.Prior) bool { return prior.Learns() }) {
-		return nil
-	}
 	if err := w.fillExact(ctx); err != nil || len(w.open) == 0 {
 		return err
 	}
@@ -79,8 +77,8 @@ func (w *intervals) fill(ctx context.Context) error {
 	return w.fillFromDraws(ctx)
 }
 
-// fillExact handles the targets that are given, and those whose answer is one row
-// of their table: all parents are given, and nothing is known of any descendant.
+// fillExact handles the targets that are given or depend on no table that learns, and those whose
+// answer is one row of their table: all parents are given, and nothing is known of any descendant.
 func (w *intervals) fillExact(ctx context.Context) error {
 	network := w.posterior.Network
 	w.given = slices.Repeat([]model.State{model.Missing}, len(network.Nodes))
@@ -88,6 +86,7 @@ func (w *intervals) fillExact(ctx context.Context) error {
 		w.given[a.Node] = a.State
 	}
 	informed := w.informed()
+	swayed := graph.Swayed(network, w.query.Evidence, func(node int) bool { return w.posterior.Priors[node].Learns() })
 	states := slices.Clone(w.given)
 	for node := range states {
 		if network.Arity(node) == 1 {
@@ -96,7 +95,7 @@ func (w *intervals) fillExact(ctx context.Context) error {
 	}
 	bounds := rowBounds{Sampler: w.Sampler, level: w.query.Interval}
 	for position, node := range w.query.Targets {
-		if states[node] != model.Missing {
+		if states[node] != model.Missing || !swayed.Has(node) {
 			continue
 		}
 		states[node] = 0
