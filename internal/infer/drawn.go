@@ -18,12 +18,13 @@ type DrawnQuestion struct {
 	Seed           uint64
 }
 
-// Circuit returns the circuit of a question, and sets an empty reservation to its memory. If running
-// it would take more than a query may, its common cells are sampled more coarsely.
+// Circuit returns the circuit of a question, and sets an empty reservation to its memory. If it and a
+// pass would take more than a query may, or than there is, its common cells are sampled more coarsely.
 func (e *Engine) Circuit(
 	ctx context.Context, network *model.Network, tables Tables, asked DrawnQuestion, memory *budget.Reservation,
 ) (built *circuit.Circuit, err error) {
 	const alwaysAllowed, coarsest = 64 << 20, 10_000
+	allowed := max(e.options.QueryBytes, alwaysAllowed)
 	question := Question{Evidence: asked.Evidence, Targets: asked.Targets, Possible: true}
 	q, err := e.prepare(ctx, network, tables, question, purpose{once: true})
 	if err != nil {
@@ -38,13 +39,23 @@ func (e *Engine) Circuit(
 	_, err = q.solve(tables, func() error {
 		for ; ; collected.Common /= 3 {
 			built, err = circuit.Build(ctx, collected, memory)
-			if err != nil || built.PassBytes() <= max(e.options.QueryBytes, alwaysAllowed) || collected.Common < coarsest {
+			if err == nil {
+				err = checkRoom(ctx, built.PassBytes())
+			}
+			tooLarge := model.CodeOf(err) == model.TooComplex || err == nil && memory.Bytes()+built.PassBytes() > allowed
+			if !tooLarge || collected.Common < coarsest {
 				return err
 			}
 			memory.Release()
 		}
 	})
 	return built, err
+}
+
+func checkRoom(ctx context.Context, bytes int64) error {
+	trial, err := budget.Reserve(ctx, bytes)
+	trial.Release()
+	return err
 }
 
 // WithPass lends memory, within the budget, for running a circuit.

@@ -134,3 +134,22 @@ func TestASampleOfCellsFollowsEvenRareStates(t *testing.T) {
 		t.Errorf("the work fell from %d to %d, and the rarest state has %.2g", whole, sampled, rarest)
 	}
 }
+
+func TestACircuitIsCoarsenedToFitTheBudget(t *testing.T) {
+	const limit = 48 << 20
+	net := nettest.Shape{Nodes: 60, FewestStates: 4, MostStates: 4, MostParents: 3}.Net(nettest.Random(3))
+	engine := NewEngine(DefaultOptions)
+	exact, err := engine.Ask(t.Context(), net.Network, net, Question{Targets: net.Order})
+	testkit.Must(t, err)
+	asked := DrawnQuestion{Targets: net.Order, Marginals: exact.Marginals, Varies: allButTheFirst}
+	asked.Resolution = circuit.Resolution{Common: 400_000, Rare: 40}
+	fine, err := engine.Circuit(t.Context(), net.Network, net, asked, new(budget.Reservation))
+	testkit.Must(t, err)
+	ctx, account := budget.NewPool(budget.Limits{Bytes: limit}).Open(t.Context(), budget.Request)
+	defer account.Close()
+	coarse, err := engine.Circuit(ctx, net.Network, net, asked, new(budget.Reservation))
+	testkit.Must(t, err)
+	if fine.PassBytes() <= limit || coarse.PassBytes() > limit {
+		t.Errorf("a pass takes %d bytes, and %d within the budget", fine.PassBytes(), coarse.PassBytes())
+	}
+}

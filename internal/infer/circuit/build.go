@@ -97,7 +97,7 @@ func (b *builder) addStage(ctx context.Context, bucket *plan.Bucket, own child) 
 	s := stage{message: own.message, neutral: bucket.Neutral, root: bucket.IsRoot(), node: bucket.Node}
 	b.listReads(bucket, &s)
 	b.weights, b.terms = b.weights[:0], b.terms[:0]
-	heaviest := 0
+	heaviest, reserved := 0, 0
 	for i, separator := range own.reached {
 		b.addTerms(bucket, &s, separator, own.message.first+int32(i))
 		if separator.mass > own.reached[heaviest].mass {
@@ -106,10 +106,13 @@ func (b *builder) addStage(ctx context.Context, bucket *plan.Bucket, own child) 
 		if err := b.pacer.Visit(ctx, int(bucket.Arity)*bucket.Operands.Len()); err != nil {
 			return err
 		}
-	}
-	const bytesPerName = 4 + 24 // and at most a reach
-	if err := b.memory.Grow(ctx, int64(8*len(b.weights)+bytesPerName*len(b.terms))); err != nil {
-		return err
+		const bytesPerName, step = 4 + 24, 256 << 10 // a name has at most a reach
+		if bytes := 8*len(b.weights) + bytesPerName*len(b.terms); bytes >= reserved+step || i == len(own.reached)-1 {
+			if err := b.memory.Grow(ctx, int64(bytes-reserved)); err != nil {
+				return err
+			}
+			reserved = bytes
+		}
 	}
 	s.heaviest = own.message.first + int32(heaviest)
 	s.weights, s.terms = slices.Clone(b.weights), slices.Clone(b.terms)
