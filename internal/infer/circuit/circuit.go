@@ -167,7 +167,7 @@ func (p *Pass) distribute(ctx context.Context, s *stage) error {
 	if root := s.message.of(p.values); s.root && s.neutral {
 		model.Fill(root, 1)
 	} else if s.root {
-		kernel.DivideInto(root, ones)
+		kernel.Divide(root, ones, root)
 	}
 	for _, slots := range s.added {
 		clear(slots.of(p.values))
@@ -179,7 +179,8 @@ func (p *Pass) distribute(ctx context.Context, s *stage) error {
 		err = p.addProducts(ctx, s.distributing())
 	}
 	for _, q := range s.quotients {
-		kernel.DivideInto(q.message.of(p.values), q.mass.of(p.values))
+		message := q.message.of(p.values)
+		kernel.Divide(message, q.mass.of(p.values), message)
 	}
 	return err
 }
@@ -205,21 +206,12 @@ func (p *Pass) addProducts(ctx context.Context, terms kernel.Terms) error {
 // marginal scales a stage's sums to the exact marginal, and normalises them.
 func (p *Pass) marginal(s *stage) []float64 {
 	marginal := s.marginal.of(p.values)
-	kernel.Multiply.Across(marginal, s.scales, everyState[:len(s.scales)], 1, kernel.Draws)
-	clear(p.totals[:])
-	kernel.Add.Along(marginal, p.totals[:], sameSlot[:len(s.scales)], 0, kernel.Draws)
-	kernel.DivideInto(p.totals[:], ones)
-	kernel.Multiply.Along(marginal, p.totals[:], sameSlot[:len(s.scales)], 0, kernel.Draws)
+	for state := range s.scales {
+		kernel.Multiply.Across(marginal[state*kernel.Draws:], s.scales[state:], kernel.SameOffset[:1], 0, kernel.Draws)
+	}
+	totals := p.totals[:]
+	kernel.SumRows(totals, marginal)
+	kernel.Divide(totals, ones, totals)
+	kernel.Multiply.Along(marginal, totals, kernel.SameOffset[:len(s.scales)], 0, kernel.Draws)
 	return marginal
 }
-
-// Offsets for the kernels.
-var (
-	sameSlot   [model.MaxStates]int32
-	everyState = func() (states [model.MaxStates]int32) {
-		for state := range states {
-			states[state] = int32(state)
-		}
-		return states
-	}()
-)

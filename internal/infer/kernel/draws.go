@@ -8,17 +8,12 @@ const Draws = 32
 // Window is the length of the cycles of variates that Dirichlet reads. Each is followed by its first Draws again.
 const Window = 256
 
-// tiny is added to a divisor that is 0 only where the dividend is.
-const tiny = 1e-300
-
 // The fastest kernels on slots that the processor has. They need at least one term, row or
 // slot, and the vector forms do not check bounds.
 var (
 	// AddProducts takes a term for each weight. It multiplies the weight by the slots that
 	// the term's first factors name, and adds that to the slots that its first sums name.
 	AddProducts = fastest.addProducts
-	// DivideInto sets divisors[i] = dividends[i] ÷ divisors[i] for whole slots. 0 ÷ 0 is 0.
-	DivideInto = fastest.divideInto
 	// Summarise adds each of some slots to its summary.
 	Summarise = fastest.summarise
 	// Dirichlet fills a slot for each cell of some rows, which have so many cells each: its variates over
@@ -57,12 +52,6 @@ func addProducts(values []float64, terms *Terms) {
 				sum[draw] += x
 			}
 		}
-	}
-}
-
-func divideInto(divisors, dividends []float64) {
-	for i, x := range dividends[:len(divisors)] {
-		divisors[i] = x / (divisors[i] + tiny)
 	}
 }
 

@@ -52,22 +52,6 @@ sum:
 	RET
 
 #define CONSTANT(bits, Y) MOVQ $bits, AX; VMOVQ AX, X9; VBROADCASTSD X9, Y
-#define DIVIDE(at, Y) VADDPD at(DI), Y8, Y; VMOVUPD at(SI), Y9; VDIVPD Y, Y9, Y; VMOVUPD Y, at(DI)
-
-TEXT ·divideIntoAVX2(SB), NOSPLIT, $0-48
-	MOVQ divisors_base+0(FP), DI
-	MOVQ divisors_len+8(FP), CX
-	MOVQ dividends_base+24(FP), SI
-	CONSTANT(0x01a56e1fc2f8f359, Y8) // tiny
-
-slot:
-	EACH(DIVIDE)
-	ADDQ $256, DI
-	ADDQ $256, SI
-	SUBQ $const_Draws, CX
-	JGT  slot
-	VZEROUPPER
-	RET
 
 // Y10 is 1. Y11 and Y12 are the root's origin and scale, and then Y11 to Y14 the sums of the powers.
 #define SUMMARISE(at, Y) \

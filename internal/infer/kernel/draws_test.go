@@ -41,10 +41,10 @@ func TestAddProducts(t *testing.T) {
 	})
 }
 
-func TestDivideInto(t *testing.T) {
+func TestQuotientsMayReplaceTheirDivisors(t *testing.T) {
 	eachSet(t, func(t *testing.T, kernels set) {
 		divisors := slices.Repeat([]float64{2, 0, 1e-200, 8}, 3*Draws/4)
-		kernels.divideInto(divisors[:2*Draws], slices.Repeat([]float64{1, 0, 3e-200, 0}, 2*Draws/4))
+		kernels.divide(divisors[:2*Draws], slices.Repeat([]float64{1, 0, 3e-200, 0}, 2*Draws/4), divisors)
 		want := slices.Repeat([]float64{0.5, 0, 3, 0}, 2*Draws/4)
 		want = append(want, slices.Repeat([]float64{2, 0, 0, 8}, Draws/4)...)
 		testkit.Close(t, "quotients", divisors, want, 1e-15)

@@ -2,10 +2,15 @@
 // bucket with an array over some of its axes. The build tag purego leaves out the assembly.
 package kernel
 
+import "github.com/bayesd/bayesd/internal/model"
+
 // A Kernel pairs consecutive runs of a tile with places in another array: run
 // number i of the tile goes with other[offsets[i]*scale]. There must be at least
 // one offset, and the vector kernels do not check bounds.
 type Kernel func(tile, other []float64, offsets []int32, scale, run int)
+
+// SameOffset makes a Kernel pair every run of a tile with the same place. It is never written.
+var SameOffset [model.MaxStates]int32
 
 // Pair is one operation in its two forms.
 type Pair struct {
@@ -24,10 +29,10 @@ type set struct {
 	fill, multiply, add    Pair
 	sumProduct, maxProduct product
 	backward               productAdjoint
-	sumRows, divide        func(dst, src []float64)
+	sumRows                func(sums, tile []float64)
+	divide                 func(dst, masses, messages []float64)
 	weighRows              rowWeigher
 	addProducts            func(values []float64, terms *Terms)
-	divideInto             func(divisors, dividends []float64)
 	summarise              func(summaries []Summary, roots []Root, slots []float64)
 	dirichlet              func(dst, variates, shares []float64, starts []uint32, rows []int32, turn int)
 }
@@ -44,7 +49,6 @@ var portable = set{
 	weighRows:  weighRows,
 
 	addProducts: addProducts,
-	divideInto:  divideInto,
 	summarise:   summarise,
 	dirichlet:   dirichlet,
 }

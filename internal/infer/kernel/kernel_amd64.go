@@ -17,7 +17,6 @@ func vectorKernels() (kernels set, available bool) {
 		weighRows:  weighRowsAVX2,
 
 		addProducts: addProductsAVX2,
-		divideInto:  divideIntoAVX2,
 		summarise:   summariseAVX2,
 		dirichlet:   dirichletAVX2,
 	}, cpu.X86.HasAVX2
@@ -25,9 +24,6 @@ func vectorKernels() (kernels set, available bool) {
 
 //go:noescape
 func addProductsAVX2(values []float64, terms *Terms)
-
-//go:noescape
-func divideIntoAVX2(divisors, dividends []float64)
 
 //go:noescape
 func summariseAVX2(summaries []Summary, roots []Root, slots []float64)
@@ -48,7 +44,7 @@ func backwardAVX2(adjoint, spare, vectors, matrices, sums []float64, places []in
 func sumRowsAVX2(sums, tile []float64)
 
 //go:noescape
-func divideAVX2(masses, messages []float64)
+func divideAVX2(dst, masses, messages []float64)
 
 //go:noescape
 func weighRowsAVX2(dst, tile, weights, totals []float64, places []int32)

@@ -74,7 +74,7 @@ func checkRows(t *testing.T, kernels set, rows, width int) {
 	want := slices.Clone(sums)
 	floats.Div(want[:width], weights)
 	sums[width/2], weights[width/2], want[width/2] = 0, 0, 0
-	kernels.divide(sums[:width], weights)
+	kernels.divide(sums[:width], sums, weights)
 	testkit.Close(t, "quotients", sums, want, 0)
 }
 

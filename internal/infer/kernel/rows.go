@@ -5,7 +5,7 @@ package kernel
 var (
 	// SumRows sets sums to the sum of a tile's rows.
 	SumRows = fastest.sumRows
-	// Divide divides masses by messages. Where a message is 0, so is its mass, and stays so.
+	// Divide sets dst, which may be either of the others, to masses ÷ messages. 0 ÷ 0 is 0.
 	Divide = fastest.divide
 	// WeighRows sets each row of dst to that of the tile × weights, and adds its sum to the total at its place.
 	WeighRows = fastest.weighRows
@@ -22,9 +22,9 @@ func sumRows(sums, tile []float64) {
 	}
 }
 
-func divide(masses, messages []float64) {
-	for i, message := range messages[:len(masses)] {
-		masses[i] /= message + 1e-300
+func divide(dst, masses, messages []float64) {
+	for i := range dst {
+		dst[i] = masses[i] / (messages[i] + 1e-300)
 	}
 }
 

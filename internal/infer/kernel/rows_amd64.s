@@ -41,10 +41,11 @@ end:
 	VZEROUPPER
 	RET
 
-TEXT ·divideAVX2(SB), NOSPLIT, $0-48
-	MOVQ         masses_base+0(FP), DI
-	MOVQ         masses_len+8(FP), CX
-	MOVQ         messages_base+24(FP), SI
+TEXT ·divideAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         masses_base+24(FP), DX
+	MOVQ         messages_base+48(FP), SI
 	MOVQ         $0x01a56e1fc2f8f359, AX // 1e-300
 	VMOVQ        AX, X2
 	VBROADCASTSD X2, Y2
@@ -53,11 +54,12 @@ TEXT ·divideAVX2(SB), NOSPLIT, $0-48
 
 four:
 	VADDPD  (SI), Y2, Y1
-	VMOVUPD (DI), Y0
+	VMOVUPD (DX), Y0
 	VDIVPD  Y1, Y0, Y0
 	VMOVUPD Y0, (DI)
 	ADDQ    $32, SI
 	ADDQ    $32, DI
+	ADDQ    $32, DX
 	SUBQ    $4, CX
 	JGE     four
 
@@ -65,17 +67,18 @@ two:
 	TESTQ   $2, CX
 	JZ      one
 	VADDPD  (SI), X2, X1
-	VMOVUPD (DI), X0
+	VMOVUPD (DX), X0
 	VDIVPD  X1, X0, X0
 	VMOVUPD X0, (DI)
 	ADDQ    $16, SI
 	ADDQ    $16, DI
+	ADDQ    $16, DX
 
 one:
 	TESTQ  $1, CX
 	JZ     end
 	VADDSD (SI), X2, X1
-	VMOVSD (DI), X0
+	VMOVSD (DX), X0
 	VDIVSD X1, X0, X0
 	VMOVSD X0, (DI)
 

@@ -8,9 +8,6 @@ import (
 	"github.com/bayesd/bayesd/internal/model"
 )
 
-// sameOffset makes a kernel pair every run of a tile with the same place.
-var sameOffset [model.MaxStates]int32
-
 // collect sends every message. It sets LogZ, to NaN where plain arithmetic may have underflowed.
 func (r *Runner) collect(batch []Row, inLogs bool) error {
 	r.Batch, r.inLogs = batch, inLogs
@@ -87,7 +84,7 @@ func (r *Runner) fold(b *plan.Bucket, message, tile []float64, first bool) {
 		if first {
 			kernel.SumRows(message, tile)
 		} else {
-			kernel.Add.Along(tile, message, sameOffset[:1], 0, len(message))
+			kernel.Add.Along(tile, message, kernel.SameOffset[:1], 0, len(message))
 		}
 		return
 	}
@@ -107,7 +104,7 @@ func (r *Runner) fold(b *plan.Bucket, message, tile []float64, first bool) {
 				message[i] = max(message[i], x)
 			}
 		default:
-			kernel.AddLogs.Along(row, message, sameOffset[:1], 0, len(message))
+			kernel.AddLogs.Along(row, message, kernel.SameOffset[:1], 0, len(message))
 		}
 	}
 }

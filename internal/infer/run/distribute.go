@@ -42,7 +42,8 @@ func (r *Runner) Distribute() error { return r.descend(r.distributeBucket) }
 // distributeBucket uses P(cell) = product × mass ÷ message.
 func (r *Runner) distributeBucket(b *plan.Bucket) error {
 	if !b.Neutral && !r.inLogs {
-		kernel.Divide(r.region(b.Mass, b.Width), r.region(b.Message, b.Width))
+		mass := r.region(b.Mass, b.Width)
+		kernel.Divide(mass, mass, r.region(b.Message, b.Width))
 	}
 	if int(b.Tile) == b.Size() { // without the cost of a closure, which most buckets would not repay
 		r.distributeTile(b, tilePlace{cells: b.Width}, &r.own)
@@ -99,7 +100,7 @@ func (r *Runner) distributeTile(b *plan.Bucket, t tilePlace, w *worker) {
 		kernel.WeighRows(tile, product, mass, r.arena[o.Sums+r.plan.OuterOffset(o, t.index):], r.plan.Span(o.Inner))
 		operands.To--
 	} else {
-		kernel.WeighRows(tile, product, mass, w.unwanted[:], sameOffset[:b.Tile/t.cells])
+		kernel.WeighRows(tile, product, mass, w.unwanted[:], kernel.SameOffset[:b.Tile/t.cells])
 	}
 	for i := operands.From; i < operands.To; i++ {
 		if o := &r.plan.Operands[i]; r.plan.HasSums(o) {

@@ -80,7 +80,7 @@ func (d differentiator) differentiateTile(b *plan.Bucket, t tilePlace, w *worker
 	if !d.inLogs && (!slices.ContainsFunc(mass, func(x float64) bool { return x != 0 }) || d.zeroFactors(b, t.index, 2)) {
 		return
 	}
-	kernel.Fill.Along(tile, mass, sameOffset[:b.Tile/t.cells], 0, len(mass))
+	kernel.Fill.Along(tile, mass, kernel.SameOffset[:b.Tile/t.cells], 0, len(mass))
 	if d.isWanted(b) {
 		for state, weight := range d.seed {
 			if d.inLogs {

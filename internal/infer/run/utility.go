@@ -130,7 +130,7 @@ func (e evaluator) average(b *plan.Bucket, t tilePlace) {
 		e.leaveLogs(b, tile, t)
 	}
 	floats.Mul(tile, e.utilities(b, t.index))
-	kernel.Add.Along(tile, e.region(b.Mass+t.first, t.cells), sameOffset[:b.Tile/t.cells], 0, int(t.cells))
+	kernel.Add.Along(tile, e.region(b.Mass+t.first, t.cells), kernel.SameOffset[:b.Tile/t.cells], 0, int(t.cells))
 }
 
 // decide keeps the best states so far, given one more tile. What has happened before a decision is as
