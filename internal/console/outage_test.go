@@ -75,8 +75,12 @@ func TestThePageRecoversFromARestart(t *testing.T) {
 	p.expect("#fit .job[data-state=running]", "")
 	p.expectBeliefs("chain", `{}`)
 
+	x, y := p.middle(state("A", "yes"))
 	p.server.Kill()
-	p.expect("body > .problem", "") // which moves the graph down
+	p.expect("body > .problem", "")
+	if nowX, nowY := p.middle(state("A", "yes")); nowX != x || nowY != y {
+		t.Errorf("the news of the outage moved a state from %v, %v to %v, %v", x, y, nowX, nowY)
+	}
 	p.click(state("A", "yes"))
 	p.expect(".stale #graph", "")
 	p.expectAll("#fit .job")

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/go-json-experiment/json"
 
@@ -203,32 +202,6 @@ func (p *tab) expectAll(selector string, want ...string) {
 	})
 }
 
-// middle waits until an element is shown, scrolls to it and returns where it is.
-func (p *tab) middle(selector string) (x, y float64) {
-	p.t.Helper()
-	var point []float64
-	p.eventually(func() string {
-		point = evaluate[[]float64](p, `new Promise(requestAnimationFrame).then(() => {
-			const element = document.querySelector(%s);
-			if (!element?.getClientRects().length) return [];
-			element.scrollIntoView({block: "nearest"});
-			const box = element.getBoundingClientRect();
-			return [box.x + box.width / 2, box.y + box.height / 2];
-		})`, selector)
-		if len(point) == 0 {
-			return selector + " is not shown"
-		}
-		return ""
-	})
-	return point[0], point[1]
-}
-
-func (p *tab) click(selector string, options ...chromedp.MouseOption) {
-	p.t.Helper()
-	x, y := p.middle(selector)
-	p.do(chromedp.MouseClickXY(x, y, options...))
-}
-
 // fill types over what a field holds.
 func (p *tab) fill(selector, text string) {
 	p.t.Helper()
@@ -256,32 +229,6 @@ func writeFile(t testing.TB, name, content string) (path string) {
 		t.Fatal(err)
 	}
 	return path
-}
-
-// drop drags a new file onto a form's drop zone.
-func (p *tab) drop(form, name, content string) {
-	p.t.Helper()
-	p.dropFiles(form, writeFile(p.t, name, content))
-}
-
-func (p *tab) dropFiles(form string, paths ...string) {
-	p.t.Helper()
-	x, y := p.middle(form + " .drop")
-	data := &input.DragData{Items: []*input.DragDataItem{}, Files: paths, DragOperationsMask: 1}
-	for _, step := range []input.DispatchDragEventType{"dragEnter", "dragOver", "drop"} {
-		event := input.DispatchDragEventParams{Type: step, X: x, Y: y, Data: data}
-		_, err := chromedp.Call(p.ctx, input.DispatchDragEvent, event)
-		p.must(err)
-	}
-}
-
-// drag moves the mouse from one point to another with its button down.
-func (p *tab) drag(x, y, toX, toY float64) {
-	p.t.Helper()
-	left := chromedp.ButtonLeft
-	p.do(chromedp.MouseEvent("mousePressed", x, y, left, chromedp.ClickCount(1)),
-		chromedp.MouseEvent("mouseMoved", toX, toY, left),
-		chromedp.MouseEvent("mouseReleased", toX, toY, left, chromedp.ClickCount(1)))
 }
 
 // downloaded waits for a download and returns its content.
