@@ -919,7 +919,7 @@ paths:
         `lower(A=a)` and `upper(A=a)` for each state.
       parameters:
         - {name: target, in: query, schema: {$ref: "#/components/schemas/Names"}, description: "The nodes to answer. Without it, all nodes, with every cell as evidence."}
-        - {name: interval, in: query, schema: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1}, description: "Give each result credible `intervals` of this level. Each row then costs what a query with them does; on a dynamic model, 2,000 or more predictions."}
+        - {name: interval, in: query, schema: {type: number, format: double, exclusiveMinimum: 0, exclusiveMaximum: 1}, description: "Give each result credible `intervals` of this level. Each row then costs what a query with them does; on a dynamic model, 1,024 or more predictions."}
         - $ref: "#/components/parameters/Keep"
         - $ref: "#/components/parameters/Weight"
         - $ref: "#/components/parameters/Ignore"
