@@ -37,9 +37,10 @@ type binder struct {
 	raw                  *rawColumns    // nil in any other
 	options              Options
 	weight, ignore, keep optionNames
-	targets              []bool // by node; nil without targets
-	answerKeeps          int    // how many of options.Keep are for the answers; the sequence may follow them
-	sequence             int    // its place among them, or none
+	modelIgnore          optionNames // the network's own list
+	targets              []bool      // by node; nil without targets
+	answerKeeps          int         // how many of options.Keep are for the answers; the sequence may follow them
+	sequence             int         // its place among them, or none
 	neededNodes          func() int
 
 	hasHeader bool
@@ -84,6 +85,16 @@ func (b *binder) find(o optionNames, column string) int {
 		return i
 	}
 	return none
+}
+
+// ignores reports whether a column is to be skipped. The model's list has the columns of the table
+// that it was found in, so none of them is another spelling of a node.
+func (b *binder) ignores(column string) bool {
+	if b.find(b.ignore, column) != none {
+		return true
+	}
+	i := b.find(b.modelIgnore, column)
+	return i != none && (b.modelIgnore.names[i] == column || !b.isNode(column))
 }
 
 func (b *binder) prepare() error {
@@ -140,6 +151,11 @@ func (b *binder) indexOptions(header []string) {
 		b.weight = newOptionNames([]string{b.options.Weight}, header)
 	}
 	b.ignore, b.keep = newOptionNames(b.options.Ignore, header), newOptionNames(b.options.Keep, header)
+	if b.network != nil {
+		b.modelIgnore = newOptionNames(b.network.Ignore, header)
+	} else {
+		b.raw.collector.Expect(header)
+	}
 }
 
 func (b *binder) Nodes() int {
@@ -155,7 +171,7 @@ func (b *binder) Names(column string) bool {
 }
 
 func (b *binder) Knows(column string) bool {
-	return b.Names(column) || max(b.find(b.weight, column), b.find(b.ignore, column), b.find(b.keep, column)) != none
+	return b.Names(column) || b.ignores(column) || max(b.find(b.weight, column), b.find(b.keep, column)) != none
 }
 
 func (b *binder) HasState(column, cell string) bool {
@@ -209,7 +225,7 @@ func (b *binder) bind(name string) (f *field, err error) {
 	}
 	f = &field{name: name, names: none, node: none, keep: b.find(b.keep, name)}
 	f.weight = b.find(b.weight, name) != none && !b.isNode(name)
-	f.ignored = b.find(b.ignore, name) != none && !f.weight
+	f.ignored = b.ignores(name) && !f.weight
 	switch {
 	case f.weight:
 	case b.network != nil:

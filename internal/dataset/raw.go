@@ -15,6 +15,8 @@ const Uncoded = model.Missing - 1
 
 // Collector takes the rows of a body that has no model yet, in order and from one goroutine.
 type Collector interface {
+	// Expect takes the names in the header, or in the first JSON object, before any is given to Column.
+	Expect(names []string)
 	// Column returns the index of the column with a name. New columns count up from 0, and in JSON may come in any row.
 	Column(name string) (int, error)
 	// Code returns a number up to model.MaxStates for a cell, or Missing, or Uncoded. Rows count from 0. Except

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -93,7 +94,6 @@ func newReading(network *model.Network, options Options) *reading {
 	r.columns.network, r.columns.options = network, options
 	if network != nil {
 		r.task.Model, r.blockRows = &r.columns, network.BlockRows()
-		r.columns.options.Ignore = slices.Concat(options.Ignore, network.Ignore)
 		r.coder = stateCoder{network, &r.numbers, options.UnknownMissing, options.Unknown}
 	}
 	return r
@@ -115,6 +115,12 @@ func (r *reading) run(ctx context.Context, source Source) (_ Summary, err error)
 }
 
 func (r *reading) Bind(names []string) ([]bool, error) { return r.columns.bindHeader(names) }
+
+func (r *reading) Expect(keys iter.Seq[string]) {
+	if o := &r.columns.options; r.columns.raw != nil || o.Weight != "" || len(o.Ignore)+len(o.Keep) > 0 {
+		r.columns.indexOptions(slices.Collect(keys))
+	}
+}
 
 func (r *reading) Skip(line int64) { r.summary.SkippedLines = append(r.summary.SkippedLines, line) }
 

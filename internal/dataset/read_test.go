@@ -23,6 +23,24 @@ import (
 	"github.com/bayesd/bayesd/internal/testkit"
 )
 
+func TestAnOptionDoesNotTakeItsColumnsNamesake(t *testing.T) {
+	network := tt.Shop(t)
+	for contentType, body := range map[string]string{
+		tt.CSV: "size,Size\n7,2\n", tt.JSON: `[{"Size":2,"size":7}]`, tt.NDJSON: `{"size":7,"Size":2}`,
+	} {
+		tt.ExpectRows(t, network, tt.Source(contentType, body), dataset.Options{Ignore: []string{"size"}}, "?|2|?")
+	}
+	tt.ExpectRows(t, network, tt.Source(tt.JSON, `{"id":7,"ID":8,"Size":2,"Town":null,"Paid":null}`),
+		dataset.Options{Keep: []string{"id"}}, "?|2|?")
+
+	network.Ignore = []string{"size", "Paid"} // as in a model of a table with both "size" and "Size"
+	for contentType, body := range map[string]string{
+		tt.CSV: "Size,Paid\n2,true\n", tt.JSON: `[{"Size":2,"Paid":true}]`, tt.NDJSON: `{"SIZE":7,"Size":2}`,
+	} {
+		tt.ExpectRows(t, network, tt.Source(contentType, body), dataset.Options{}, "?|2|?")
+	}
+}
+
 func TestColumnOptions(t *testing.T) {
 	const body = "id,Town,Size,n,note\n7,Zürich,huge,2.5,x\n"
 	options := dataset.Options{Weight: "N", Ignore: []string{"note"}, Keep: []string{"id"}, UnknownMissing: true}

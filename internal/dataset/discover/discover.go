@@ -28,6 +28,7 @@ type discovery struct {
 	ctx     context.Context
 	options Options
 	chosen  *model.Names // the columns of options.Choices
+	header  []string
 	columns []*column
 	byName  map[string]int // by model.Canonical
 
@@ -71,6 +72,22 @@ func Read(ctx context.Context, source dataset.Source, options Options) (*Table, 
 	return d.table(rows, target, summary)
 }
 
+// Expect implements dataset.Collector.
+func (d *discovery) Expect(names []string) { d.header = names }
+
+// choiceOf returns that of a column, or nil. A choice matches other spellings, unless a column has just its name.
+func (d *discovery) choiceOf(name string) *Choice {
+	i, found := d.chosen.Find(name)
+	if !found {
+		return nil
+	}
+	choice := &d.options.Choices[i]
+	if model.Tidy(choice.Column) != name && slices.Contains(d.header, choice.Column) {
+		return nil
+	}
+	return choice
+}
+
 // Column returns the index of a column, which may be new.
 func (d *discovery) Column(name string) (int, error) {
 	name = model.Tidy(name)
@@ -81,10 +98,7 @@ func (d *discovery) Column(name string) (int, error) {
 	if index >= d.options.Limits.Nodes {
 		return 0, model.Errorf(model.TooLarge, "the body has more columns than the limit of %d nodes; leave some out", index)
 	}
-	c := &column{name: name, codes: map[string]model.State{}}
-	if i, found := d.chosen.Find(name); found {
-		c.choice = &d.options.Choices[i]
-	}
+	c := &column{name: name, choice: d.choiceOf(name), codes: map[string]model.State{}}
 	d.byName[model.Canonical(name)] = index
 	d.columns = append(d.columns, c)
 	if err := d.checkCells(d.rows + 1); err != nil {

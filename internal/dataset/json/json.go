@@ -4,6 +4,7 @@ package json
 import (
 	"bytes"
 	"context"
+	"iter"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -18,7 +19,7 @@ var dialect = table.Dialect{Decode: decode}
 
 // ReadLines reads one object a line.
 func ReadLines(ctx context.Context, task *table.Task, text *scan.Stream) error {
-	return task.Read(ctx, dialect, &pieces{Stream: text})
+	return readObjects(ctx, task, &pieces{Stream: text})
 }
 
 // Read reads one JSON value in any of the shapes.
@@ -33,7 +34,7 @@ func Read(ctx context.Context, task *table.Task, text *scan.Stream) error {
 		return model.Errorf(model.Malformed, "the body does not begin with '[' or '{'; %s", shapes)
 	}
 	text.Skip(1)
-	if err := task.Read(ctx, dialect, &pieces{Stream: text, listed: true}); err != nil {
+	if err := readObjects(ctx, task, &pieces{Stream: text, listed: true}); err != nil {
 		return err
 	}
 	if _, err := skipToValue(ctx, text); err != nil || text.Done() {
@@ -54,7 +55,27 @@ func readObject(ctx context.Context, task *table.Task, text *scan.Stream) error 
 	case split:
 		return readSplit(ctx, task, text)
 	}
-	return task.Read(ctx, dialect, &pieces{Stream: text, single: true})
+	return readObjects(ctx, task, &pieces{Stream: text, single: true})
+}
+
+func readObjects(ctx context.Context, task *table.Task, objects *pieces) error {
+	if _, err := objects.FillUntil(ctx, func() bool { return true }); err != nil {
+		return err
+	}
+	task.Expect(keysOf(objects.Text))
+	return task.Read(ctx, dialect, objects)
+}
+
+// keysOf yields those of the object with which text begins, as far as it is there and valid.
+func keysOf(text []byte) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		in := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true))
+		for _, err := in.ReadToken(); err == nil && in.PeekKind() == '"'; err = in.SkipValue() {
+			if key, err := in.ReadToken(); err != nil || !yield(key.String()) {
+				return
+			}
+		}
+	}
 }
 
 // skipToValue drops white space, and returns the byte after it, or 0 at the end.

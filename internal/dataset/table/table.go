@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"iter"
 )
 
 const (
@@ -32,6 +33,8 @@ type Task struct {
 type Consumer interface {
 	// Bind takes the names of all columns, and says whose cells it wants. JSON objects do without it.
 	Bind(names []string) (used []bool, err error)
+	// Expect takes the keys of the first JSON object. They say, as a header would, which columns the options mean.
+	Expect(keys iter.Seq[string])
 	// Read has pieces parsed, on all cores. Their rows follow those of any earlier call.
 	Read(ctx context.Context, dialect Dialect, pieces Pieces) error
 	// Skip notes a line that holds a title or a total.

@@ -138,6 +138,8 @@ type rawColumns struct {
 	cells [][]string
 }
 
+func (c *rawColumns) Expect([]string) {}
+
 func (c *rawColumns) Column(name string) (int, error) {
 	if !slices.Contains(c.names, name) {
 		c.names, c.cells = append(c.names, name), append(c.cells, nil)
