@@ -43,7 +43,7 @@ func grow(m *model.Model, labels map[int][]string, limits model.Limits) (reshapi
 	if err != nil {
 		return reshaping{}, err
 	}
-	return reshape(m, c, limits)
+	return reshape(context.Background(), m, c, limits)
 }
 
 // LearnWithStates is Learn for a batch that was parsed against the result of WithStates on seen. It appends those

@@ -111,37 +111,48 @@ func (m *mapping) appendMoved(dst, row []model.State) []model.State {
 	return dst
 }
 
-// moveRows makes a sequence of each row if the model becomes dynamic, and a row of each step if it ceases to be.
-func (m *mapping) moveRows(rows model.Rows) model.Rows {
-	if m.keepsRows() {
-		return rows
-	}
+// moved makes a sequence of each row if the model becomes dynamic, and a row of each step if it ceases to be.
+func (m *mapping) moved(rows weightedRows) weightedRows {
 	width := len(m.to.Step().Nodes)
-	moved := model.Rows{Width: width}
 	var before, cells []model.State
 	if m.from.Dynamics == nil && m.to.Dynamics != nil {
 		before = slices.Repeat([]model.State{model.Missing}, width)
 	}
-	for row, weight := range rows.All() {
-		if m.to.Dynamics != nil {
-			cells = m.appendMoved(append(cells[:0], before...), row)
-			keepInterface(m.to.Dynamics, cells[:width])
-			moved.Append(cells, weight)
-			continue
+	return func(yield func([]model.State, float64) bool) {
+		for row, weight := range rows {
+			length := width
+			if m.to.Dynamics != nil {
+				cells = m.appendMoved(append(cells[:0], before...), row)
+				keepInterface(m.to.Dynamics, cells[:width])
+				length = len(cells)
+			} else {
+				cells = m.appendMoved(cells[:0], stepsOf(m.from, row))
+			}
+			for part := range slices.Chunk(cells, length) {
+				if !yield(part, weight) {
+					return
+				}
+			}
 		}
-		cells = m.appendMoved(cells[:0], stepsOf(m.from, row))
-		for step := range slices.Chunk(cells, width) {
-			moved.Append(step, weight)
-		}
+	}
+}
+
+func (m *mapping) moveRows(rows model.Rows) model.Rows {
+	if m.keepsRows() {
+		return rows
+	}
+	moved := model.Rows{Width: len(m.to.Step().Nodes)}
+	for row, weight := range m.moved(rows.All()) {
+		moved.Append(row, weight)
 	}
 	return moved
 }
 
-func (m *mapping) moveSet(set model.RowSet) model.RowSet {
+func (m *mapping) moveSet(p *passes, set model.RowSet) model.RowSet {
 	if m.keepsRows() {
 		return set
 	}
-	return model.RowSet{}.Plus(m.moveRows(set.Rows()))
+	return setOf(m.moved(p.over(set)))
 }
 
 // moveBatch is for a mapping that changes only states.

@@ -104,7 +104,7 @@ func (p *Patch) change(
 	if c.mapping.goesByNumber() {
 		return Redefinition{c.spec, c.changed}, nil
 	}
-	return reshape(current, c, limits)
+	return reshape(ctx, current, c, limits)
 }
 
 // workingBytes estimates the memory that a patch takes: copies of the given tables, and of rows that are renumbered.

@@ -1,7 +1,10 @@
 package edit_test
 
 import (
+	"context"
+	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -254,5 +257,50 @@ func TestAColumnThatComesToNameANodeIsNoLongerIgnored(t *testing.T) {
 	m = mt.Edited(t, m, patchOf(t, `{"rename": {"P": "Q"}, "add": [{"name": "Age", "states": "any"}]}`))
 	if !slices.Equal(m.Network.Ignore, []string{"id"}) {
 		t.Errorf("%q are ignored", m.Network.Ignore)
+	}
+}
+
+// expiring is a context that ends once it has been asked so many times.
+type expiring struct {
+	context.Context
+	left int
+}
+
+func (c *expiring) Err() error {
+	c.left--
+	if c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestAPatchOfManyRowsEndsWithItsRequestOrIsWhole(t *testing.T) {
+	const states = 150
+	names := make([]string, states)
+	var rows model.Rows
+	for a := range model.State(states) {
+		names[a] = strconv.Itoa(int(a))
+		for b := range model.State(states) {
+			rows.Append([]model.State{a, b, model.Missing}, 1)
+		}
+	}
+	nodes := []model.NodeDefinition{{Name: "A", States: names}, {Name: "B", States: names}, {Name: "C", States: names}}
+	spec, err := model.Compile(model.Definition{Nodes: nodes, KeepRows: true}, model.NoLimits)
+	if err != nil {
+		t.Fatal(err)
+	}
+	before := &model.Model{Spec: spec, Incomplete: model.RowSet{}.Plus(rows), IncompleteWeight: states * states}
+	patch := edit.Patch{Remove: model.NameList{"C"}}
+	for asked := 0; ; asked++ {
+		prepared, err := edit.PrepareAmend(&expiring{t.Context(), asked}, before, patch, model.NoLimits, nil)
+		if errors.Is(err, context.Canceled) {
+			continue
+		}
+		after := mt.Edited(t, before, prepared)
+		if asked < 10 || after.Kept.Len() != rows.Len() || after.Incomplete.Len() > 0 || after.Counts.At(0) != states {
+			t.Errorf("after %d turns: %d kept rows, %d incomplete ones and the count %v",
+				asked, after.Kept.Len(), after.Incomplete.Len(), after.Counts.At(0))
+		}
+		return
 	}
 }

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/model"
@@ -22,8 +23,8 @@ func (r reshaping) apply(next *model.Model) {
 }
 
 // reshape carries what a model has learned over to a new spec.
-func reshape(current *model.Model, c *compiled, limits model.Limits) (reshaping, error) {
-	m := c.mapping
+func reshape(ctx context.Context, current *model.Model, c *compiled, limits model.Limits) (reshaping, error) {
+	m, p := c.mapping, &passes{ctx: ctx}
 	counts := current.Counts.Delta()
 	gained, err := checkGains(current, m, counts, c.carried)
 	if err != nil {
@@ -36,18 +37,18 @@ func reshape(current *model.Model, c *compiled, limits model.Limits) (reshaping,
 	next.Spec = c.spec
 	next.Counts = model.Counts{}.Plus(m.moveCounts(counts, gained))
 	next.Rounding.Lost = model.Counts{}.Plus(m.moveCounts(current.Rounding.Lost.Delta(), gained))
-	next.Kept = m.moveSet(current.Kept)
-	next.Incomplete = m.moveSet(current.Incomplete)
-	demoted := recountKept(&next, m, gained)
-	promoted := countCompleted(&next, m)
-	if err := checkDecisionsShown(&next, gained); err != nil {
+	next.Kept = m.moveSet(p, current.Kept)
+	next.Incomplete = m.moveSet(p, current.Incomplete)
+	demoted := recountKept(p, &next, m, gained)
+	promoted := countCompleted(p, &next, m)
+	if err := cmp.Or(p.err, checkDecisionsShown(&next, gained)); err != nil {
 		return reshaping{}, err
 	}
 	next.Fit = nil
 	incomplete, _ := m.to.Measure(next.Incomplete.All())
-	if fitCanFollow(current) && !promoted && !gainsHiddenParent(&next, m) && m.keepsFirstTables() {
+	if fitCanFollow(p, current) && !promoted && !gainsHiddenParent(&next, m) && m.keepsFirstTables() {
 		fit := *current.Fit
-		fit.Rows = next.Incomplete.With(next.Incomplete.Differences(m.moveSet(fit.Rows)))
+		fit.Rows = next.Incomplete.With(next.Incomplete.Differences(m.moveSet(p, fit.Rows)))
 		fit.Expected = model.Counts{}.Plus(m.moveCounts(fit.Expected.Delta(), nil))
 		next.Fit = &fit
 	} else if current.Fit != nil || promoted {
@@ -60,13 +61,14 @@ func reshape(current *model.Model, c *compiled, limits model.Limits) (reshaping,
 	if next.KeptBytes() > current.KeptBytes() {
 		err = cmp.Or(err, limits.CheckKept(next.KeptRows(), len(m.to.Step().Nodes)))
 	}
-	return change, err
+	return change, cmp.Or(p.err, err)
 }
 
 // fitCanFollow reports whether there is a fit, and all its rows are still the model's. Those that have been
 // retracted are not checked against the new graph, in which they may be complete, or lack a decision or a step before.
-func fitCanFollow(m *model.Model) bool {
-	return m.Fit != nil && !anyRow(m.Fit.Rows, func(row []model.State) bool { return m.Incomplete.Weight(row) == 0 })
+func fitCanFollow(p *passes, m *model.Model) bool {
+	isRetracted := func(row []model.State) bool { return m.Incomplete.Weight(row) == 0 }
+	return m.Fit != nil && !anyRow(p.over(m.Fit.Rows), isRetracted)
 }
 
 // checkGains marks the nodes that gain a parent or are a new first table, and refuses one whose counts would be lost.
@@ -92,7 +94,7 @@ func checkGains(current *model.Model, m *mapping, counts model.Delta, carried []
 
 // recountKept counts the kept rows for the nodes that have gained a parent. A row that is older than
 // such a parent becomes incomplete, and leaves all counts; it reports whether there were any.
-func recountKept(next *model.Model, m *mapping, gained []bool) bool {
+func recountKept(p *passes, next *model.Model, m *mapping, gained []bool) bool {
 	var arrows [][2]int
 	for node := range m.to.Step().Nodes {
 		for _, parent := range m.gainedParents(node) {
@@ -102,24 +104,21 @@ func recountKept(next *model.Model, m *mapping, gained []bool) bool {
 	if len(arrows) == 0 || next.Kept.Len() == 0 {
 		return false
 	}
-	var older model.Rows
-	for row, weight := range next.Kept.All() {
+	older, newer := parted(p.over(next.Kept), func(row []model.State) bool {
 		last := m.to.LastStep(row) // all steps lack the same nodes
 		lacksParent := func(arrow [2]int) bool { return last[arrow[0]] == model.Missing && last[arrow[1]] != model.Missing }
-		if slices.ContainsFunc(arrows, lacksParent) {
-			older.Append(row, weight)
-		}
-	}
-	if older.Len() == 0 {
-		next.Counts = next.Counts.Plus(countRows(m.to, next.Kept.All(), gained))
+		return slices.ContainsFunc(arrows, lacksParent)
+	})
+	count, weight := m.to.Measure(older)
+	if count == 0 {
+		next.Counts = next.Counts.Plus(countRows(m.to, p.over(next.Kept), gained))
 		return false
 	}
-	next.Kept = next.Kept.Minus(older)
-	next.Counts = model.Counts{}.Plus(countRows(m.to, next.Kept.All(), nil))
+	next.Kept = setOf(newer)
+	next.Counts = model.Counts{}.Plus(countRows(m.to, p.over(next.Kept), nil))
 	next.Rounding.Lost = model.Counts{}
 	_, next.CompleteWeight = m.to.Measure(next.Kept.All())
-	next.Incomplete = next.Incomplete.Plus(older)
-	count, weight := m.to.Measure(older.All())
+	next.Incomplete = setOf(p.over(next.Incomplete), older)
 	next.IncompleteWeight += weight
 	next.Pending += int64(count)
 	next.Received += int64(count)
@@ -127,26 +126,22 @@ func recountKept(next *model.Model, m *mapping, gained []bool) bool {
 }
 
 // countCompleted counts the rows whose only gaps were in removed nodes, and reports whether there were any.
-func countCompleted(next *model.Model, m *mapping) bool {
+func countCompleted(p *passes, next *model.Model, m *mapping) bool {
 	if m.keepsRows() {
 		return false
 	}
-	var completed model.Rows
-	for row, weight := range next.Incomplete.All() {
-		if !model.HasGap(stepsOf(m.to, row)) {
-			completed.Append(row, weight)
-		}
-	}
-	if completed.Len() == 0 {
+	hasGap := func(row []model.State) bool { return model.HasGap(stepsOf(m.to, row)) }
+	incomplete, completed := parted(p.over(next.Incomplete), hasGap)
+	count, weight := m.to.Measure(completed)
+	if count == 0 {
 		return false
 	}
-	next.Incomplete = next.Incomplete.Minus(completed)
+	next.Incomplete = setOf(incomplete)
 	_, next.IncompleteWeight = m.to.Measure(next.Incomplete.All())
-	_, weight := m.to.Measure(completed.All())
-	next.Counts = next.Counts.Plus(countRows(m.to, completed.All(), nil))
+	next.Counts = next.Counts.Plus(countRows(m.to, completed, nil))
 	next.CompleteWeight += weight
 	if next.Definition.KeepRows {
-		next.Kept = next.Kept.Plus(completed)
+		next.Kept = setOf(p.over(next.Kept), completed)
 	}
 	return true
 }
@@ -167,7 +162,8 @@ func checkDecisionsShown(next *model.Model, gained []bool) error {
 				}
 			}
 		}
-		if dependent >= 0 && anyRow(next.Incomplete, func(row []model.State) bool { return row[decision] == model.Missing }) {
+		lacksIt := func(row []model.State) bool { return row[decision] == model.Missing }
+		if dependent >= 0 && anyRow(next.Incomplete.All(), lacksIt) {
 			return model.NodeErrorf(model.Conflict, network.Nodes[dependent].Name,
 				"it would depend on the decision %s, which the model's older rows do not show; forget them first",
 				model.Quote(network.Nodes[decision].Name))
@@ -196,8 +192,8 @@ func shows(m *model.Model, node int) bool {
 	return false
 }
 
-func anyRow(set model.RowSet, holds func(row []model.State) bool) bool {
-	for row := range set.All() {
+func anyRow(rows weightedRows, holds func(row []model.State) bool) bool {
+	for row := range rows {
 		if holds(row) {
 			return true
 		}

@@ -137,6 +137,12 @@ func (m *RowMerger) Add(row []State, weight float64) {
 // Rows returns the distinct rows so far, without copying them.
 func (m *RowMerger) Rows() Rows { return m.index.Rows.Weighted(m.weights) }
 
+// Set returns them as a set, which takes over the merger's memory. No Add may follow.
+func (m *RowMerger) Set() RowSet {
+	weights := DeltaOf(m.weights)
+	return RowSet{shared: &sharedRows{RowIndex: m.index}}.reweighted(Counts{}.Plus(weights), weights.Cells)
+}
+
 // RowSet is an immutable set of weighted rows, equal ones merged. The zero value
 // is empty. A changed copy costs what the change holds: copies share one growing
 // index of rows, and differ in their weights.
