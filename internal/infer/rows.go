@@ -63,7 +63,7 @@ func (e *Engine) Score(
 ) error {
 	w := e.workspace(ctx, network, tables)
 	defer w.release()
-	question := rowQuestion{needed: prune.NeedProbability, solved: w.product.multiplyRow}
+	question := rowQuestion{needed: prune.NeedProbability, solved: w.product.MultiplyRow}
 	return question.answer(w, block, answers, func() error { return nil })
 }
 
@@ -112,14 +112,14 @@ func (q *rowQuestion) answer(w *workspace, block *model.Block, answers *model.An
 	answers.Failed = model.Resized(answers.Failed, block.Len)
 	clear(answers.Failed)
 	answers.LogLikelihoods = model.Resized(answers.LogLikelihoods, block.Len)
-	w.product.reset(answers.LogLikelihoods)
+	w.product.Reset(answers.LogLikelihoods)
 	w.rows = firstRows(w.rows, block.Len)
 	err := w.schedule.divide(w, q, w.rows, func(node int32, rows []run.Row) {
 		table, axes := runner.Tables.Table(int(node)), w.graph.Families[node]
 		if q.needed == prune.NeedProbability {
-			w.product.multiply(&runner.Grid, table, axes, rows)
+			w.product.Multiply(&runner.Grid, table, axes, rows)
 		} else {
-			w.product.findZeros(&runner.Grid, table, axes, rows)
+			w.product.FindZeros(&runner.Grid, table, axes, rows)
 		}
 	})
 	visit := func() error {
@@ -132,7 +132,7 @@ func (q *rowQuestion) answer(w *workspace, block *model.Block, answers *model.An
 		err = w.schedule.tasks[i].answer(w, answers, visit)
 	}
 	if q.needed == prune.NeedProbability {
-		w.product.finish()
+		w.product.Finish()
 	}
 	for row, logLikelihood := range answers.LogLikelihoods {
 		if math.IsInf(logLikelihood, -1) {
@@ -167,59 +167,4 @@ func (t *task) answer(w *workspace, answers *model.Answers, visit func() error) 
 		answers.Failed[row.Index] = model.TooComplex
 	}
 	return nil
-}
-
-// rowProduct multiplies table entries into each row's likelihood. It takes a
-// logarithm only when a product gets small.
-type rowProduct struct {
-	logs    []float64
-	pending []float64
-	cells   []int32
-}
-
-// reset begins empty products, whose logarithms go to logs.
-func (p *rowProduct) reset(logs []float64) {
-	p.logs, p.pending = logs, model.Resized(p.pending, len(logs))
-	clear(logs)
-	model.Fill(p.pending, 1)
-}
-
-func (p *rowProduct) multiply(grid *run.Grid, table []float64, axes []prune.Axis, rows []run.Row) {
-	p.cells = model.Resized(p.cells, len(rows))
-	grid.SelectCells(p.cells, axes, rows)
-	for i, row := range rows {
-		p.multiplyRow(row.Index, table[p.cells[i]])
-	}
-}
-
-func (p *rowProduct) multiplyRow(row int32, factor float64) {
-	if product := p.pending[row] * factor; product >= run.SmallestSafe {
-		p.pending[row] = product
-	} else {
-		p.restart(row, factor)
-	}
-}
-
-// restart takes what is pending for a row, and one more factor, into its logarithm.
-func (p *rowProduct) restart(row int32, factor float64) {
-	p.logs[row] += math.Log(p.pending[row]) + math.Log(factor)
-	p.pending[row] = 1
-}
-
-// findZeros is multiply for rows of which it matters only whether they are possible.
-func (p *rowProduct) findZeros(grid *run.Grid, table []float64, axes []prune.Axis, rows []run.Row) {
-	p.cells = model.Resized(p.cells, len(rows))
-	grid.SelectCells(p.cells, axes, rows)
-	for i, cell := range p.cells {
-		if table[cell] == 0 {
-			p.logs[rows[i].Index] = math.Inf(-1)
-		}
-	}
-}
-
-// finish takes what is pending into the logarithms.
-func (p *rowProduct) finish() {
-	for row, pending := range p.pending {
-		p.logs[row] += math.Log(pending)
-	}
 }

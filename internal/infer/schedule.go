@@ -27,12 +27,11 @@ type rowQuestion struct {
 func (q *rowQuestion) markRow(w *workspace, row int32) {
 	p, grid := &w.pruner, &w.runner.Grid
 	p.Reset(w.graph)
-	at := int(row) * grid.RowStep
-	for node := range p.Roles {
-		state := grid.Cells[at]
-		p.States[node] = state
-		p.Roles[node] = prune.Observed * prune.Role(1-run.IsGap(state))
-		at += grid.NodeStep
+	cells, step := grid.Cells[int(row)*grid.RowStep:], grid.NodeStep
+	roles, states := p.Roles, p.States[:len(p.Roles)]
+	for node := range roles {
+		state := cells[node*step]
+		states[node], roles[node] = state, prune.Observed*prune.Role(1-run.IsGap(state))
 	}
 	q.mark(&p.Marks)
 }
@@ -47,6 +46,9 @@ func (q *rowQuestion) mark(marks *prune.Marks) {
 		marks.MarkRelevant()
 	}
 }
+
+// byColumn reports whether the rows are a block, in which each table counts only if it is relevant.
+func (q *rowQuestion) byColumn(w *workspace) bool { return w.runner.Grid.RowStep == 1 && !q.allTables }
 
 // solveDirectly reports whether the group that the pruner's shape holds could do without a plan.
 func (q *rowQuestion) solveDirectly(w *workspace, row int32) bool {
@@ -138,11 +140,13 @@ func (s *schedule) group(w *workspace, q *rowQuestion, rows []run.Row, constant 
 	}
 	defer clear(s.byKey)
 	defer clear(s.merged)
-	byColumn := w.runner.Grid.RowStep == 1 && !q.allTables
-	if byColumn {
-		if err := s.findConstants(w, q, rows, constant); err != nil {
-			return err
-		}
+	byColumn := q.byColumn(w)
+	completes, err := q.startCompleter(w, rows)
+	if err == nil && byColumn && !completes {
+		err = s.findConstants(w, q, rows, constant)
+	}
+	if err != nil {
+		return err
 	}
 	var pacer budget.Pacer
 	for i, row := range rows {
@@ -152,12 +156,17 @@ func (s *schedule) group(w *workspace, q *rowQuestion, rows []run.Row, constant 
 		}
 		w.direct.Cells = 0
 		q.markRow(w, row.Index)
-		w.pruner.EachGroup(w.runner.Tables, q.needed, func() {
+		visit := func() {
 			if !q.solveDirectly(w, row.Index) {
 				s.addGroup(w, q, row)
 			}
 			w.pruner.Shape.Reset()
-		})
+		}
+		if !completes {
+			w.pruner.EachGroup(w.runner.Tables, q.needed, visit)
+		} else if err := q.eachDoubtfulGroup(w, i, len(rows), visit); err != nil {
+			return err
+		}
 		if !byColumn {
 			w.pruner.ListConstants(w.runner.Tables, q.needed)
 		}

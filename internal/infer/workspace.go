@@ -21,16 +21,17 @@ type workspace struct {
 	engine *Engine
 	graph  *prune.Graph
 
-	pruner  prune.Pruner
-	planner plan.Planner
-	runner  run.Runner
-	direct  direct.Solver
+	pruner    prune.Pruner
+	planner   plan.Planner
+	runner    run.Runner
+	direct    direct.Solver
+	completer prune.Completer
 
 	weights  [][]float64 // by node
 	position []int32     // by node
 	schedule schedule
 	rows     []run.Row
-	product  rowProduct
+	product  run.RowProduct
 
 	reservation budget.Reservation
 	cached      *budget.Cached // its memory while it is idle, if that is large
@@ -101,6 +102,7 @@ func (w *workspace) release() {
 	w.planner.Forget()
 	w.runner.Forget()
 	w.direct.Forget()
+	w.completer.Forget()
 	w.schedule.forget()
 	w.ctx, w.graph = nil, nil
 	w.engine.idle.keep(ctx, w)

@@ -35,12 +35,12 @@ type Solver struct {
 	// oneWay says that collecting alone answers, since at most one marginal is wanted. That variable is last.
 	oneWay bool
 	last   int32
-	live   []weightedIndex
+	live   []liveState
 
 	order      []int32
 	separators []int32
 	neighbours []uint64 // a set of variables for each
-	costs      []int32  // by variable: the cells of its bucket, if it came next
+	costs      []int32  // by variable, if it came next; padded to a multiple of 4
 
 	arena   []float64
 	offsets []int32
@@ -57,6 +57,7 @@ type variable struct {
 	product      int32 // in the arena: by state, then by cell of the separator. The message follows it
 	parent       int32 // the bucket that takes the message, or none
 	stride       int32 // in the factor at hand, and otherwise 0
+	listedBy     int32 // 1 + the step of the last bucket whose separator has it
 	choice       int32
 	needed       bool // by Marginals
 }
@@ -71,13 +72,9 @@ type factor struct {
 
 type axis struct{ variable, stride int32 }
 
-// weightedIndex is a state that has weight, by its offset in a factor.
-type weightedIndex struct {
-	offset int32
-	weight float64
-}
-
 type span struct{ from, to int32 }
+
+func (s span) len() int32 { return s.to - s.from }
 
 const none = -1
 

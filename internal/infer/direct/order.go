@@ -7,13 +7,17 @@ import (
 	"github.com/bayesd/bayesd/internal/model"
 )
 
+// eliminated is the cost of a variable that has its place in the order.
+const eliminated = math.MaxInt32
+
 // findOrder always takes the variable with the smallest bucket next, and lays out the arena.
 // It reports whether the buckets are small enough.
 func (s *Solver) findOrder() bool {
 	count := len(s.variables)
 	s.order, s.separators = s.order[:0], s.separators[:0]
 	s.connect()
-	s.costs = model.Resized(s.costs, count)
+	s.costs = model.Resized(s.costs, (count+3)/4*4)
+	model.Fill(s.costs[count:], eliminated)
 	for number := range int32(count) {
 		s.costs[number] = s.cost(number)
 	}
@@ -24,10 +28,10 @@ func (s *Solver) findOrder() bool {
 	cells, most := int32(0), int32(min(int64(min(affordable, mostCells)), s.MostBytes/8))
 	for step := range int32(count) {
 		if s.last != none {
-			s.costs[s.last] = math.MaxInt32 - 1 // after all that are left
+			s.costs[s.last] = (mostCells+2)*mostVariables + s.last // after all that are left
 		}
 		number := cheapest(s.costs)
-		v, size := &s.variables[number], s.costs[number]
+		v, size := &s.variables[number], s.costs[number]/mostVariables
 		if number == s.last {
 			size = v.arity
 		}
@@ -44,13 +48,16 @@ func (s *Solver) findOrder() bool {
 	return true
 }
 
-// cheapest returns the first variable of the least cost, which it finds without branches.
+// cheapest returns the variable of the least cost. Inlined, its result would be an address, which the compiler
+// finds by branches.
+//
+//go:noinline
 func cheapest(costs []int32) int32 {
-	least := int64(math.MaxInt64)
-	for number, cost := range costs {
-		least = min(least, int64(cost)<<32|int64(number))
+	least := int32(eliminated)
+	for ; len(costs) >= 4; costs = costs[4:] {
+		least = min(min(costs[0], costs[1]), min(costs[2], costs[3]), least)
 	}
-	return int32(least)
+	return least % mostVariables
 }
 
 func (s *Solver) neighboursOf(number int32) []uint64 {
@@ -76,7 +83,7 @@ func (s *Solver) connect() {
 	}
 }
 
-// cost returns the cells of a variable's bucket, up to just past the bound on all.
+// cost returns mostVariables × the cells of a variable's bucket, up to just past the bound on all, plus its number.
 func (s *Solver) cost(number int32) int32 {
 	cells := int32(1)
 	for i, word := range s.neighboursOf(number) {
@@ -84,7 +91,7 @@ func (s *Solver) cost(number int32) int32 {
 			cells = min(cells*s.variables[64*i+bits.TrailingZeros64(word)].arity, mostCells+1)
 		}
 	}
-	return cells
+	return cells*mostVariables + number
 }
 
 // remove makes a variable's neighbours its separator, and neighbours of each other.
@@ -92,7 +99,7 @@ func (s *Solver) remove(number int32) {
 	set, first := s.neighboursOf(number), int32(len(s.separators))
 	word, bit := number>>6, uint64(1)<<(number&63)
 	set[word] &^= bit
-	s.costs[number] = math.MaxInt32
+	s.costs[number] = eliminated
 	for i, members := range set {
 		for ; members != 0; members &= members - 1 {
 			other := int32(64*i + bits.TrailingZeros64(members))

@@ -1,7 +1,6 @@
 package direct
 
 import (
-	"math"
 	"slices"
 
 	"github.com/bayesd/bayesd/internal/model"
@@ -27,7 +26,7 @@ func (s *Solver) massOf(v *variable) []float64 {
 	return s.arena[v.product+(v.arity+1)*v.width:][:v.width]
 }
 
-// place gives a factor to the bucket of the first of its variables, and returns that.
+// place gives a factor to the bucket of the first of its variables, and returns that. Those with the fewest axes lead.
 func (s *Solver) place(index int32) int32 {
 	f := &s.factors[index]
 	first := s.axes[f.axes.from].variable
@@ -36,21 +35,32 @@ func (s *Solver) place(index int32) int32 {
 			first = a.variable
 		}
 	}
-	f.next, s.variables[first].factors = s.variables[first].factors, index
+	link := &s.variables[first].factors
+	for *link != none && s.factors[*link].axes.len() < f.axes.len() {
+		link = &s.factors[*link].next
+	}
+	f.next, *link = *link, index
 	return first
 }
 
-// eliminate sends a bucket's message. It returns that of a root, and otherwise 1.
+// eliminate sends a bucket's message. It returns that of a root, and otherwise 1. The separator is listed
+// again as the factors bring in its variables, so that each product spans only those of the factors so far.
 func (s *Solver) eliminate(v *variable) float64 {
 	message := s.messageOf(v)
-	for index := v.factors; index != none; index = s.factors[index].next {
-		if f := &s.factors[index]; !s.oneWay || f.next != none {
-			s.multiply(v, f, index == v.factors)
-		} else if index == v.factors {
-			s.sumWeighted(message, v, f)
-		} else {
-			s.sumProducts(message, v, f)
+	v.separator.to = v.separator.from
+	for index, width := v.factors, 0; index != none; index = s.factors[index].next {
+		f := &s.factors[index]
+		s.widen(v, f)
+		offsets, stride := s.align(v, f)
+		switch {
+		case !s.oneWay || f.next != none:
+			s.multiply(v, f, offsets, stride, width)
+		case width == 0:
+			sumWeighted(message, f.values, offsets, s.liveStates(v, f, stride))
+		default:
+			sumProducts(message, s.productOf(v), width, f.values, offsets, s.liveStates(v, f, stride))
 		}
+		width = len(offsets)
 	}
 	if !s.oneWay || v.factors == none {
 		s.fold(message, s.productOf(v))
@@ -80,6 +90,18 @@ func (s *Solver) factorOver(separator []int32, values []float64) factor {
 	return factor{values: values, axes: span{first, int32(len(s.axes))}, isMessage: true}
 }
 
+// widen adds a factor's variables to a bucket's separator, as its slowest.
+func (s *Solver) widen(v *variable, f *factor) {
+	v.listedBy = 1 + v.step
+	for _, a := range s.axes[f.axes.from:f.axes.to] {
+		if other := &s.variables[a.variable]; other.listedBy != v.listedBy {
+			other.listedBy = v.listedBy
+			s.separators[v.separator.to] = a.variable
+			v.separator.to++
+		}
+	}
+}
+
 // indexesIn returns where a factor has the possible states of a variable.
 func (s *Solver) indexesIn(f *factor, v *variable) []int32 {
 	if f.isMessage {
@@ -104,7 +126,7 @@ func (s *Solver) align(v *variable, f *factor) (offsets []int32, stride int32) {
 		other.stride = 0
 	}
 	stride, v.stride = v.stride, 0
-	return offsets, stride
+	return offsets[:size], stride
 }
 
 // repeat puts a slower axis before the first so many offsets.
@@ -123,107 +145,6 @@ func repeat(offsets []int32, size int, indexes []int32, stride int32) {
 		}
 	}
 }
-
-// multiply multiplies a bucket's cells by a factor. The first starts from the weights.
-func (s *Solver) multiply(v *variable, f *factor, first bool) {
-	offsets, stride := s.align(v, f)
-	product, weights := s.productOf(v), s.weightsOf(v)
-	for i, index := range s.indexesIn(f, v) {
-		cells, values := product[i*len(offsets):][:len(offsets)], f.values[index*stride:]
-		switch {
-		case weights[i] == 0:
-			clear(cells)
-		case first:
-			gatherScaled(cells, values, offsets, weights[i])
-		default:
-			multiplyGathered(cells, values, offsets)
-		}
-	}
-	s.Cells += len(product)
-}
-
-func gatherScaled(cells, values []float64, offsets []int32, scale float64) {
-	for cell, offset := range offsets[:len(cells)] {
-		cells[cell] = scale * values[offset]
-	}
-}
-
-func multiplyGathered(cells, values []float64, offsets []int32) {
-	for cell, offset := range offsets[:len(cells)] {
-		cells[cell] *= values[offset]
-	}
-}
-
-// sumWeighted is multiply and fold for a bucket's only factor, without keeping the product.
-func (s *Solver) sumWeighted(message []float64, v *variable, f *factor) {
-	offsets, stride := s.align(v, f)
-	live, weights := s.live[:0], s.weightsOf(v)
-	for i, index := range s.indexesIn(f, v) {
-		if weights[i] > 0 {
-			live = append(live, weightedIndex{index * stride, weights[i]})
-		}
-	}
-	s.live, s.Cells = live, s.Cells+len(live)*len(message)
-	clear(message)
-	for ; len(live) >= 4; live = live[4:] { // four at once share the work on a cell, and mostly its cache line
-		addFourGathered(message, f.values, offsets, (*[4]weightedIndex)(live))
-	}
-	for _, state := range live {
-		values := f.values[state.offset:]
-		for cell, offset := range offsets[:len(message)] {
-			message[cell] += state.weight * values[offset]
-		}
-	}
-}
-
-func addFourGathered(sums, values []float64, offsets []int32, states *[4]weightedIndex) {
-	a, b, c, d := states[0], states[1], states[2], states[3]
-	for cell, offset := range offsets[:len(sums)] {
-		some := a.weight*values[a.offset+offset] + b.weight*values[b.offset+offset]
-		others := c.weight*values[c.offset+offset] + d.weight*values[d.offset+offset]
-		sums[cell] += some + others
-	}
-}
-
-// sumProducts is multiply and fold for the last of a bucket's factors, without keeping the product.
-func (s *Solver) sumProducts(message []float64, v *variable, f *factor) {
-	offsets, stride := s.align(v, f)
-	product, weights := s.productOf(v), s.weightsOf(v)
-	clear(message)
-	for i, index := range s.indexesIn(f, v) {
-		if weights[i] > 0 {
-			addGatheredProducts(message, product[i*len(message):], f.values[index*stride:], offsets)
-		}
-	}
-	s.Cells += len(product)
-}
-
-func addGatheredProducts(sums, cells, values []float64, offsets []int32) {
-	cells = cells[:len(sums)]
-	for cell, offset := range offsets[:len(sums)] {
-		sums[cell] += cells[cell] * values[offset]
-	}
-}
-
-// fold sums a bucket's cells over its variable, or takes their maxima.
-func (s *Solver) fold(message, product []float64) {
-	clear(message)
-	for ; len(product) > 0; product = product[len(message):] {
-		cells := product[:len(message)]
-		if s.Maximise {
-			for cell, x := range cells {
-				message[cell] = math.Float64frombits(max(magnitude(message[cell]), magnitude(x)))
-			}
-			continue
-		}
-		for cell, x := range cells {
-			message[cell] += x
-		}
-	}
-}
-
-// magnitude returns the bits of a number without the sign that a 0 may have. They are ordered as the numbers are.
-func magnitude(x float64) uint64 { return math.Float64bits(x) &^ (1 << 63) }
 
 // Choose follows maximising. It gives each variable of the group its state at the maximum.
 func (s *Solver) Choose(write func(node int32, state model.State)) {

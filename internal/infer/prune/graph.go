@@ -29,10 +29,14 @@ type Graph struct {
 	Families    [][]Axis // by node: itself, then its parents from the last to the first
 	UtilityAxes [][]Axis // by utility node
 
+	arrows     []arrow // of the families, each node's after its children's
+	certain    []int32 // the nodes of one state
 	firstState []int32 // numbers the states of all nodes; one more entry than nodes
 	allStates  []int32 // by that number: the state of its node
 	salt       Key     // makes this network's keys differ from those of any other
 }
+
+type arrow struct{ parent, child int32 }
 
 // GraphOf returns the graph of a network, which is built once.
 func GraphOf(network *model.Network) *Graph { return graphs.Of(network) }
@@ -63,6 +67,15 @@ var graphs = model.Derivation[*Graph]{Build: func(network *model.Network) *Graph
 		first := len(families)
 		families = append(families, g.axes(members)...)
 		g.Families[node] = slices.Clip(families[first:])
+	}
+	for _, node := range slices.Backward(network.Order) {
+		if g.Arities[node] == 1 {
+			g.certain = append(g.certain, int32(node))
+			continue
+		}
+		for _, parent := range g.Families[node][1:] {
+			g.arrows = append(g.arrows, arrow{parent.Node, int32(node)})
+		}
 	}
 	for _, utility := range network.Utilities {
 		g.UtilityAxes = append(g.UtilityAxes, g.axes(utility.Parents))

@@ -48,18 +48,24 @@ func (m *Marks) MarkAllRelevant() {
 
 // MarkRelevant leaves out the barren nodes: those with nothing observed or asked at or below them.
 func (m *Marks) MarkRelevant() {
-	g, roles := m.Graph, m.Roles
-	for _, node := range slices.Backward(g.Order) {
-		role := &roles[node]
-		if g.Arities[node] == 1 { // certain, so its table says nothing about its parents
-			*role = Observed | Forced
-		}
-		if *role == 0 || *role&Forced != 0 {
-			continue
-		}
-		*role |= Relevant
-		for _, axis := range g.Families[node] {
-			roles[axis.Node] |= Relevant
-		}
+	roles := m.Roles
+	for _, node := range m.Graph.certain { // their tables say nothing about their parents
+		roles[node] = Observed | Forced
+	}
+	for _, arrow := range m.Graph.arrows {
+		roles[arrow.parent] |= relevance[roles[arrow.child]]
+	}
+	for node, role := range roles {
+		roles[node] |= relevance[role]
 	}
 }
+
+// relevance is, by a node's roles, Relevant if they make it and its parents so. A branch would be mispredicted.
+var relevance = func() (byRoles [1 << 8]Role) {
+	for roles := 1; roles < len(byRoles); roles++ {
+		if Role(roles)&Forced == 0 {
+			byRoles[roles] = Relevant
+		}
+	}
+	return byRoles
+}()

@@ -70,31 +70,55 @@ func (p *Pruner) EachGroup(tables Tables, needed Need, visit func()) {
 	p.eachGroup(tables, needed, needed == NeedPossibility, visit)
 }
 
+// VisitGroup is EachGroup for NeedPossibility and the group of one node, if that is a variable in no group yet.
+func (p *Pruner) VisitGroup(node int32, tables Tables, visit func()) {
+	if p.Roles[node].isUngathered() && p.addGroup(node, tables, NeedPossibility, true) {
+		visit()
+	}
+}
+
+// CountUngathered returns the number of variables that are in no group yet.
+func (p *Pruner) CountUngathered() (count int) {
+	for _, role := range p.Roles {
+		if role.isUngathered() {
+			count++
+		}
+	}
+	return count
+}
+
+func (r Role) isUngathered() bool { return r&(Relevant|Observed|Gathered) == Relevant }
+
 func (p *Pruner) eachGroup(tables Tables, needed Need, search bool, visit func()) {
-	s, seed := &p.Shape, Relevant
+	seed := Relevant
 	if needed == NeedNoMore {
 		seed |= Asked
 	}
 	for node := range p.Roles {
-		if p.Roles[node]&(seed|Observed|Gathered) != seed {
-			continue
+		if p.Roles[node]&(seed|Observed|Gathered) == seed && p.addGroup(int32(node), tables, needed, search) {
+			visit()
 		}
-		firstFree, firstTable := len(s.Free), len(s.Tables)
-		p.gather(int32(node))
-		group, keep := s.Free[firstFree:], true
-		if !slices.ContainsFunc(group, p.isAsked) {
-			keep = p.isNeeded(needed, tables, s.Tables[firstTable:]...)
-			if keep && search {
-				keep = !p.search.finds(&p.Marks, tables, s.Domains, group)
-			}
-		}
-		if !keep {
-			s.Free, s.Tables = s.Free[:firstFree], s.Tables[:firstTable]
-			continue
-		}
-		p.listRoles(group)
-		visit()
 	}
+}
+
+// addGroup adds a variable's group to the shape, if it is needed.
+func (p *Pruner) addGroup(node int32, tables Tables, needed Need, search bool) (added bool) {
+	s := &p.Shape
+	firstFree, firstTable := len(s.Free), len(s.Tables)
+	p.gather(node)
+	group, keep := s.Free[firstFree:], true
+	if !slices.ContainsFunc(group, p.isAsked) {
+		keep = p.isNeeded(needed, tables, s.Tables[firstTable:]...)
+		if keep && search {
+			keep = !p.search.finds(&p.Marks, tables, s.Domains, group)
+		}
+	}
+	if keep {
+		p.listRoles(group)
+	} else {
+		s.Free, s.Tables = s.Free[:firstFree], s.Tables[:firstTable]
+	}
+	return keep
 }
 
 // ListConstants follows EachGroup.

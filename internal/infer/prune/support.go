@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+	"sync"
 
 	"github.com/bayesd/bayesd/internal/model"
 )
@@ -15,6 +16,7 @@ type Support struct {
 	lenient      bool     // every state has a cell, so it excludes nothing until a member has lost a state
 	sets         []uint64 // words per state, in the order of the family's members
 	spans        []span   // by state, if there are several words
+	patterns     func() *zeroPatterns
 }
 
 // span is the words of a set outside which it is empty.
@@ -42,6 +44,7 @@ func NewSupport(network *model.Network, node int, table []float64) *Support {
 	if states == 0 || states*s.words > 4*len(table) {
 		return nil
 	}
+	s.patterns = sync.OnceValue(func() *zeroPatterns { return newZeroPatterns(table, network.Arity(node)) })
 	s.sets = make([]uint64, states*s.words)
 	s.number(g, family, table)
 	s.lenient = true

@@ -1,0 +1,208 @@
+package prune
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/bayesd/bayesd/internal/budget"
+	"github.com/bayesd/bayesd/internal/model"
+)
+
+// Completer shows most groups of gaps to be possible, for many rows at once. It narrows the gaps' domains from the
+// leaves up, and then gives each gap a state, parents first, narrowing again around it. It never backtracks: where a
+// domain runs empty, the group stays in doubt. Observed nodes are never narrowed, so a doubt stops at them.
+type Completer struct {
+	graph   *Graph
+	zeros   []*zeroPatterns // by node; nil for a positive table
+	domains []rowSet        // by the graph's state: the rows in which it is still possible
+	gaps    []rowSet        // by node
+	doubts  []doubt
+
+	// Of the table at hand.
+	supported []rowSet // like domains: the rows in which a live cell has that state
+	open      []rowSet // by pattern: the rows in which it has a possible state
+	reached   []rowSet // and possible states of the parents too
+}
+
+// doubt is a node that has no state left in some rows, or whose family they show in a cell of 0.
+type doubt struct {
+	node int32
+	rows rowSet
+}
+
+// Start reports whether completing is quicker than a search for each of so many gaps in a row. Only then is it ready.
+func (c *Completer) Start(ctx context.Context, g *Graph, tables Supports, gapsPerRow float64) (bool, error) {
+	const cyclesPerGap, cyclesPerState, cyclesPerTableRow, cyclesPerPatternState = 400, 16, 4, 3
+	c.graph, c.zeros = g, model.Resized(c.zeros, len(g.Arities))
+	clear(c.zeros)
+	spare := int(gapsPerRow*cyclesPerGap*CompletedRows) - cyclesPerState*len(g.allStates)
+	var pacer budget.Pacer
+	for node, arity := range g.Arities {
+		if arity > 1<<gapBit || spare < 0 {
+			return false, nil
+		}
+		if arity == 1 || tables.Positive(node) {
+			continue
+		}
+		revisions := len(g.Families[node])
+		spare -= revisions * cyclesPerTableRow * g.TableSize(node) / int(arity)
+		if spare < 0 || tables.Support(node) == nil {
+			return false, nil
+		}
+		c.zeros[node] = tables.Support(node).patterns()
+		spare -= revisions * cyclesPerPatternState * c.zeros[node].size
+		if err := pacer.Visit(ctx, g.TableSize(node)); err != nil {
+			return false, err
+		}
+	}
+	c.domains, c.supported = model.Resized(c.domains, len(g.allStates)), model.Resized(c.supported, len(g.allStates))
+	c.gaps = model.Resized(c.gaps, len(g.Arities))
+	return spare >= 0, nil
+}
+
+// Forget drops what would keep a model in memory.
+func (c *Completer) Forget() {
+	c.graph = nil
+	clear(c.zeros)
+}
+
+// Complete takes the first CompletedRows rows of some columns, or as many as they have.
+func (c *Completer) Complete(ctx context.Context, column func(node int) []model.State) error {
+	var pacer budget.Pacer
+	g := c.graph
+	c.doubts = c.doubts[:0]
+	for node := range c.gaps {
+		c.gaps[node] = splitByState(c.of(c.domains, int32(node)), column(node))
+	}
+	for _, node := range slices.Backward(g.Order) {
+		c.addDoubt(node, c.showing(node)&^c.revise(node))
+		if err := pacer.Visit(ctx, c.zeros[node].rows()); err != nil {
+			return err
+		}
+	}
+	for _, node := range g.Order {
+		if c.gaps[node] == 0 {
+			continue
+		}
+		c.choose(node)
+		for _, child := range g.Children[node] {
+			c.revise(child)
+			if err := pacer.Visit(ctx, c.zeros[child].rows()); err != nil {
+				return err
+			}
+		}
+	}
+	for node, empty := range c.gaps {
+		for _, rows := range c.of(c.domains, int32(node)) {
+			empty &^= rows
+		}
+		c.addDoubt(node, empty)
+	}
+	return nil
+}
+
+// Doubts yields nodes for one of the rows. An observed one has its whole family observed, in a cell of 0.
+// A group of the row's gaps that has none of the others is possible.
+func (c *Completer) Doubts(row int) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for _, d := range c.doubts {
+			if d.rows.has(row) && !yield(d.node) {
+				return
+			}
+		}
+	}
+}
+
+func (c *Completer) addDoubt(node int, rows rowSet) {
+	if rows != 0 {
+		c.doubts = append(c.doubts, doubt{int32(node), rows})
+	}
+}
+
+func (c *Completer) of(sets []rowSet, node int32) []rowSet {
+	return sets[c.graph.firstState[node]:c.graph.firstState[node+1]]
+}
+
+// showing returns the rows that show all of a node's family.
+func (c *Completer) showing(node int) rowSet {
+	rows := allRows
+	for _, axis := range c.graph.Families[node] {
+		rows &^= c.gaps[axis.Node]
+	}
+	return rows
+}
+
+// choose leaves a node its first possible state.
+func (c *Completer) choose(node int) {
+	var chosen rowSet
+	domain := c.of(c.domains, int32(node))
+	for state, rows := range domain {
+		domain[state] = rows &^ chosen
+		chosen |= rows
+	}
+}
+
+// revise excludes the states of gaps for which a table has no live cell, and returns the rows in which it has any.
+func (c *Completer) revise(table int) (live rowSet) {
+	zeros, family := c.zeros[table], c.graph.Families[table]
+	if zeros == nil {
+		return allRows
+	}
+	domain, supported := c.of(c.domains, int32(table)), c.of(c.supported, int32(table))
+	c.open, c.reached = model.Resized(c.open, len(zeros.states)), model.Resized(c.reached, len(zeros.states))
+	for pattern, states := range zeros.states {
+		var rows rowSet
+		for _, state := range states {
+			rows |= domain[state]
+		}
+		c.open[pattern], c.reached[pattern] = rows, 0
+	}
+	for _, axis := range family {
+		clear(c.of(c.supported, axis.Node))
+	}
+	if len(family) == 1 {
+		live, c.reached[0] = c.open[0], c.open[0]
+	} else {
+		live = c.reach(family[1:], zeros.ofRow, allRows)
+	}
+	for pattern, states := range zeros.states {
+		rows := c.reached[pattern]
+		for _, state := range states {
+			supported[state] |= rows
+		}
+	}
+	for _, axis := range family {
+		domain, observed := c.of(c.domains, axis.Node), ^c.gaps[axis.Node]
+		for state, rows := range c.of(c.supported, axis.Node) {
+			domain[state] &= rows | observed
+		}
+	}
+	return live
+}
+
+// reach goes through the patterns of a part of a table, in which only some parents change, the last most slowly.
+// The other parents' states are possible in some rows. It returns those of them in which the part has a live cell.
+func (c *Completer) reach(parents []Axis, patterns []int32, possible rowSet) (live rowSet) {
+	slowest := parents[len(parents)-1].Node
+	domain, supported := c.of(c.domains, slowest), c.of(c.supported, slowest)
+	if len(parents) == 1 {
+		open, reached := c.open, c.reached[:len(c.open)]
+		for state, pattern := range patterns[:len(domain)] {
+			rows := possible & domain[state] & open[pattern]
+			reached[pattern] |= rows
+			supported[state] |= rows
+			live |= rows
+		}
+		return live
+	}
+	size := len(patterns) / len(domain)
+	for state, rows := range domain {
+		if rows&possible != 0 {
+			rows = c.reach(parents[:len(parents)-1], patterns[state*size:][:size], rows&possible)
+			supported[state] |= rows
+			live |= rows
+		}
+	}
+	return live
+}

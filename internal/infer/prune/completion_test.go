@@ -1,0 +1,50 @@
+package prune
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/bayesd/bayesd/internal/model"
+	"github.com/bayesd/bayesd/internal/nettest"
+	"github.com/bayesd/bayesd/internal/testkit"
+)
+
+type indexed struct{ nettest.Net }
+
+func (n indexed) Support(node int) *Support { return NewSupport(n.Network, node, n.Tables[node]) }
+
+func TestEveryImpossibleRowIsDoubtedAndFewOthersAre(t *testing.T) {
+	var completer Completer
+	var impossible, possible, doubted int
+	for seed := range 150 {
+		random := nettest.Random(seed)
+		net := nettest.Shape{Nodes: 6, FewestStates: 1, MostStates: 2 + seed%5, MostParents: 3, Zeros: 0.5}.Net(random)
+		rows := net.Sample(random, CompletedRows-seed%4, 0.1+float64(seed%3)/5)
+		for _, row := range rows[:len(rows)/2] {
+			node := random.IntN(len(row))
+			row[node] = model.State(random.IntN(net.Arity(node)))
+		}
+		ready, err := completer.Start(t.Context(), GraphOf(net.Network), indexed{net}, 1e6)
+		if !ready {
+			t.Fatalf("network %d was declined: %v", seed, err)
+		}
+		testkit.Must(t, completer.Complete(t.Context(), nettest.Block(rows).Column))
+		for i, row := range rows {
+			doubts := slices.Collect(completer.Doubts(i))
+			refuted := slices.ContainsFunc(doubts, func(node int32) bool { return row[node] != model.Missing })
+			isPossible := net.Enumerate(nettest.Observing(row)).Total > 0
+			if isPossible && refuted || !isPossible && len(doubts) == 0 {
+				t.Fatalf("network %d, row %v: possible is %v, and the doubts are %v", seed, row, isPossible, doubts)
+			}
+			if isPossible {
+				possible++
+				doubted += min(len(doubts), 1)
+			} else {
+				impossible++
+			}
+		}
+	}
+	if impossible < 500 || doubted > possible/20 {
+		t.Errorf("%d rows were impossible, and %d of %d others were doubted", impossible, doubted, possible)
+	}
+}
