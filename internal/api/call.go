@@ -72,8 +72,17 @@ func (c *call) small() ([]byte, error) {
 	return c.body.readAll(c.ctx, c.service.Limits.RequestBytes, "--max-request-bytes")
 }
 
-// readQuestion returns the route's model, and the JSON body that names its nodes and states.
+// readQuestion is readNaming for a route on which a dynamic model takes no names, whether right or wrong.
 func readQuestion[Request any](c *call) (*service.Snapshot, *Request, error) {
+	p, request, err := readNaming[Request](c)
+	if p != nil && err != nil {
+		err = service.MisnamedInQuestion(p, err)
+	}
+	return p, request, err
+}
+
+// readNaming returns the route's model, and the JSON body that names its nodes and states.
+func readNaming[Request any](c *call) (*service.Snapshot, *Request, error) {
 	p, err := c.snapshot()
 	if err != nil {
 		return nil, nil, err

@@ -11,7 +11,7 @@ func simulate(c *call) (reply, error) {
 }
 
 func draws(c *call) (reply, error) {
-	p, request, err := readQuestion[wire.DrawsRequest](c)
+	p, request, err := readNaming[wire.DrawsRequest](c)
 	if err != nil {
 		return reply{}, err
 	}

@@ -174,6 +174,8 @@ func TestWhatDoesNotFitTimeIsRefused(t *testing.T) {
 		{machine + "/query", `{}`, "unroll"},
 		{machine + "/mpe", `{}`, "predict"},
 		{machine + "/simulate", `{"rows": 1, "do": {"Part": "sound"}}`, "unroll"},
+		{machine + "/simulate", `{"rows": 1, "do": {"Nothing": "sound"}}`, "unroll"},
+		{machine + "/query", `{"evidence": {"Part": "nothing"}}`, "unroll"},
 		{machine + "/draws", `{"nodes": ["Part@-1"]}`, "step before"},
 		{machine + "/samples?sequence=id", "id,Part,Noise\na,sound,low\n ,sound,low\n", "row 2"},
 		{machine + "/samples?sequence=id", "Part,Noise\nsound,low\n", `"sequence"`},
@@ -187,6 +189,7 @@ func TestWhatDoesNotFitTimeIsRefused(t *testing.T) {
 	} {
 		s.do("POST "+bad[0], bad[1]).refused(model.Invalid, bad[2])
 	}
+	s.do("POST "+machine+"/draws", `{"nodes": ["Nothing"]}`).refused(model.UnknownNode, `"Part@0"`)
 	s.do("POST "+machine+"/unroll", `{"name": "x", "steps": 1000000}`).refused(model.TooLarge, "--max-nodes")
 	s.do("POST "+machine+"/forecast?steps=2000000000", "Noise\nlow\n").refused(model.TooLarge, "steps")
 	s.expectRows(machine, 6)

@@ -226,7 +226,7 @@ func (n *Network) NodeNamed(name string) (int, error) {
 		return 0, NodeErrorf(Invalid, name, "it is a utility node, which has no states or table; "+
 			"its expected value comes from deciding")
 	}
-	err := Errorf(UnknownNode, "there is no node %s; the nodes are %s", Quote(name), QuoteList(n.NodeNames()))
+	err := Errorf(UnknownNode, "there is no node %s; the nodes are %s", Quote(name), QuoteList(n.NodeNames()[:n.Tables()]))
 	err.Node = name
 	return 0, err
 }

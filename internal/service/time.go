@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -19,6 +20,14 @@ func needsTime(p *Snapshot, what string) error {
 		return nil
 	}
 	return model.Errorf(model.Invalid, `%s is for a dynamic model, and no node of this one has "previous"`, what)
+}
+
+// MisnamedInQuestion turns the error of a wrong node or state into that which the right one would get, if there is one.
+func MisnamedInQuestion(p *Snapshot, err error) error {
+	if code := model.CodeOf(err); code != model.UnknownNode && code != model.UnknownState {
+		return err
+	}
+	return cmp.Or(lacksTime(p, "a question about nodes"), err)
 }
 
 // lacksTime refuses what a dynamic model cannot do, because it names no step.
