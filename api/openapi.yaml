@@ -1938,6 +1938,7 @@ components:
             properties:
               use: {type: string, enum: [states, binned, skipped]}
               reason: {type: string, description: "Why it was skipped, or some of its cells were, or what looks like numbers was not binned."}
+              missing_cells: {type: integer, description: "The cells of a used column that were taken as gaps, such as empty ones and `NA`. Absent if there are none."}
               unknown_cells: {type: integer, description: "Words among the numbers of a binned column, taken as gaps."}
               information: {type: number, format: double, description: "Its mutual information with `target`, in the rows that show both. The target's own is its entropy."}
         evaluation: {$ref: "#/components/schemas/Evaluation", description: "Of `target`, by cross-validation."}

@@ -87,6 +87,7 @@ func splitChoice(text string) (column, rest string) {
 type Column struct {
 	Use          discover.Use `json:"use"`
 	Reason       string       `json:"reason,omitzero"`
+	MissingCells int          `json:"missing_cells,omitzero"`
 	UnknownCells int          `json:"unknown_cells,omitzero"`
 	Information  *float64     `json:"information,omitzero"`
 }
@@ -95,7 +96,9 @@ type Column struct {
 func ColumnsOf(table *discover.Table, information []float64) map[string]Column {
 	columns := make(map[string]Column, len(table.Columns))
 	for name, usage := range table.Columns {
-		columns[name] = Column{Use: usage.Use, Reason: usage.Reason, UnknownCells: usage.UnknownCells}
+		columns[name] = Column{
+			Use: usage.Use, Reason: usage.Reason, MissingCells: usage.MissingCells, UnknownCells: usage.UnknownCells,
+		}
 	}
 	for node := range information {
 		name := table.Nodes.Nodes[node].Name

@@ -53,6 +53,13 @@ func (c *column) decide(ctx context.Context, rows *model.Block, role role, lette
 	default:
 		c.decideLabels(ctx, rows, role, letterCase)
 	}
+	if c.Use != Skipped && model.HasGap(c.cells) {
+		for _, state := range paced(ctx, c.cells) {
+			if state == model.Missing {
+				c.MissingCells++
+			}
+		}
+	}
 	if role.target && c.problem == nil {
 		c.problem = c.targetProblem(ctx, rows)
 	}

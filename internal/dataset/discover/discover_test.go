@@ -65,6 +65,14 @@ func TestAKeyThatComesLateIsMissingBefore(t *testing.T) {
 	}
 }
 
+func TestEachColumnCountsItsGaps(t *testing.T) {
+	source := tabletest.Source(tabletest.CSV, "A,B\nNA,x\nEU,y\nNA,x\n,y\n")
+	table, err := Read(t.Context(), source, Options{Limits: model.NoLimits})
+	if err != nil || table.Columns["A"].MissingCells != 3 || table.Columns["B"].MissingCells != 0 {
+		t.Errorf("got %+v, %v", table, err)
+	}
+}
+
 func choose(choices ...Choice) Options { return Options{Choices: choices} }
 
 func TestDiscoverRefusals(t *testing.T) {

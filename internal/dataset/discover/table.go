@@ -21,7 +21,8 @@ const (
 type Usage struct {
 	Use          Use
 	Reason       string // why it was skipped, or why some cells were
-	UnknownCells int    // words among its numbers, taken as gaps
+	MissingCells int    // the gaps in a column that is used, however they were spelled
+	UnknownCells int    // among those, the words in a column of numbers
 }
 
 // Table is rows with the nodes that their columns have become.
@@ -57,7 +58,7 @@ func (d *discovery) table(rows *model.Block, target *column, summary dataset.Sum
 		}
 		nodes, t.binWeights = append(nodes, c.node), append(t.binWeights, c.binWeights)
 		rows.Cells = append(rows.Cells, c.cells...)
-		rows.Gaps = rows.Gaps || model.HasGap(c.cells)
+		rows.Gaps = rows.Gaps || c.MissingCells > 0
 		c.cells = nil
 	}
 	if len(nodes) == 0 {
