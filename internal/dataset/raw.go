@@ -38,6 +38,15 @@ func (c Cell) Number() (number float64, ok bool, err error) {
 	return c.numbers.parse(cmp.Or(c.number, c.Text))
 }
 
+// WithDecimalPoint returns the text, with a point for a comma that is surely a decimal mark.
+func (c Cell) WithDecimalPoint() string {
+	if !c.numbers.decimalComma {
+		return c.Text
+	}
+	text, _ := c.numbers.withDecimalPoint(c.Text) // which fails only where it is not sure
+	return text
+}
+
 // ReadRaw passes the rows that can be learned from to a collector.
 // Of the options, only Weight, Ignore and those for sequences apply.
 func ReadRaw(ctx context.Context, source Source, options Options, collector Collector) (Summary, error) {

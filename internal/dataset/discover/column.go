@@ -97,7 +97,7 @@ func (c *column) code(row int, cell dataset.Cell) (model.State, error) {
 	c.spellings = append(c.spellings, spelling{cell, row, math.NaN()})
 	c.textBytes += len(cell.Text)
 	c.unreserved += int64(len(cell.Text)) + bytesPerSpelling
-	// A few values are labels, whatever their points and commas mean.
+	// A few values are labels, and are not refused for what their points and commas may mean.
 	if c.choice.binned() || len(c.spellings) > maxNumberStates {
 		c.parse()
 	}

@@ -31,8 +31,13 @@ func (c *column) labels(ctx context.Context, rows *model.Block, foldCase bool) *
 	l := &labels{}
 	byKey := map[string]int{}
 	var commonest []float64
+	pointed := c.hasDecimalCommas()
 	for code, s := range c.spellings {
-		text := cmp.Or(model.Tidy(s.cell.Text), s.cell.Text)
+		text := s.cell.Text
+		if pointed {
+			text = s.cell.WithDecimalPoint()
+		}
+		text = cmp.Or(model.Tidy(text), text)
 		label, found := byKey[key(text)]
 		if !found {
 			label = len(l.texts)
@@ -46,6 +51,15 @@ func (c *column) labels(ctx context.Context, rows *model.Block, foldCase bool) *
 		l.ofCodes = append(l.ofCodes, label)
 	}
 	return l
+}
+
+// hasDecimalCommas reports whether every comma in the column is a decimal mark, unlike those of
+// a list such as 1,2,3, and no number has a point, which might then separate thousands.
+func (c *column) hasDecimalCommas() bool {
+	return !slices.ContainsFunc(c.spellings, func(s spelling) bool {
+		_, isNumber := model.ParseNumber(strings.TrimSpace(s.cell.Text))
+		return isNumber && strings.Contains(s.cell.Text, ".") || strings.Contains(s.cell.WithDecimalPoint(), ",")
+	})
 }
 
 // sort returns the labels in natural order, and turns codes into places in it.
