@@ -2,8 +2,10 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -43,7 +45,18 @@ func newParser(settings *config) *kong.Kong {
 			"\n\n"+cli.Summary),
 		kong.DefaultEnvars("BAYESD"),
 		kong.Vars{"version": "bayesd " + currentVersion()},
+		budgetWithin(debug.SetMemoryLimit(-1)),
 	)
+}
+
+// budgetWithin lowers the default budget to a third of the runtime's memory limit, which leaves
+// room for models and garbage. A small container then refuses work, where it would be killed.
+func budgetWithin(memoryLimit int64) kong.Vars {
+	const usualBudget = 4 << 30
+	if memoryLimit/3 >= usualBudget {
+		return nil
+	}
+	return kong.Vars{"budget": fmt.Sprintf("%dMiB", max(memoryLimit/3>>20, 1))}
 }
 
 // Validate is called by the parser. Its messages never hold a token.

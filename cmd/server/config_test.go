@@ -2,8 +2,12 @@ package main
 
 import (
 	"log/slog"
+	"math"
+	"runtime/debug"
 	"strings"
 	"testing"
+
+	"github.com/bayesd/bayesd/internal/service"
 )
 
 func parse(args ...string) (*config, error) {
@@ -25,6 +29,21 @@ func TestEveryFlagIsAVariable(t *testing.T) {
 	settings, err := parse("--db", "memory", "--log-level", "warn")
 	if err != nil || settings.Limits.UploadBytes != 2e9 || settings.DB != "memory" || settings.LogLevel != slog.LevelWarn {
 		t.Errorf("got %+v, %v", settings, err)
+	}
+}
+
+func TestTheDefaultBudgetFitsTheMemoryLimit(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
+	for limit, want := range map[int64]service.Bytes{900 << 20: 300 << 20, 13 << 30: 4 << 30, math.MaxInt64: 4 << 30} {
+		debug.SetMemoryLimit(limit)
+		if settings, err := parse(); err != nil || settings.Limits.TotalQueryBytes != want {
+			t.Errorf("a limit of %d gave %d, %v", limit, settings.Limits.TotalQueryBytes, err)
+		}
+	}
+	debug.SetMemoryLimit(900 << 20)
+	t.Setenv("BAYESD_MAX_TOTAL_QUERY_BYTES", "800MiB")
+	if settings, err := parse(); err != nil || settings.Limits.TotalQueryBytes != 800<<20 {
+		t.Errorf("the variable gave %d, %v", settings.Limits.TotalQueryBytes, err)
 	}
 }
 
