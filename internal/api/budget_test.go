@@ -107,3 +107,25 @@ func TestBodiesAreReservedAsTheyArrive(t *testing.T) {
 	s.do("POST "+coin+"/query", large+large).refused(model.TooComplex, "--max-total-query-bytes")
 	s.awaitMetric(reserved, 0)
 }
+
+func TestFewWordsForManyNumbersAreHeldToTheBudget(t *testing.T) {
+	s := newSite(t, func(l *service.Limits, _ *Options) { l.QueryBytes, l.TotalQueryBytes = 8<<20, 16<<20 })
+	var names, nodes, net []string
+	for i := range 20 {
+		names = append(names, fmt.Sprintf(`"N%d"`, i))
+		nodes = append(nodes, fmt.Sprintf(`{"name": "N%d", "states": ["a", "b"]}`, i))
+		net = append(net, fmt.Sprintf(`node N%d {states = ("a" "b");}`, i))
+	}
+	parents := `"parents": [` + strings.Join(names, ",") + `]`
+	with := func(last string) string { return `{"name": "m", "nodes": [` + strings.Join(nodes, ",") + "," + last + "]}" }
+
+	noisyAtFirst := `{"name": "X", "states": ["a", "b"], "previous": ["X"], ` + parents +
+		`, "initial": {"noisy_or": {"state": "b", "causes": {}}}}`
+	s.do("POST /v1/models", with(noisyAtFirst)).refused(model.TooComplex, "memory")
+
+	withoutUtilities := strings.Join(net, " ") + " utility U {} potential (U | " + strings.Join(names, " ") + ") {}"
+	s.do("POST /v1/models?name=m&format=net&tables=ignore", withoutUtilities).refused(model.TooComplex, "memory")
+
+	s.ok("POST /v1/models", with(`{"name": "U", "kind": "utility", "utilities": [1]}`))
+	s.do("PATCH /v1/models/m", `{"nodes": [{"name": "U", `+parents+`}]}`).refused(model.TooComplex, "memory")
+}

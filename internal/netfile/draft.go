@@ -153,7 +153,7 @@ func (d *draft) assemble() (model.Definition, error) {
 		}
 	}
 	network := d.validate(&definition)
-	if d.OK() && !d.options.IgnoreTables && d.options.BeforeTables != nil {
+	if d.OK() && slices.ContainsFunc(d.nodes, d.wantsTable) && d.options.BeforeTables != nil {
 		if err := d.options.BeforeTables(network); err != nil {
 			return model.Definition{}, err
 		}
@@ -205,14 +205,19 @@ func (d *draft) validate(definition *model.Definition) *model.Network {
 	return network
 }
 
+// wantsTable reports whether a node's table is to be read. What a file holds for a decision is a saved policy.
+func (d *draft) wantsTable(node *draftNode) bool {
+	return node.kind != model.DecisionNode && (node.structural || !d.options.IgnoreTables)
+}
+
 func (d *draft) readTables(network *model.Network, nodes []model.NodeDefinition) {
 	stateNames := make([]*model.Names, len(nodes))
 	for i := range nodes {
 		stateNames[i] = model.NewNames(nodes[i].States)
 	}
 	for i, node := range d.nodes {
-		if node.kind == model.DecisionNode || d.options.IgnoreTables && !node.structural {
-			continue // what a file holds for a decision is a saved policy
+		if !d.wantsTable(node) {
+			continue
 		}
 		t := &table{
 			Source: &d.Source, at: node.at, network: network, node: i, stateNames: stateNames, definition: &nodes[i],

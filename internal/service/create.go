@@ -100,7 +100,10 @@ func holdTables(ctx context.Context, network *model.Network) error {
 }
 
 func (s *Service) holdNoisyTables(ctx context.Context, definition *model.Definition) error {
-	isNoisy := func(node model.NodeDefinition) bool { return node.NoisyOr != nil || node.NoisyMax != nil }
+	isNoisy := func(node model.NodeDefinition) bool {
+		first := cmp.Or(node.Initial, new(model.InitialDefinition))
+		return cmp.Or(node.NoisyOr, first.NoisyOr) != nil || cmp.Or(node.NoisyMax, first.NoisyMax) != nil
+	}
 	if !slices.ContainsFunc(definition.Nodes, isNoisy) {
 		return nil
 	}

@@ -1,8 +1,10 @@
 package edit
 
 import (
+	"context"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -79,7 +81,7 @@ func (g givenMove) follow(inherited *model.PriorDefinition, inheritedIsNew bool)
 }
 
 // followUtilities is follow for a utility node, which had the place source in the definition.
-func (g givenMove) followUtilities(source int, limits model.Limits) error {
+func (g givenMove) followUtilities(ctx context.Context, source int, limits model.Limits) error {
 	node := g.definition
 	if source == added || g.patch.Utilities != nil {
 		return nil
@@ -96,6 +98,9 @@ func (g givenMove) followUtilities(source int, limits model.Limits) error {
 	if needed > float64(max(limits.TableCells, len(node.Utilities))) {
 		return model.NodeErrorf(model.TooLarge, node.Name,
 			"its %.4g utilities are past the limit of %d table cells; give it fewer parents", needed, limits.TableCells)
+	}
+	if _, err := budget.Reserve(ctx, perGivenCell*int64(needed)); err != nil {
+		return err
 	}
 	former := g.formerConfigurations(g.from.Utilities[source-len(g.from.Nodes)].Parents, parents)
 	if former == nil {

@@ -107,9 +107,12 @@ func (p *Patch) change(
 	return reshape(ctx, current, c, limits)
 }
 
+// perGivenCell is the memory that a patch takes for a number that was given, with its text in the journal.
+const perGivenCell = 48
+
 // workingBytes estimates the memory that a patch takes: copies of the given tables, and of rows that are renumbered.
 func (nodes drafts) workingBytes(current *model.Model, m *mapping) (bytes int64) {
-	const perGivenCell, copiesOfRows = 48, 3 // with its text in the journal
+	const copiesOfRows = 3
 	for node := range m.to.Nodes {
 		if d := &nodes[node]; d.Table != nil || d.NoisyOr != nil || d.NoisyMax != nil || d.patch.Carry != nil ||
 			d.Prior != nil && (d.Prior.Tuning != nil || d.Prior.Alpha != nil && d.Prior.Alpha.Table != nil) {
@@ -168,7 +171,7 @@ func (p *Patch) compile(
 		if err == nil && node < network.Tables() {
 			err = move.follow(definition.Prior, p.Prior != nil)
 		} else if err == nil && nodes[node].Kind == model.UtilityNode {
-			err = move.followUtilities(nodes[node].source, limits)
+			err = move.followUtilities(ctx, nodes[node].source, limits)
 		}
 		if err != nil {
 			return nil, err
