@@ -52,6 +52,9 @@ func (t *table) add(numbers []float64, more ...float64) []float64 {
 			"and that decimals have a point", t.size())
 		return numbers
 	}
+	if len(numbers) > model.MaxStates && cap(numbers) < t.size() { // copying it as it grows would hold up other requests
+		numbers = append(make([]float64, 0, t.size()), numbers...)
+	}
 	return append(numbers, more...)
 }
 
@@ -89,6 +92,7 @@ func (t *table) setChildSlowest(at int, columns []float64) {
 }
 
 func (t *table) rescale(at int, row model.Row, name func() string) {
+	t.Pace()
 	if !t.OK() || t.utilities {
 		return
 	}

@@ -157,6 +157,7 @@ func (r *xdslReader) shapes(own *remarks) {
 func xdslDeterministic(t *table, results *xmlList) {
 	var cells []float64
 	for name := range strings.FieldsSeq(results.text) {
+		t.Pace()
 		cells = t.add(cells, t.certain(t.state(results.at, t.node, name))...)
 		if !t.OK() {
 			return

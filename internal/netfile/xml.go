@@ -29,6 +29,7 @@ func (list *xmlList) numbersOf(s *scan.Source, node string, most int) (numbers [
 	}
 	numbers = make([]float64, 0, min(most, len(list.text)/2+1))
 	for rest := list.text; rest != ""; rest = strings.TrimLeftFunc(rest, unicode.IsSpace) {
+		s.Pace()
 		number, length, ok := firstNumber(rest)
 		if !ok {
 			s.Fail(list.at, model.NodeErrorf(model.Malformed, node, "expected a number, but found %s",

@@ -16,10 +16,19 @@ func TestReadingEndsAtWhicheverYieldFails(t *testing.T) {
 		fmt.Fprintf(&bif, "variable N%d {type discrete [2] {a, b};} probability (N%[1]d) {table 0.5, 0.5;}\n", i)
 		fmt.Fprintf(&xdsl, `<cpt id="N%d"><state id="a"/><state id="b"/><probabilities>0 1</probabilities></cpt>`, i)
 	}
+	var outcomes strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&outcomes, "<OUTCOME>s%d</OUTCOME>", i)
+	}
+	certain := " 1" + strings.Repeat(" 0", 99)
 	for format, text := range map[string]string{
 		"bif":  "network n {}\n" + bif.String(),
 		"xdsl": "<smile><nodes>" + xdsl.String() + "</nodes></smile>",
-		"uai":  "BAYES 1 9000 1 1 0 9000 1" + strings.Repeat(" 0", 8999),
+		"xmlbif": "<BIF><NETWORK><VARIABLE><NAME>P</NAME>" + outcomes.String() + "</VARIABLE><VARIABLE><NAME>C</NAME>" +
+			outcomes.String() + "</VARIABLE><DEFINITION><FOR>P</FOR><TABLE>" + certain + "</TABLE></DEFINITION>" +
+			"<DEFINITION><FOR>C</FOR><GIVEN>P</GIVEN><TABLE>" + strings.Repeat(certain, 100) +
+			"</TABLE></DEFINITION></NETWORK></BIF>",
+		"uai": "BAYES 1 9000 1 1 0 9000 1" + strings.Repeat(" 0", 8999),
 	} {
 		for allowed := 0; ; allowed++ {
 			calls := 0

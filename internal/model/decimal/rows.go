@@ -1,6 +1,9 @@
 package decimal
 
-import "strconv"
+import (
+	"bytes"
+	"strconv"
+)
 
 // Rows reads the list of equally long lists of numbers, such as [[0.2, 0.8], [1, 0]], that JSON text begins with.
 // The width is 0 if it begins with anything else. It leaves the checking of commas to a JSON decoder.
@@ -20,6 +23,9 @@ func Rows(text []byte) (cells []float64, width int) {
 			if length == 0 {
 				return nil, 0
 			}
+			if len(cells) == longTable {
+				cells = append(make([]float64, 0, longTable+mostNumbers(text[at:])), cells...)
+			}
 			cells = append(cells, number)
 			at += length - 1
 		default:
@@ -27,6 +33,16 @@ func Rows(text []byte) (cells []float64, width int) {
 		}
 	}
 	return nil, 0
+}
+
+// longTable is the number of cells from which a table gets all its room at once. Growing a long
+// slice, by slices.Grow too, cannot be preempted, and so holds up the collector and with it other requests.
+const longTable = 1 << 12
+
+// mostNumbers bounds those in the rest of a member's value.
+func mostNumbers(text []byte) int {
+	rest, _, _ := bytes.Cut(text, []byte(`"`))
+	return bytes.Count(rest, []byte(",")) + 1
 }
 
 // anyPrefix is Prefix for any finite number of JSON.

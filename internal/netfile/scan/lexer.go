@@ -75,7 +75,7 @@ func NewLexer(source *Source, syntax *Syntax) *Lexer {
 
 // Seek makes the first token from an offset on the current one.
 func (l *Lexer) Seek(at int) {
-	l.pace()
+	l.Pace()
 	text := l.Text
 	for at < len(text) && l.OK() {
 		class := l.syntax.classes[text[at]]

@@ -51,8 +51,8 @@ type Source struct {
 	tokens  int
 }
 
-// pace notes that a token is about to be read.
-func (s *Source) pace() {
+// Pace notes that a token, or about as much, is to be read.
+func (s *Source) Pace() {
 	const tokensPerYield = 1 << 11
 	s.tokens++
 	if s.tokens%tokensPerYield != 0 || s.Yield == nil || !s.OK() {

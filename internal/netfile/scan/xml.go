@@ -91,7 +91,7 @@ func withoutControls(text string) string {
 
 // next returns the next token, or nil at the end or after a fault.
 func (x *XML) next() xml.Token {
-	x.pace()
+	x.Pace()
 	if !x.OK() {
 		return nil
 	}
