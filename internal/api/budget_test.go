@@ -117,7 +117,9 @@ func TestFewWordsForManyNumbersAreHeldToTheBudget(t *testing.T) {
 		net = append(net, fmt.Sprintf(`node N%d {states = ("a" "b");}`, i))
 	}
 	parents := `"parents": [` + strings.Join(names, ",") + `]`
-	with := func(last string) string { return `{"name": "m", "nodes": [` + strings.Join(nodes, ",") + "," + last + "]}" }
+	with := func(last string) string {
+		return `{"name": "m", "nodes": [` + strings.Join(nodes, ",") + "," + last + "]}"
+	}
 
 	noisyAtFirst := `{"name": "X", "states": ["a", "b"], "previous": ["X"], ` + parents +
 		`, "initial": {"noisy_or": {"state": "b", "causes": {}}}}`

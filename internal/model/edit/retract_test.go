@@ -35,7 +35,7 @@ func TestRetractingHeavyRowsLeavesLightOnes(t *testing.T) {
 			m = mt.Edited(t, m, mt.LearnRows(m, 1, order[1]))
 			for _, m := range []*model.Model{m, mt.Reloaded(t, m, nil), mt.RestoredFrom(t, mt.BackupText(t, m))} {
 				m = without(t, m, heavy)
-				left := m.Counts.At(0) + m.Incomplete.TotalWeight()
+				left := m.Counts.At(0) + model.Sum(m.Incomplete.Rows().Weights)
 				if math.Abs(left-c.light) > c.tolerance*c.light || m.TotalWeight() != left {
 					t.Fatalf("%v after %v leaves %v, and the total %v", c.light, c.heavy, left, m.TotalWeight())
 				}

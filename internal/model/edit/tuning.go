@@ -32,13 +32,13 @@ func (g givenMove) moveTuning(tuning *model.Tuning) *model.Tuning {
 // moveMeans gives each cell the mean of those that have become it, and a new one 0.
 func (g givenMove) moveMeans(table model.Table) model.Table {
 	source := g.sources[g.node]
-	family := append(slices.Clone(g.to.Nodes[g.node].Parents), g.node)
+	axes := family(g.to, g.node)
 	means, terms := make([]float64, g.to.TableSize(g.node)), make([]float64, g.to.TableSize(g.node))
 	states := make([]model.State, len(g.from.Nodes))
 	for formerCell, number := range slices.Concat(table...) {
 		g.from.FamilyStates(states, source, formerCell)
 		cell := 0
-		for _, node := range family {
+		for _, node := range axes {
 			cell = cell*g.to.Arity(node) + int(g.states[node][states[g.sources[node]]])
 		}
 		terms[cell]++

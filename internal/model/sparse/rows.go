@@ -219,14 +219,6 @@ func (s RowSet) Cells() int {
 	return len(all.Cells) * s.length / count
 }
 
-// TotalWeight returns the sum of the weights.
-func (s RowSet) TotalWeight() (total float64) {
-	for _, weight := range s.All() {
-		total += weight
-	}
-	return total
-}
-
 // Plus returns the set with rows added.
 func (s RowSet) Plus(rows Rows) RowSet {
 	if rows.Len() == 0 {
