@@ -32,10 +32,12 @@ func (q *rowQuestion) eachDoubtfulGroup(w *workspace, row, rows int, visit func(
 			return err
 		}
 	}
+	w.direct.Completer, w.direct.Row = &w.completer, row%prune.CompletedRows
+	defer func() { w.direct.Completer = nil }()
 	for _, node := range q.targets {
 		p.VisitGroup(int32(node), w.runner.Tables, visit)
 	}
-	for node := range w.completer.Doubts(row % prune.CompletedRows) {
+	for node := range w.completer.Doubts(w.direct.Row) {
 		if p.Is(int(node), prune.Observed) {
 			p.Constants = append(p.Constants, node)
 		} else {

@@ -22,7 +22,9 @@ type Solver struct {
 	Tables    prune.Tables
 	Maximise  bool
 	MostBytes int64
-	Cells     int // that it has worked on, for its user to count and reset
+	Completer *prune.Completer // if it has narrowed the domains
+	Row       int              // among the completer's
+	Cells     int              // that it has worked on, for its user to count and reset
 
 	variables []variable
 	local     []int32 // by node: its place among them
@@ -130,6 +132,14 @@ func (s *Solver) listVariables(g *prune.Graph, nodes []int32) bool {
 	}
 	s.states, s.weights = model.Resized(s.states, int(states)), model.Resized(s.weights, int(states))
 	model.Fill(s.weights, 1)
+	for i := range s.variables {
+		v := &s.variables[i]
+		if s.Completer != nil {
+			v.arity = s.Completer.ListStates(s.statesOf(v), v.node, s.Row)
+		} else {
+			copy(s.statesOf(v), s.counting)
+		}
+	}
 	return true
 }
 
@@ -156,9 +166,10 @@ func (s *Solver) listFactors(marks *prune.Marks, tables []int32) {
 		}
 		only := s.axes[first]
 		s.axes = s.axes[:first]
-		weights := s.weightsOf(&s.variables[only.variable])
-		for state := range weights {
-			weights[state] *= values[state*int(only.stride)]
+		v := &s.variables[only.variable]
+		weights := s.weightsOf(v)
+		for at, state := range s.statesOf(v) {
+			weights[at] *= values[state*only.stride]
 		}
 		s.Cells += len(weights)
 	}
@@ -169,8 +180,8 @@ func (s *Solver) dropImpossibleStates() bool {
 	for i := range s.variables {
 		v := &s.variables[i]
 		weights, states, kept := s.weightsOf(v), s.statesOf(v), int32(0)
-		for state, weight := range weights {
-			weights[kept], states[kept] = weight, int32(state)
+		for at, weight := range weights {
+			weights[kept], states[kept] = weight, states[at]
 			kept += int32(min(magnitude(weight), 1)) // without a branch to mispredict
 		}
 		if kept == 0 {

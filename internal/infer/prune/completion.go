@@ -9,15 +9,17 @@ import (
 	"github.com/bayesd/bayesd/internal/model"
 )
 
-// Completer shows most groups of gaps to be possible, for many rows at once. It narrows the gaps' domains from the
-// leaves up, and then gives each gap a state, parents first, narrowing again around it. It never backtracks: where a
-// domain runs empty, the group stays in doubt. Observed nodes are never narrowed, so a doubt stops at them.
+// Completer shows most groups of gaps to be possible, for many rows at once. It narrows the gaps' domains by arc
+// consistency, and then gives each gap a state, parents first, narrowing again around it. It never backtracks: where
+// a domain runs empty, the group stays in doubt. Observed nodes are never narrowed, so a doubt stops at them.
 type Completer struct {
-	graph   *Graph
-	zeros   []*zeroPatterns // by node; nil for a positive table
-	domains []rowSet        // by the graph's state: the rows in which it is still possible
-	gaps    []rowSet        // by node
-	doubts  []doubt
+	graph    *Graph
+	zeros    []*zeroPatterns // by node; nil for a positive table
+	domains  []rowSet        // by the graph's state: the rows in which it is still possible
+	narrowed []rowSet        // the domains before any gap was given a state
+	gaps     []rowSet        // by node
+	doubts   []doubt
+	pacer    budget.Pacer
 
 	// Of the table at hand.
 	supported []rowSet // like domains: the rows in which a live cell has that state
@@ -31,13 +33,12 @@ type doubt struct {
 	rows rowSet
 }
 
-// Start reports whether completing is quicker than a search for each of so many gaps in a row. Only then is it ready.
+// Start reports whether it repays its time, for rows with so many gaps that are not asked about. Only then is it ready.
 func (c *Completer) Start(ctx context.Context, g *Graph, tables Supports, gapsPerRow float64) (bool, error) {
-	const cyclesPerGap, cyclesPerState, cyclesPerTableRow, cyclesPerPatternState = 400, 16, 4, 3
+	const cyclesPerGap, cyclesPerState, cyclesPerEntry = 1200, 30, 3
 	c.graph, c.zeros = g, model.Resized(c.zeros, len(g.Arities))
 	clear(c.zeros)
 	spare := int(gapsPerRow*cyclesPerGap*CompletedRows) - cyclesPerState*len(g.allStates)
-	var pacer budget.Pacer
 	for node, arity := range g.Arities {
 		if arity > 1<<gapBit || spare < 0 {
 			return false, nil
@@ -45,14 +46,13 @@ func (c *Completer) Start(ctx context.Context, g *Graph, tables Supports, gapsPe
 		if arity == 1 || tables.Positive(node) {
 			continue
 		}
-		revisions := len(g.Families[node])
-		spare -= revisions * cyclesPerTableRow * g.TableSize(node) / int(arity)
-		if spare < 0 || tables.Support(node) == nil {
+		revisions := 1 + len(g.Families[node])
+		if spare < revisions*cyclesPerEntry*g.TableSize(node)/int(arity) || tables.Support(node) == nil {
 			return false, nil
 		}
 		c.zeros[node] = tables.Support(node).patterns()
-		spare -= revisions * cyclesPerPatternState * c.zeros[node].size
-		if err := pacer.Visit(ctx, g.TableSize(node)); err != nil {
+		spare -= revisions * cyclesPerEntry * c.zeros[node].size()
+		if err := c.pacer.Visit(ctx, g.TableSize(node)); err != nil {
 			return false, err
 		}
 	}
@@ -69,26 +69,44 @@ func (c *Completer) Forget() {
 
 // Complete takes the first CompletedRows rows of some columns, or as many as they have.
 func (c *Completer) Complete(ctx context.Context, column func(node int) []model.State) error {
-	var pacer budget.Pacer
-	g := c.graph
 	c.doubts = c.doubts[:0]
 	for node := range c.gaps {
 		c.gaps[node] = splitByState(c.of(c.domains, int32(node)), column(node))
 	}
-	for _, node := range slices.Backward(g.Order) {
+	if err := c.narrow(ctx); err != nil {
+		return err
+	}
+	c.narrowed = append(c.narrowed[:0], c.domains...)
+	return c.assign(ctx)
+}
+
+// narrow revises each table on the way down, and on the way back.
+func (c *Completer) narrow(ctx context.Context) error {
+	for _, node := range c.graph.Order {
 		c.addDoubt(node, c.showing(node)&^c.revise(node))
-		if err := pacer.Visit(ctx, c.zeros[node].rows()); err != nil {
+		if err := c.pacer.Visit(ctx, c.zeros[node].size()); err != nil {
 			return err
 		}
 	}
-	for _, node := range g.Order {
+	for _, node := range slices.Backward(c.graph.Order) {
+		c.revise(node)
+		if err := c.pacer.Visit(ctx, c.zeros[node].size()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// assign revises each table once more after each of its parents has been given a state.
+func (c *Completer) assign(ctx context.Context) error {
+	for _, node := range c.graph.Order {
 		if c.gaps[node] == 0 {
 			continue
 		}
 		c.choose(node)
-		for _, child := range g.Children[node] {
+		for _, child := range c.graph.Children[node] {
 			c.revise(child)
-			if err := pacer.Visit(ctx, c.zeros[child].rows()); err != nil {
+			if err := c.pacer.Visit(ctx, c.zeros[child].size()); err != nil {
 				return err
 			}
 		}
@@ -102,12 +120,21 @@ func (c *Completer) Complete(ctx context.Context, column func(node int) []model.
 	return nil
 }
 
+// ListStates writes those that a gap may have in one of the rows, and counts them. There must be room for all.
+func (c *Completer) ListStates(states []int32, node int32, row int) (count int32) {
+	for state, rows := range c.of(c.narrowed, node) {
+		states[count] = int32(state)
+		count += rows.bit(row)
+	}
+	return count
+}
+
 // Doubts yields nodes for one of the rows. An observed one has its whole family observed, in a cell of 0.
 // A group of the row's gaps that has none of the others is possible.
 func (c *Completer) Doubts(row int) iter.Seq[int32] {
 	return func(yield func(int32) bool) {
 		for _, d := range c.doubts {
-			if d.rows.has(row) && !yield(d.node) {
+			if d.rows.bit(row) == 1 && !yield(d.node) {
 				return
 			}
 		}
@@ -150,27 +177,23 @@ func (c *Completer) revise(table int) (live rowSet) {
 		return allRows
 	}
 	domain, supported := c.of(c.domains, int32(table)), c.of(c.supported, int32(table))
-	c.open, c.reached = model.Resized(c.open, len(zeros.states)), model.Resized(c.reached, len(zeros.states))
-	for pattern, states := range zeros.states {
-		var rows rowSet
-		for _, state := range states {
-			rows |= domain[state]
-		}
-		c.open[pattern], c.reached[pattern] = rows, 0
+	c.open, c.reached = model.Resized(c.open, zeros.count), model.Resized(c.reached, zeros.count)
+	open, reached := c.open, c.reached
+	clear(open)
+	clear(reached)
+	for _, member := range zeros.members {
+		open[member.pattern] |= domain[member.state]
 	}
 	for _, axis := range family {
 		clear(c.of(c.supported, axis.Node))
 	}
 	if len(family) == 1 {
-		live, c.reached[0] = c.open[0], c.open[0]
+		live, reached[0] = open[0], open[0]
 	} else {
 		live = c.reach(family[1:], zeros.ofRow, allRows)
 	}
-	for pattern, states := range zeros.states {
-		rows := c.reached[pattern]
-		for _, state := range states {
-			supported[state] |= rows
-		}
+	for _, member := range zeros.members {
+		supported[member.state] |= reached[member.pattern]
 	}
 	for _, axis := range family {
 		domain, observed := c.of(c.domains, axis.Node), ^c.gaps[axis.Node]

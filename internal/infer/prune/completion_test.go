@@ -13,6 +13,19 @@ type indexed struct{ nettest.Net }
 
 func (n indexed) Support(node int) *Support { return NewSupport(n.Network, node, n.Tables[node]) }
 
+func wantPossibleStatesListed(t *testing.T, completer *Completer, row int, worlds nettest.Worlds) {
+	t.Helper()
+	for node, arity := range completer.graph.Arities {
+		states := make([]int32, arity)
+		states = states[:completer.ListStates(states, int32(node), row)]
+		for state, probability := range worlds.Joint(node) {
+			if probability > 0 && !slices.Contains(states, int32(state)) {
+				t.Fatalf("row %d: node %d has only the states %v, but %d is possible", row, node, states, state)
+			}
+		}
+	}
+}
+
 func TestEveryImpossibleRowIsDoubtedAndFewOthersAre(t *testing.T) {
 	var completer Completer
 	var impossible, possible, doubted int
@@ -32,11 +45,13 @@ func TestEveryImpossibleRowIsDoubtedAndFewOthersAre(t *testing.T) {
 		for i, row := range rows {
 			doubts := slices.Collect(completer.Doubts(i))
 			refuted := slices.ContainsFunc(doubts, func(node int32) bool { return row[node] != model.Missing })
-			isPossible := net.Enumerate(nettest.Observing(row)).Total > 0
+			worlds := net.Enumerate(nettest.Observing(row))
+			isPossible := worlds.Total > 0
 			if isPossible && refuted || !isPossible && len(doubts) == 0 {
 				t.Fatalf("network %d, row %v: possible is %v, and the doubts are %v", seed, row, isPossible, doubts)
 			}
 			if isPossible {
+				wantPossibleStatesListed(t, &completer, i, worlds)
 				possible++
 				doubted += min(len(doubts), 1)
 			} else {

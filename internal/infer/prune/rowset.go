@@ -13,7 +13,11 @@ const allRows = ^rowSet(0)
 // gapBit is set in model.Missing, and in no state of a node that a Completer takes.
 const gapBit = 15
 
-func (s rowSet) has(row int) bool { return s>>(row%4*16+row/4)&1 != 0 }
+// bit is 1 if the set has a row.
+func (s rowSet) bit(row int) int32 {
+	place := uint(row)%4*16 + uint(row)/4
+	return int32(s>>(place%CompletedRows)) & 1
+}
 
 // splitByState sets, for each state, the rows of a column that have it or a gap, and returns those with a gap.
 // It halves the sets by one bit of the states after another. Rows past the column's end have the first state.
