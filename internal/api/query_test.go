@@ -69,12 +69,15 @@ func TestEvidenceOnThousandsOfNodes(t *testing.T) {
 }
 
 func TestOnlyASeedRepeatsRandomAnswers(t *testing.T) {
-	s := newSite(t, func(l *service.Limits, _ *Options) { l.QueryBytes = 16 }).withModels()
+	s := newSite(t, func(l *service.Limits, _ *Options) { l.QueryBytes = 16 })
+	// Sampling is stratified, so among few nodes two seeds often give the same estimates.
+	definition, _ := star(40)
+	s.ok("POST /v1/models", definition)
 	for route, fields := range map[string]string{
 		"simulate": `"rows":200`, "draws": `"count":2`,
-		"query": `"method":"sampling","samples":5000,"evidence":{"Grass":"damp"}`,
+		"query": `"method":"sampling","samples":5000,"evidence":{"Feature0":"on"}`,
 	} {
-		ask := func(seed string) []byte { return s.ok("POST "+lawn+"/"+route, "{"+fields+seed+"}").body }
+		ask := func(seed string) []byte { return s.ok("POST /v1/models/star/"+route, "{"+fields+seed+"}").body }
 		seeded, unseeded := ask(`,"seed":0`), ask("")
 		if !bytes.Equal(seeded, ask(`,"seed":0`)) || bytes.Equal(unseeded, ask("")) {
 			t.Errorf("%s does not follow its seed", route)
