@@ -271,6 +271,8 @@ func testSilence(t *testing.T, url string, proxy *pgtest.Proxy) {
 	wantCode(t, s.Healthy(), model.Unavailable)
 	s.holds("m", 1, 0, 0)
 	proxy.Heal()
+	// Until then, a write may queue behind a poll that still hangs, and be refused with it.
+	testkit.Eventually(t, "the database to answer again", func() bool { return s.Healthy() == nil })
 	s.do("m", roll(0, 1))
 	s.holds("m", 2, 0, 1)
 }
