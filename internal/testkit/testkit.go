@@ -37,11 +37,18 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 	}
 }
 
-// FreeAddress returns a loopback host and port that nothing listens on.
+// FreeAddress returns a loopback host and port that nothing listens on. A connection to it stays open until the test
+// ends: so the system gives the port to nobody else, while a server that names it (with SO_REUSEADDR) can still listen.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Must(t, err)
 	defer listener.Close()
+	client, err := net.Dial("tcp", listener.Addr().String())
+	Must(t, err)
+	t.Cleanup(func() { _ = client.Close() })
+	accepted, err := listener.Accept()
+	Must(t, err)
+	t.Cleanup(func() { _ = accepted.Close() })
 	return listener.Addr().String()
 }
