@@ -92,7 +92,7 @@ func TestWorkEndsWithItsClient(t *testing.T) {
 		"score":        rows("/score", sparse),
 		"evaluate":     rows("/evaluate?target=Many", sparse),
 		"search":       asReader(postCSV("/v1/structures?algorithm=mcmc", wide)),
-		"classifier":   asReader(postCSV("/v1/structures?target=N0&folds=20", wide)),
+		"classifier":   asReader(postCSV("/v1/structures?target=N0&folds=100", wide)),
 		"forecast":     postCSV(dynamic+"/forecast?steps=100000&target=N0", steps),
 		"smoothing":    postCSV(dynamic+"/predict?smooth=true&target=N0", steps),
 		"likely path":  postCSV(dynamic+"/impute", steps),
