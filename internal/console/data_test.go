@@ -248,8 +248,7 @@ func TestFitsAreFollowedAndCancelled(t *testing.T) {
 
 	jobs := func() int { return len(read[map[string][]job](p, "/v1/jobs")["jobs"]) }
 	before := jobs()
-	x, y := p.middle("#fit [type=submit]")
-	p.do(chromedp.MouseClickXY(x, y))
+	p.click("#fit [type=submit]")
 	p.expect("#fit .job[data-state=done]", "")
 	p.click("#fit [type=submit]", chromedp.ClickCount(2)) // the second half of a double click
 
