@@ -176,25 +176,18 @@ func (c *Completer) revise(table int) (live rowSet) {
 	if zeros == nil {
 		return allRows
 	}
-	domain, supported := c.of(c.domains, int32(table)), c.of(c.supported, int32(table))
-	c.open, c.reached = model.Resized(c.open, zeros.count), model.Resized(c.reached, zeros.count)
-	open, reached := c.open, c.reached
-	clear(open)
-	clear(reached)
-	for _, member := range zeros.members {
-		open[member.pattern] |= domain[member.state]
-	}
+	c.open, c.reached = model.Resized(c.open, len(zeros.all)), model.Resized(c.reached, len(zeros.all))
+	zeros.unite(c.open, c.of(c.domains, int32(table)))
+	clear(c.reached)
 	for _, axis := range family {
 		clear(c.of(c.supported, axis.Node))
 	}
-	if len(family) == 1 {
-		live, reached[0] = open[0], open[0]
+	if only := zeros.ofRow[0]; len(family) == 1 {
+		live, c.reached[only] = c.open[only], allRows
 	} else {
 		live = c.reach(family[1:], zeros.ofRow, allRows)
 	}
-	for _, member := range zeros.members {
-		supported[member.state] |= reached[member.pattern]
-	}
+	zeros.spread(c.of(c.supported, int32(table)), c.reached)
 	for _, axis := range family {
 		domain, observed := c.of(c.domains, axis.Node), ^c.gaps[axis.Node]
 		for state, rows := range c.of(c.supported, axis.Node) {
@@ -210,7 +203,7 @@ func (c *Completer) reach(parents []Axis, patterns []int32, possible rowSet) (li
 	slowest := parents[len(parents)-1].Node
 	domain, supported := c.of(c.domains, slowest), c.of(c.supported, slowest)
 	if len(parents) == 1 {
-		open, reached := c.open, c.reached[:len(c.open)]
+		open, reached, supported := c.open, c.reached[:len(c.open)], supported[:len(domain)]
 		for state, pattern := range patterns[:len(domain)] {
 			rows := possible & domain[state] & open[pattern]
 			reached[pattern] |= rows
