@@ -36,3 +36,16 @@ func Normalise(dst, weights []float64) (done bool) {
 	}
 	return true
 }
+
+// MostProbable returns the first of the states with the highest probability. Those that differ only by rounding
+// are tied, because that depends on the order of the sums, and so on the rows that are answered together.
+func MostProbable(marginal []float64) State {
+	const beyondRounding = 1 + 1e-12
+	best, toBeat := 0, 0.0
+	for state, probability := range marginal {
+		if probability > toBeat {
+			best, toBeat = state, probability*beyondRounding
+		}
+	}
+	return State(best)
+}

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/bayesd/bayesd/internal/budget"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/parallel"
@@ -90,7 +88,7 @@ func (e *Evaluator) Add(ctx context.Context, p *Predictions) error {
 		return err
 	}
 	states := len(e.node.States)
-	e.weighed, e.usual = e.weighed[:0], model.State(floats.MaxIdx(p.Baseline))
+	e.weighed, e.usual = e.weighed[:0], model.MostProbable(p.Baseline)
 	for row, truth := range p.Truth {
 		switch {
 		case truth == model.Missing:
@@ -144,7 +142,7 @@ func (e *Evaluator) reserve(ctx context.Context, more int) error {
 }
 
 func (e *Evaluator) compare(p *Predictions, row int, marginal []float64) {
-	truth, predicted := p.Truth[row], model.State(floats.MaxIdx(marginal))
+	truth, predicted := p.Truth[row], model.MostProbable(marginal)
 	tenth := &e.tenths[min(int(10*marginal[predicted]), 9)]
 	tenth.rows++
 	e.result.Rows++

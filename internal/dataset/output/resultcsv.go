@@ -98,7 +98,7 @@ func (w *resultWriter) appendCSV(dst []byte, row int, unknown []table.Place) []b
 func (w *resultWriter) appendPredictions(dst []byte, row int) []byte {
 	for i, target := range w.Targets {
 		marginal := w.byState(w.answers.Marginals, i, row)
-		dst = append(dst, w.cells.of(target)[mostProbable(marginal)]...)
+		dst = append(dst, w.cells.of(target)[model.MostProbable(marginal)]...)
 		for _, p := range marginal {
 			dst = w.appendListed(dst, p)
 		}
@@ -119,15 +119,4 @@ func (w *resultWriter) appendPredictions(dst []byte, row int) []byte {
 // appendListed appends a number and a comma.
 func (w *resultWriter) appendListed(dst []byte, number float64) []byte {
 	return append(w.numbers.append(dst, number), ',')
-}
-
-// mostProbable returns the first of the states with the highest probability.
-func mostProbable(marginal []float64) model.State {
-	best := 0
-	for state, p := range marginal {
-		if p > marginal[best] {
-			best = state
-		}
-	}
-	return model.State(best)
 }
