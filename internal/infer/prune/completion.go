@@ -27,6 +27,9 @@ type Completer struct {
 	reached   []rowSet // and possible states of the parents too
 }
 
+// mostSets bounds a network's states and a table's patterns. So a Completer stays under 2 MB, and no state has gapBit.
+const mostSets = 1 << gapBit
+
 // doubt is a node that has no state left in some rows, or whose family they show in a cell of 0.
 type doubt struct {
 	node int32
@@ -39,10 +42,10 @@ func (c *Completer) Start(ctx context.Context, g *Graph, tables Supports, gapsPe
 	c.graph, c.zeros = g, model.Resized(c.zeros, len(g.Arities))
 	clear(c.zeros)
 	spare := int(gapsPerRow*cyclesPerGap*CompletedRows) - cyclesPerState*len(g.allStates)
+	if spare < 0 || len(g.allStates) > mostSets {
+		return false, nil
+	}
 	for node, arity := range g.Arities {
-		if arity > 1<<gapBit || spare < 0 {
-			return false, nil
-		}
 		if arity == 1 || tables.Positive(node) {
 			continue
 		}
@@ -52,13 +55,16 @@ func (c *Completer) Start(ctx context.Context, g *Graph, tables Supports, gapsPe
 		}
 		c.zeros[node] = tables.Support(node).patterns()
 		spare -= revisions * cyclesPerEntry * c.zeros[node].size()
+		if spare < 0 || len(c.zeros[node].all) > mostSets {
+			return false, nil
+		}
 		if err := c.pacer.Visit(ctx, g.TableSize(node)); err != nil {
 			return false, err
 		}
 	}
 	c.domains, c.supported = model.Resized(c.domains, len(g.allStates)), model.Resized(c.supported, len(g.allStates))
 	c.gaps = model.Resized(c.gaps, len(g.Arities))
-	return spare >= 0, nil
+	return true, nil
 }
 
 // Forget drops what would keep a model in memory.
