@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,18 +46,23 @@ func newParser(settings *config) *kong.Kong {
 			"\n\n"+cli.Summary),
 		kong.DefaultEnvars("BAYESD"),
 		kong.Vars{"version": "bayesd " + currentVersion()},
-		budgetWithin(debug.SetMemoryLimit(-1)),
+		kong.PostBuild(fitBudgetToMemory),
 	)
 }
 
-// budgetWithin lowers the default budget to a third of the runtime's memory limit, which leaves
+// fitBudgetToMemory lowers the default budget to a third of the runtime's memory limit, which leaves
 // room for models and garbage. A small container then refuses work, where it would be killed.
-func budgetWithin(memoryLimit int64) kong.Vars {
-	const usualBudget = 4 << 30
-	if memoryLimit/3 >= usualBudget {
-		return nil
+func fitBudgetToMemory(parser *kong.Kong) error {
+	flags := parser.Model.Flags
+	flag := flags[slices.IndexFunc(flags, func(f *kong.Flag) bool { return f.Name == "max-total-query-bytes" })]
+	var usual service.Bytes
+	if err := usual.UnmarshalText([]byte(flag.Default)); err != nil {
+		return err
 	}
-	return kong.Vars{"budget": fmt.Sprintf("%dMiB", max(memoryLimit/3>>20, 1))}
+	if third := debug.SetMemoryLimit(-1) / 3; third < int64(usual) {
+		flag.Default = fmt.Sprintf("%dMiB", max(third>>20, 1))
+	}
+	return nil
 }
 
 // Validate is called by the parser. Its messages never hold a token.

@@ -35,7 +35,7 @@ type Limits struct {
 	KeptBytes       Bytes `name:"max-kept-bytes" default:"1GiB" help:"Memory of the distinct complete rows of one model with keep_rows."`
 	QueuedWrites    int   `name:"max-queued-writes" default:"4096" help:"Changes waiting for the database; more are busy."`
 	QueryBytes      Bytes `name:"max-query-bytes" default:"512MiB" help:"Memory of one exact query; a dearer one is too_complex."`
-	TotalQueryBytes Bytes `name:"max-total-query-bytes" default:"${budget=4GiB}" help:"Memory of all requests and jobs together, beside the models; more wait. By default at most 30% of a container's."`
+	TotalQueryBytes Bytes `name:"max-total-query-bytes" default:"4GiB" help:"Memory of all requests and jobs together, beside the models; more wait. By default at most 30% of a container's."`
 	WaitingQueries  int   `name:"max-waiting-queries" default:"64" help:"Requests that wait for memory, and long ones that wait for a processor; more are busy."`
 	PlanCacheBytes  Bytes `name:"max-plan-cache-bytes" default:"64MiB" help:"Memory of cached query plans."`
 	Samples         int   `name:"max-samples" default:"100000000" help:"Samples of one query by sampling."`
