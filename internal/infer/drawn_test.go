@@ -91,7 +91,7 @@ func TestACircuitOfEveryCellIsExact(t *testing.T) {
 		for round := 0; round < 4 && want.Total > 0; round++ {
 			targets := random.Perm(len(net.Nodes))[:[]int{1, len(net.Nodes)}[round/2]]
 			asked := DrawnQuestion{Evidence: evidence, Targets: targets, Resolution: everyCell}
-			compareCircuit(t, []Tables{net, indexed{net}}[round%2], net, asked, 1, func(got, want []float64) {
+			compareCircuit(t, []Tables{net, net.Indexed()}[round%2], net, asked, 1, func(got, want []float64) {
 				testkit.Close(t, "marginals", got, want, 1e-9)
 			})
 		}

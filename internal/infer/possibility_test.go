@@ -20,7 +20,7 @@ func TestRowsThatAreCompletedTogetherAgreeWithQueries(t *testing.T) {
 			row[node] = model.State(random.IntN(net.Arity(node)))
 		}
 		var got model.Answers
-		testkit.Must(t, engine.Predict(t.Context(), net.Network, indexed{net}, []int{target}, nettest.Block(rows), &got))
+		testkit.Must(t, engine.Predict(t.Context(), net.Network, net.Indexed(), []int{target}, nettest.Block(rows), &got))
 		for i, row := range rows {
 			question := Question{Evidence: nettest.Observing(row), Targets: []int{target}}
 			want, err := engine.Ask(t.Context(), net.Network, net, question)

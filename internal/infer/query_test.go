@@ -17,11 +17,6 @@ import (
 	"github.com/bayesd/bayesd/internal/testkit"
 )
 
-// indexed lets a question leave out impossible states.
-type indexed struct{ nettest.Net }
-
-func (n indexed) Support(node int) *Support { return NewSupport(n.Network, node, n.Tables[node]) }
-
 type caseCheck func(t *testing.T, random *rand.Rand, net nettest.Net, evidence model.Evidence, want nettest.Worlds)
 
 // eachCase calls check with random networks and evidence. Some networks have buckets of many tiles.
@@ -58,7 +53,7 @@ func TestAnswersAgreeWithEnumeration(t *testing.T) {
 			question := Question{Evidence: evidence, Targets: random.Perm(len(net.Nodes))[:count], Joint: count == 3,
 				LogEvidence: random.IntN(2) == 0}
 			for round := range 6 { // each way planned, planned and cached, and taken from the cache
-				got, err := engine.Ask(t.Context(), net.Network, []Tables{net, indexed{net}}[round%2], question)
+				got, err := engine.Ask(t.Context(), net.Network, []Tables{net, net.Indexed()}[round%2], question)
 				if possible(t, err, want) {
 					checkResult(t, question, got, want)
 				}
@@ -155,7 +150,7 @@ func TestMostProbableAgreesWithEnumeration(t *testing.T) {
 	engine := NewEngine(DefaultOptions)
 	eachCase(t, 500, func(t *testing.T, random *rand.Rand, net nettest.Net, evidence model.Evidence, want nettest.Worlds) {
 		targets, tables := random.Perm(len(net.Nodes))[:min(1+random.IntN(9), len(net.Nodes))],
-			[]Tables{net, indexed{net}}[random.IntN(2)]
+			[]Tables{net, net.Indexed()}[random.IntN(2)]
 		states, logProbability, err := engine.MostProbable(t.Context(), net.Network, tables, evidence, targets)
 		if !possible(t, err, want) {
 			return

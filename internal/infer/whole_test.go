@@ -19,7 +19,7 @@ func TestOnePlanServesAllEvidenceOnASmallNetwork(t *testing.T) {
 				state := model.State(random.IntN(net.Arity(node)))
 				question.Observed = append(question.Observed, model.Assignment{Node: node, State: state})
 			}
-			got, err := engine.Ask(t.Context(), net.Network, indexed{net}, question)
+			got, err := engine.Ask(t.Context(), net.Network, net.Indexed(), question)
 			if want := net.Enumerate(question.Evidence); possible(t, err, want) {
 				checkResult(t, question, got, want)
 			}

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/bayesd/bayesd/internal/infer/prune"
 	"github.com/bayesd/bayesd/internal/model"
 )
 
@@ -91,6 +92,17 @@ func (n Net) Table(node int) []float64 { return n.Tables[node] }
 
 // Positive reports whether a node's table holds no zero.
 func (n Net) Positive(node int) bool { return !slices.Contains(n.Tables[node], 0) }
+
+// IndexedNet implements infer.Supports, which lets a question leave out impossible states.
+type IndexedNet struct{ Net }
+
+// Indexed returns the network with the supports of its tables.
+func (n Net) Indexed() IndexedNet { return IndexedNet{n} }
+
+// Support returns where a node's table is not zero.
+func (n IndexedNet) Support(node int) *prune.Support {
+	return prune.NewSupport(n.Network, node, n.Tables[node])
+}
 
 // Cell returns the cell of a node's table that a complete row falls in.
 func (n Net) Cell(node int, row []model.State) (cell int) {

@@ -17,13 +17,6 @@ import (
 	"github.com/bayesd/bayesd/internal/testkit"
 )
 
-// indexed lets a question leave out impossible states.
-type indexed struct{ nettest.Net }
-
-func (n indexed) Support(node int) *infer.Support {
-	return infer.NewSupport(n.Network, node, n.Tables[node])
-}
-
 func within(bytes int64) *infer.Engine { return infer.NewEngine(infer.Options{QueryBytes: bytes}) }
 
 // grid is a lattice with random tables.
@@ -55,7 +48,7 @@ func TestEstimatesAgreeWithEnumeration(t *testing.T) {
 				Evidence: net.RandomEvidence(random), Targets: random.Perm(len(net.Nodes))[:3],
 				Joint: seed%3 > 0, LogEvidence: true,
 			}
-			tables, want := []infer.Tables{net, indexed{net}}[random.IntN(2)], net.Enumerate(question.Evidence)
+			tables, want := []infer.Tables{net, net.Indexed()}[random.IntN(2)], net.Enumerate(question.Evidence)
 			got, err := within(1<<random.IntN(10)).Estimate(t.Context(), net.Network, tables, question, 5000, 1)
 			if want.Total == 0 {
 				if model.CodeOf(err) != model.ImpossibleEvidence {

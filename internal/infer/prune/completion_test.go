@@ -1,22 +1,19 @@
-package prune
+package prune_test
 
 import (
 	"slices"
 	"testing"
 
+	"github.com/bayesd/bayesd/internal/infer/prune"
 	"github.com/bayesd/bayesd/internal/model"
 	"github.com/bayesd/bayesd/internal/nettest"
 	"github.com/bayesd/bayesd/internal/testkit"
 )
 
-type indexed struct{ nettest.Net }
-
-func (n indexed) Support(node int) *Support { return NewSupport(n.Network, node, n.Tables[node]) }
-
-func wantPossibleStatesListed(t *testing.T, completer *Completer, row int, worlds nettest.Worlds) {
+func wantPossibleListed(t *testing.T, completer *prune.Completer, row int, net nettest.Net, worlds nettest.Worlds) {
 	t.Helper()
-	for node, arity := range completer.graph.Arities {
-		states := make([]int32, arity)
+	for node := range net.Nodes {
+		states := make([]int32, net.Arity(node))
 		states = states[:completer.ListStates(states, int32(node), row)]
 		for state, probability := range worlds.Joint(node) {
 			if probability > 0 && !slices.Contains(states, int32(state)) {
@@ -27,17 +24,17 @@ func wantPossibleStatesListed(t *testing.T, completer *Completer, row int, world
 }
 
 func TestEveryImpossibleRowIsDoubtedAndFewOthersAre(t *testing.T) {
-	var completer Completer
+	var completer prune.Completer
 	var impossible, possible, doubted int
 	for seed := range 150 {
 		random := nettest.Random(seed)
 		net := nettest.Shape{Nodes: 6, FewestStates: 1, MostStates: 2 + seed%5, MostParents: 3, Zeros: 0.5}.Net(random)
-		rows := net.Sample(random, CompletedRows-seed%4, 0.1+float64(seed%3)/5)
+		rows := net.Sample(random, prune.CompletedRows-seed%4, 0.1+float64(seed%3)/5)
 		for _, row := range rows[:len(rows)/2] {
 			node := random.IntN(len(row))
 			row[node] = model.State(random.IntN(net.Arity(node)))
 		}
-		ready, err := completer.Start(t.Context(), GraphOf(net.Network), indexed{net}, 1e6)
+		ready, err := completer.Start(t.Context(), prune.GraphOf(net.Network), net.Indexed(), 1e6)
 		if !ready {
 			t.Fatalf("network %d was declined: %v", seed, err)
 		}
@@ -51,7 +48,7 @@ func TestEveryImpossibleRowIsDoubtedAndFewOthersAre(t *testing.T) {
 				t.Fatalf("network %d, row %v: possible is %v, and the doubts are %v", seed, row, isPossible, doubts)
 			}
 			if isPossible {
-				wantPossibleStatesListed(t, &completer, i, worlds)
+				wantPossibleListed(t, &completer, i, net, worlds)
 				possible++
 				doubted += min(len(doubts), 1)
 			} else {
